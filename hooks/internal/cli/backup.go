@@ -1,0 +1,5 @@
+package cli
+
+func backupGroup() group {
+	return group{}
+}

@@ -1,0 +1,5 @@
+package cli
+
+func bootstrapGroup() group {
+	return group{}
+}

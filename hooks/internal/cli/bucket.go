@@ -1,0 +1,5 @@
+package cli
+
+func bucketGroup() group {
+	return group{}
+}

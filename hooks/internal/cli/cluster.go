@@ -1,0 +1,5 @@
+package cli
+
+func clusterGroup() group {
+	return group{}
+}

@@ -1,0 +1,5 @@
+package cli
+
+func manifestsGroup() group {
+	return group{}
+}

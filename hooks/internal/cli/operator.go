@@ -1,0 +1,5 @@
+package cli
+
+func operatorGroup() group {
+	return group{}
+}

@@ -1,0 +1,5 @@
+package cli
+
+func rolloutsGroup() group {
+	return group{}
+}

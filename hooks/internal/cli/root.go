@@ -1,0 +1,63 @@
+// Package cli is the davit command: what people run, and what the Jobs run.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/davit-dev/davit/hooks/internal/version"
+)
+
+// Run runs the command line in args and returns the exit code.
+func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	root := &cobra.Command{
+		Use:           "davit",
+		Short:         "Work with davit's resources, and run its workers",
+		Version:       version.String(),
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	job := jobCommand()
+	root.AddCommand(job, versionCommand())
+	for _, area := range []group{
+		manifestsGroup(), clusterGroup(), bucketGroup(), backupGroup(), operatorGroup(), bootstrapGroup(), rolloutsGroup(),
+	} {
+		root.AddCommand(area.commands...)
+		job.AddCommand(area.workers...)
+	}
+	root.SetArgs(args)
+	root.SetIn(stdin)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+
+	err := root.ExecuteContext(ctx)
+	if err == nil {
+		return 0
+	}
+	fmt.Fprintln(stderr, "davit:", err)
+	if exit, ok := errors.AsType[*exitError](err); ok {
+		return exit.code
+	}
+	return 1
+}
+
+// exitError ends the command with another code than 1.
+type exitError struct {
+	error
+	code int
+}
+
+func versionCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "version",
+		Short: "Print the version",
+		Args:  cobra.NoArgs,
+		Run: func(cmd *cobra.Command, _ []string) {
+			fmt.Fprintln(cmd.OutOrStdout(), "davit", version.String())
+		},
+	}
+}

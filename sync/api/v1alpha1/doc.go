@@ -1,0 +1,17 @@
+// Package v1alpha1 holds davit's kinds. The CRDs are generated from its
+// markers, and its comments are what `kubectl explain` shows.
+//
+// +groupName=davit.dev
+package v1alpha1
+
+const (
+	// Group is the API group of every kind.
+	Group = "davit.dev"
+	// Version is the API version of every kind.
+	Version = "v1alpha1"
+	// APIVersion is what a manifest's apiVersion says.
+	APIVersion = Group + "/" + Version
+
+	// RunAnnotation on a parent runs its Job again when it gets a new value.
+	RunAnnotation = Group + "/run"
+)
