@@ -1,0 +1,93 @@
+package v1alpha1
+
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+// Bucket makes sure that a bucket exists on an S3 server.
+//
+// +kubebuilder:object:root=true
+// +kubebuilder:subresource:status
+// +kubebuilder:resource:shortName=dbk,categories=davit
+// +kubebuilder:printcolumn:name=Ready,type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
+// +kubebuilder:printcolumn:name=Reason,type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
+// +kubebuilder:printcolumn:name=Bucket,type=string,JSONPath=`.status.bucketName`
+// +kubebuilder:printcolumn:name=Endpoint,type=string,JSONPath=`.spec.endpoint`
+// +kubebuilder:printcolumn:name=Age,type=date,JSONPath=`.metadata.creationTimestamp`
+// +kubebuilder:printcolumn:name=Message,type=string,priority=1,JSONPath=`.status.conditions[?(@.type=="Ready")].message`
+// +kubebuilder:validation:XValidation:rule="has(self.spec.bucketName) || (size(self.metadata.name) >= 3 && size(self.metadata.name) <= 63 && !self.metadata.name.matches('^[0-9]+([.][0-9]+){3}$|^(xn--|sthree-|amzn-s3-demo-)|(-s3alias|--ol-s3|[.]mrap|--x-s3|--table-s3)$'))",message="metadata.name is not a valid S3 bucket name (3 to 63 characters, no IP address, no prefix or suffix that S3 reserves): set spec.bucketName"
+// +kubebuilder:validation:XValidation:rule="(has(self.spec.bucketName) ? self.spec.bucketName : self.metadata.name) == (has(oldSelf.spec.bucketName) ? oldSelf.spec.bucketName : oldSelf.metadata.name)",message="spec.bucketName is immutable: create another Bucket for another name"
+type Bucket struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	// The bucket that should exist.
+	Spec BucketSpec `json:"spec"`
+
+	// What davit last saw.
+	// +kubebuilder:default={observedGeneration:-1}
+	Status BucketStatus `json:"status,omitempty"`
+}
+
+// BucketSpec is the bucket that should exist.
+type BucketSpec struct {
+	// The S3 server, such as https://s3.example.com or http://minio.storage.svc:9000.
+	// +kubebuilder:validation:MaxLength=300
+	// +kubebuilder:validation:XValidation:rule="self.matches('^https?://([a-zA-Z0-9]([-a-zA-Z0-9._]*[a-zA-Z0-9.])?|[[][0-9a-fA-F:.]+[]])(:[0-9]{1,5})?/?$')",message="must have the form http(s)://host[:port], such as http://minio.storage.svc:9000, with no path and no credentials"
+	Endpoint string `json:"endpoint"`
+
+	// How to sign in to the server.
+	Credentials BucketCredentials `json:"credentials"`
+
+	// The bucket's name on the server; by default metadata.name. It cannot be changed.
+	// +kubebuilder:validation:MaxLength=63
+	// +kubebuilder:validation:XValidation:rule="self.matches('^[a-z0-9][-a-z0-9.]{1,61}[a-z0-9]$') && !self.matches('[.][.]|[.]-|-[.]')",message="must be 3 to 63 lower-case letters, digits, hyphens and dots, with a letter or digit at each end and beside each dot"
+	// +kubebuilder:validation:XValidation:rule="!self.matches('^[0-9]+([.][0-9]+){3}$|^(xn--|sthree-|amzn-s3-demo-)|(-s3alias|--ol-s3|[.]mrap|--x-s3|--table-s3)$')",message="must not be an IP address, or have a prefix or suffix that S3 reserves, such as xn-- or -s3alias"
+	BucketName string `json:"bucketName,omitempty"`
+
+	// The region to create the bucket in; by default the server's own.
+	// +kubebuilder:validation:MaxLength=64
+	// +kubebuilder:validation:Pattern=`^[-_a-zA-Z0-9]*$`
+	Region string `json:"region,omitempty"`
+
+	// Authorities to trust beside the public ones.
+	CABundle *CABundle `json:"caBundle,omitempty"`
+
+	// Whether the bucket's name goes into the URL's path or its host. Auto uses
+	// the host for AWS, Google and Alibaba, and the path elsewhere.
+	// +kubebuilder:validation:Enum=Auto;Path;VirtualHost
+	// +kubebuilder:default=Auto
+	Addressing string `json:"addressing,omitempty"`
+
+	// The worker's image; by default davit's own.
+	Image Image `json:"image,omitempty"`
+
+	// When to pull the worker's image; by default as davit's own.
+	ImagePullPolicy PullPolicy `json:"imagePullPolicy,omitempty"`
+
+	// Adjusts the worker's pod.
+	Pod Pod `json:"pod,omitzero,omitempty"`
+}
+
+// BucketCredentials says where the access key and the secret key are.
+type BucketCredentials struct {
+	// The Secret, in the Bucket's namespace.
+	SecretRef ObjectRef `json:"secretRef"`
+
+	// The Secret's entry that holds the access key.
+	// +kubebuilder:default=accesskey
+	AccessKeyKey DataKey `json:"accessKeyKey,omitempty"`
+
+	// The Secret's entry that holds the secret key.
+	// +kubebuilder:default=secretkey
+	SecretKeyKey DataKey `json:"secretKeyKey,omitempty"`
+}
+
+// BucketStatus is what davit last saw of a bucket.
+type BucketStatus struct {
+	Status `json:",inline"`
+
+	// The bucket's name on the server.
+	BucketName string `json:"bucketName,omitempty"`
+
+	// The latest Job that made sure of the bucket.
+	Run *Run `json:"run,omitempty"`
+}
