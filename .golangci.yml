@@ -1,0 +1,80 @@
+version: "2"
+
+run:
+  build-tags: [cluster, e2e]
+
+linters:
+  default: standard
+  enable:
+    - bodyclose
+    - copyloopvar
+    - depguard
+    - durationcheck
+    - errorlint
+    - forbidigo
+    - gocheckcompilerdirectives
+    - godox
+    - misspell
+    - nilnesserr
+    - nolintlint
+    - unconvert
+    - usestdlibvars
+    - wastedassign
+  settings:
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+    forbidigo:
+      analyze-types: true
+      forbid:
+        - pattern: ^time\.(Now|Since|Until|Sleep|After|AfterFunc|Tick|NewTimer|NewTicker)$
+          msg: sync/ uses the clock that is passed in
+        - pattern: ^net\.(Dial|Listen|Lookup|Resolve)
+          msg: sync/ does no I/O
+        - pattern: ^fmt\.(Print|Scan)
+          msg: sync/ does no I/O
+    depguard:
+      rules:
+        sync-is-pure:
+          files: ["**/sync/**", "!$test"]
+          deny:
+            - {pkg: os, desc: "sync/ reads neither files nor the environment"}
+            - {pkg: io/ioutil, desc: "sync/ does no I/O"}
+            - {pkg: syscall, desc: "sync/ does no I/O"}
+            - {pkg: net/http, desc: "sync/ does no I/O"}
+            - {pkg: log, desc: "sync/ reports through its answer"}
+            - {pkg: math/rand, desc: "the same request gets the same answer"}
+            - {pkg: crypto/rand, desc: "the same request gets the same answer"}
+            - {pkg: github.com/davit-dev/davit/hooks, desc: "hooks/ imports sync/, never the reverse"}
+        server-holds-no-client:
+          files: ["**/sync/**", "**/hooks/cmd/davit-hooks/**", "**/hooks/internal/server/**", "!$test"]
+          deny:
+            - {pkg: k8s.io/client-go, desc: "the server never calls the API server"}
+            - {pkg: sigs.k8s.io/controller-runtime, desc: "the server never calls the API server"}
+            - {pkg: github.com/minio, desc: "cloud SDKs belong to workers"}
+            - {pkg: github.com/aws, desc: "cloud SDKs belong to workers"}
+            - {pkg: github.com/Azure, desc: "cloud SDKs belong to workers"}
+            - {pkg: cloud.google.com, desc: "cloud SDKs belong to workers"}
+            - {pkg: google.golang.org/api, desc: "cloud SDKs belong to workers"}
+            - {pkg: gocloud.dev, desc: "cloud SDKs belong to workers"}
+            - {pkg: github.com/davit-dev/davit/hooks/internal/cli, desc: "it links the workers"}
+            - {pkg: github.com/davit-dev/davit/hooks/internal/jobs, desc: "workers run in Jobs"}
+            - {pkg: github.com/davit-dev/davit/hooks/internal/worker, desc: "workers run in Jobs"}
+        kinds-stand-alone:
+          files: ["**/sync/**", "!**/sync/catalog/**", "!$test"]
+          deny:
+            - {pkg: github.com/davit-dev/davit/sync/backup, desc: "in sync/, only the catalog imports a kind"}
+            - {pkg: github.com/davit-dev/davit/sync/bootstrap, desc: "in sync/, only the catalog imports a kind"}
+            - {pkg: github.com/davit-dev/davit/sync/bucket, desc: "in sync/, only the catalog imports a kind"}
+            - {pkg: github.com/davit-dev/davit/sync/operator, desc: "in sync/, only the catalog imports a kind"}
+            - {pkg: github.com/davit-dev/davit/sync/rollouts, desc: "in sync/, only the catalog imports a kind"}
+  exclusions:
+    presets: [std-error-handling]
+    rules:
+      - linters: [forbidigo]
+        path-except: ^sync/
+      - linters: [forbidigo]
+        path: _test\.go$
+
+formatters:
+  enable: [gofmt]

@@ -1,0 +1,136 @@
+# Metacontroller creates children with its own rights, so these policies ask
+# the author of a parent for the rights that the parent amounts to. Writes of
+# status, finalizers and other metadata pass.
+#
+# Keep them for as long as the CRDs exist: a parent that is admitted while
+# davit is away runs when davit returns.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: davit-namespaced-kinds
+  labels:
+    app.kubernetes.io/component: admission
+    app.kubernetes.io/part-of: davit
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups: [davit.dev]
+        apiVersions: ["*"]
+        operations: [CREATE, UPDATE]
+        resources: ["*"]
+        scope: Namespaced
+  matchConditions:
+    - name: asks-for-work
+      expression: >-
+        oldObject == null ||
+        object.?spec.orValue({}) != oldObject.?spec.orValue({}) ||
+        object.metadata.?annotations[?'davit.dev/run'].orValue('') !=
+        oldObject.metadata.?annotations[?'davit.dev/run'].orValue('')
+  validations:
+    - expression: authorizer.group('').resource('pods').namespace(request.namespace).check('create').allowed()
+      reason: Forbidden
+      messageExpression: >-
+        request.resource.resource + '.davit.dev run pods, so you need the right to create pods in namespace ' + request.namespace
+    - expression: authorizer.group('').resource('secrets').namespace(request.namespace).check('get').allowed()
+      reason: Forbidden
+      messageExpression: >-
+        request.resource.resource + '.davit.dev can read any Secret beside them, so you need the right to get secrets in namespace ' + request.namespace
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: davit-namespaced-kinds
+  labels:
+    app.kubernetes.io/component: admission
+    app.kubernetes.io/part-of: davit
+spec:
+  policyName: davit-namespaced-kinds
+  validationActions: [Deny]
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: davit-cluster-kinds
+  labels:
+    app.kubernetes.io/component: admission
+    app.kubernetes.io/part-of: davit
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups: [davit.dev]
+        apiVersions: ["*"]
+        operations: [CREATE, UPDATE]
+        resources: ["*"]
+        scope: Cluster
+  matchConditions:
+    - name: asks-for-work
+      expression: >-
+        oldObject == null ||
+        object.?spec.orValue({}) != oldObject.?spec.orValue({}) ||
+        object.metadata.?annotations[?'davit.dev/run'].orValue('') !=
+        oldObject.metadata.?annotations[?'davit.dev/run'].orValue('')
+  validations:
+    - expression: >-
+        authorizer.group('rbac.authorization.k8s.io').resource('clusterroles').check('escalate').allowed() &&
+        authorizer.group('rbac.authorization.k8s.io').resource('clusterroles').check('bind').allowed()
+      reason: Forbidden
+      messageExpression: >-
+        request.resource.resource + '.davit.dev grant rights in the whole cluster, so you need the rights to escalate and bind clusterroles'
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: davit-cluster-kinds
+  labels:
+    app.kubernetes.io/component: admission
+    app.kubernetes.io/part-of: davit
+spec:
+  policyName: davit-cluster-kinds
+  validationActions: [Deny]
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: davit-extra-rules
+  labels:
+    app.kubernetes.io/component: admission
+    app.kubernetes.io/part-of: davit
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups: [davit.dev]
+        apiVersions: ["*"]
+        operations: [CREATE, UPDATE]
+        resources: [rolloutmanagers]
+        scope: Namespaced
+  matchConditions:
+    - name: asks-for-work
+      expression: >-
+        oldObject == null ||
+        object.?spec.orValue({}) != oldObject.?spec.orValue({}) ||
+        object.metadata.?annotations[?'davit.dev/run'].orValue('') !=
+        oldObject.metadata.?annotations[?'davit.dev/run'].orValue('')
+    - name: has-extra-rules
+      expression: size(object.?spec.?extraRules.orValue([])) > 0
+  validations:
+    # Also when another field changes: image and plugins decide what code holds these rights.
+    - expression: >-
+        authorizer.group('rbac.authorization.k8s.io').resource('roles').namespace(request.namespace).check('escalate').allowed() &&
+        authorizer.group('rbac.authorization.k8s.io').resource('roles').namespace(request.namespace).check('bind').allowed()
+      reason: Forbidden
+      messageExpression: >-
+        'spec.extraRules can grant any right, so you need the rights to escalate and bind roles in namespace ' + request.namespace
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: davit-extra-rules
+  labels:
+    app.kubernetes.io/component: admission
+    app.kubernetes.io/part-of: davit
+spec:
+  policyName: davit-extra-rules
+  validationActions: [Deny]
