@@ -1,0 +1,59 @@
+package v1alpha1
+
+// CRDSource says where CustomResourceDefinitions come from. Its content is YAML
+// or JSON with any number of CRDs, and nothing else.
+// +kubebuilder:validation:XValidation:rule="[has(self.inline), has(self.configMapRef), has(self.url)].filter(set, set).size() == 1",message="set exactly one of inline, configMapRef and url"
+// +kubebuilder:validation:XValidation:rule="has(self.url) == has(self.sha256)",message="url and sha256 go together: sha256 is what sha256sum prints for the download"
+type CRDSource struct {
+	// The CRDs themselves, as text.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=1048576
+	Inline string `json:"inline,omitempty"`
+
+	// A ConfigMap in davit's namespace. Every entry is read, and may be gzipped.
+	ConfigMapRef *ObjectRef `json:"configMapRef,omitempty"`
+
+	// A file to download, which may be gzipped.
+	// +kubebuilder:validation:MaxLength=2048
+	// +kubebuilder:validation:XValidation:rule="self.matches('^https?://[^/@?#[:space:]]+([/?][^[:space:]]*)?$')",message="must be an https:// or http:// URL, with no user name or password"
+	URL string `json:"url,omitempty"`
+
+	// The SHA-256 of the download, in hexadecimal.
+	// +kubebuilder:validation:MaxLength=64
+	// +kubebuilder:validation:Pattern=`^[a-fA-F0-9]{64}$`
+	SHA256 string `json:"sha256,omitempty"`
+}
+
+// CRDOrigin says who wrote a CRD, and so what davit may do to it.
+// +kubebuilder:validation:Enum=Source;Placeholder;Foreign
+type CRDOrigin string
+
+// The origins of a CRD.
+const (
+	// CRDFromSource is a CRD that davit wrote from a source, and upgrades.
+	CRDFromSource CRDOrigin = "Source"
+	// CRDPlaceholder is an open-schema CRD of davit's own, which a real one may replace.
+	CRDPlaceholder CRDOrigin = "Placeholder"
+	// CRDForeign is someone else's CRD, which davit uses as it is.
+	CRDForeign CRDOrigin = "Foreign"
+)
+
+// CRDStatus reports one CRD that a resource needs.
+type CRDStatus struct {
+	// The CRD's name.
+	Name string `json:"name"`
+
+	// Source: davit wrote it from a source. Placeholder: it is davit's open-schema
+	// stand-in. Foreign: someone else wrote it, and davit leaves it as it is.
+	Origin CRDOrigin `json:"origin"`
+}
+
+// Reasons of the kinds that ensure CRDs.
+const (
+	ReasonInvalidCRD        Reason = "InvalidCRD"
+	ReasonSourceUnavailable Reason = "SourceUnavailable"
+	ReasonChecksumMismatch  Reason = "ChecksumMismatch"
+	ReasonIncompatibleCRD   Reason = "IncompatibleCRD"
+	ReasonCRDNotEstablished Reason = "CRDNotEstablished"
+	ReasonStillTerminating  Reason = "StillTerminating"
+)

@@ -1,0 +1,54 @@
+package crds
+
+import (
+	rbacv1 "k8s.io/api/rbac/v1"
+
+	"github.com/davit-dev/davit/sync/api/v1alpha1"
+)
+
+// UserResources lists the plurals of the kinds that can be a User.
+func UserResources() []string {
+	return []string{"argocdbootstraps", "clusterrolloutmanagers", "operatorinstalls"}
+}
+
+// ReadUsers is the right to tell whether the users of a CRD are live.
+func ReadUsers() rbacv1.PolicyRule {
+	return rule(v1alpha1.Group, UserResources(), nil, "get")
+}
+
+// ClusterRules are the cluster-wide rights that the worker needs for this input.
+func (in Input) ClusterRules() []rbacv1.PolicyRule {
+	var rules []rbacv1.PolicyRule
+	if len(in.Sources) > 0 || in.Placeholders != "" {
+		rules = append(rules, ReadUsers(),
+			rule("apiextensions.k8s.io", []string{"customresourcedefinitions"}, nil, "get", "create", "update"))
+	}
+	if in.Namespace != "" {
+		rules = append(rules,
+			rule("", []string{"namespaces"}, []string{in.Namespace}, "get"),
+			rule("", []string{"namespaces"}, nil, "create"))
+	}
+	// A Role cannot serve here: the claims' namespace may not exist yet.
+	for _, claim := range in.Claims {
+		rules = append(rules, rule(claim.Group, []string{claim.Resource}, []string{claim.Name}, "get"))
+	}
+	return rules
+}
+
+// Rules are the rights that the worker needs in davit's namespace to read its sources.
+func (in Input) Rules() []rbacv1.PolicyRule {
+	var names []string
+	for _, source := range in.Sources {
+		if source.ConfigMap != nil {
+			names = append(names, source.ConfigMap.Name)
+		}
+	}
+	if len(names) == 0 {
+		return nil
+	}
+	return []rbacv1.PolicyRule{rule("", []string{"configmaps"}, names, "get")}
+}
+
+func rule(group string, resources, names []string, verbs ...string) rbacv1.PolicyRule {
+	return rbacv1.PolicyRule{APIGroups: []string{group}, Resources: resources, ResourceNames: names, Verbs: verbs}
+}
