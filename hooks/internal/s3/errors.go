@@ -51,6 +51,9 @@ func answerFailure(response minio.ErrorResponse) task.Failure {
 		return task.WrongRegion
 	case "InvalidRegion", "PermanentRedirect", "IllegalLocationConstraintException", "InvalidLocationConstraint":
 		return task.WrongRegion
+	case "AccessDenied":
+		// One refusal within a batch of deletions has no status of its own.
+		return task.AccessDenied
 	case "BucketAlreadyExists":
 		return task.NameTaken
 	case "NotImplemented", "XNotImplemented":

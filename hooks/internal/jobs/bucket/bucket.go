@@ -1,0 +1,132 @@
+// Package bucket holds the workers of a Bucket: one creates and configures a
+// bucket, one deletes it. They talk to the S3 server and to nothing else.
+package bucket
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net/http"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/minio/minio-go/v7"
+	"github.com/minio/minio-go/v7/pkg/s3utils"
+
+	"github.com/davit-dev/davit/hooks/internal/s3"
+	"github.com/davit-dev/davit/hooks/internal/worker"
+	plan "github.com/davit-dev/davit/sync/bucket"
+	"github.com/davit-dev/davit/sync/task"
+)
+
+const tries = 10
+
+// firstPause is the unit of all waiting. Tests shorten it.
+var firstPause = 500 * time.Millisecond
+
+// errTryAgain marks an answer that the server is expected to change by itself.
+var errTryAgain = errors.New("the server has not settled")
+
+// bucket is one bucket on one server.
+type bucket struct {
+	name   string
+	input  plan.Input
+	client *minio.Client
+	log    *slog.Logger
+}
+
+func open(invocation worker.Invocation, log *slog.Logger) (*bucket, error) {
+	var input plan.Input
+	if err := invocation.Decode(&input); err != nil {
+		return nil, err
+	}
+	required := []string{plan.BucketVariable, plan.EndpointVariable}
+	if !input.WorkloadIdentity {
+		required = append(required, plan.AccessKeyVariable, plan.SecretKeyVariable)
+	}
+	for _, variable := range required {
+		if _, set := os.LookupEnv(variable); !set {
+			return nil, task.InvalidInput.Errorf("set %s in the environment", variable)
+		}
+	}
+	name := strings.TrimSpace(os.Getenv(plan.BucketVariable))
+	if err := s3utils.CheckValidBucketNameStrict(name); err != nil {
+		return nil, task.InvalidInput.Errorf("%s is %q: %w", plan.BucketVariable, name, err)
+	}
+	client, err := s3.NewClient(s3.Config{
+		Endpoint:   os.Getenv(plan.EndpointVariable),
+		Region:     input.Region,
+		Addressing: input.Addressing,
+		CAFile:     input.CAFile,
+		Credentials: s3.Credentials{
+			AccessKey:        os.Getenv(plan.AccessKeyVariable),
+			SecretKey:        os.Getenv(plan.SecretKeyVariable),
+			SessionToken:     os.Getenv(plan.SessionTokenVariable),
+			WorkloadIdentity: input.WorkloadIdentity,
+		},
+		Tries: 1, // persist repeats whole steps, which look before they act
+	})
+	if err != nil {
+		return nil, err
+	}
+	return &bucket{name: name, input: input, client: client, log: log.With("bucket", name)}, nil
+}
+
+// persist repeats step, with growing pauses, while the server is starting or busy.
+func (b *bucket) persist(ctx context.Context, step func(context.Context) error) error {
+	pause := firstPause
+	for try := 1; ; try++ {
+		err := step(ctx)
+		if err == nil || try == tries || !passing(err) {
+			return err
+		}
+		b.log.Info("waiting for the server", "try", try, "of", tries, "pause", pause, "error", err)
+		if sleep(ctx, pause) != nil {
+			return err
+		}
+		pause = min(2*pause, 16*firstPause)
+	}
+}
+
+func passing(err error) bool {
+	response, _ := errors.AsType[minio.ErrorResponse](err)
+	return task.FailureOf(err) == task.Unreachable || errors.Is(err, errTryAgain) ||
+		response.Code == "OperationAborted" || response.StatusCode == http.StatusInternalServerError
+}
+
+func sleep(ctx context.Context, pause time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(pause):
+		return nil
+	}
+}
+
+// exists looks for the bucket.
+func (b *bucket) exists(ctx context.Context) (bool, error) {
+	found, err := b.client.BucketExists(ctx, b.name)
+	if s3.Code(err) != "" {
+		// The answer to HEAD has no body, so a wrong key looks like a missing right.
+		if _, told := b.lists(ctx, false); s3.Code(told) != "" && s3.Code(told) != minio.NoSuchBucket {
+			err = told
+		}
+	}
+	return found, s3.Error(err, "looking for the bucket")
+}
+
+// lists tells whether a listing of objects, or of their versions, has any entry.
+func (b *bucket) lists(ctx context.Context, versions bool) (bool, error) {
+	options := minio.ListObjectsOptions{Recursive: true, WithVersions: versions, MaxKeys: 1}
+	for object := range b.client.ListObjectsIter(ctx, b.name, options) {
+		return object.Err == nil, object.Err
+	}
+	// A cancelled listing just ends, and must not pass for an empty one.
+	return false, ctx.Err()
+}
+
+// failureOf names the failure behind an error that comes straight from the client.
+func failureOf(err error) task.Failure {
+	return task.FailureOf(s3.Error(err, ""))
+}

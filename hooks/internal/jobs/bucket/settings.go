@@ -1,0 +1,172 @@
+package bucket
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/minio/minio-go/v7"
+
+	"github.com/davit-dev/davit/hooks/internal/s3"
+	"github.com/davit-dev/davit/sync/api/v1alpha1"
+	plan "github.com/davit-dev/davit/sync/bucket"
+	"github.com/davit-dev/davit/sync/task"
+)
+
+// setting is one part of a bucket's configuration.
+type setting struct {
+	// name is the field of the spec, and rights are the S3 actions that it takes.
+	name, rights string
+	unsupported  task.Failure
+	// empty says that the setting asks for nothing, which a server without the feature fulfils.
+	empty bool
+	// holds tells whether the server has what is wanted. It is called before write.
+	holds func(context.Context) (bool, error)
+	write func(context.Context) error
+}
+
+// errIgnored is for a server that accepts a setting and then does not have it.
+var errIgnored = errors.New("the server accepted the setting but did not keep it")
+
+// settings lists those that the input names, each after those that it needs.
+func (b *bucket) settings() ([]setting, error) {
+	want := b.input.Settings
+	var settings []setting
+	if want.Versioning != nil {
+		settings = append(settings, b.versioning(*want.Versioning))
+	}
+	if want.ObjectLock != nil {
+		settings = append(settings, b.objectLock(*want.ObjectLock))
+	}
+	if want.Lifecycle != nil {
+		settings = append(settings, b.lifecycle(want.Lifecycle))
+	}
+	if want.Policy != nil || want.AnonymousAccess != "" {
+		policy, err := b.policy(want)
+		if err != nil {
+			return nil, err
+		}
+		settings = append(settings, policy)
+	}
+	if want.Tags != nil {
+		settings = append(settings, b.tags(want.Tags))
+	}
+	return settings, nil
+}
+
+// apply writes a setting if it differs, and reads it back.
+func (b *bucket) apply(ctx context.Context, s setting) error {
+	holds, err := s.holds(ctx)
+	switch {
+	case err != nil && s.empty && lacksFeature(err):
+		return nil
+	case err != nil:
+		return s.failed(err)
+	case holds:
+		return nil
+	}
+	if err := s.write(ctx); err != nil {
+		return s.failed(err)
+	}
+	// On AWS a setting takes a moment to show.
+	for pause := firstPause; ; pause *= 2 {
+		if holds, err = s.holds(ctx); err != nil {
+			return s.failed(err)
+		}
+		if holds {
+			b.log.Info("wrote a setting", "setting", s.name)
+			return nil
+		}
+		if pause > 4*firstPause {
+			return s.failed(errIgnored)
+		}
+		if err := sleep(ctx, pause); err != nil {
+			return err
+		}
+	}
+}
+
+func (s setting) failed(err error) error {
+	switch response, _ := errors.AsType[minio.ErrorResponse](err); {
+	case lacksFeature(err):
+		return s.unsupported.Errorf("setting %s: %w", s.name, err)
+	case failureOf(err) == task.AccessDenied:
+		return s3.Error(err, fmt.Sprintf("setting %s (%s)", s.name, s.rights))
+	case response.StatusCode == http.StatusBadRequest && failureOf(err) == task.WorkerFailed:
+		return task.InvalidInput.Errorf("the server refuses spec.%s: %w (%s)", s.name, err, response.Code)
+	}
+	return s3.Error(err, "setting "+s.name)
+}
+
+func lacksFeature(err error) bool {
+	return errors.Is(err, errIgnored) || failureOf(err) == task.Unsupported || s3.Code(err) == minio.MethodNotAllowed
+}
+
+func (b *bucket) versioning(enabled bool) setting {
+	status := minio.Suspended
+	if enabled {
+		status = minio.Enabled
+	}
+	return setting{
+		name: "versioning", rights: "s3:GetBucketVersioning, s3:PutBucketVersioning", unsupported: plan.VersioningUnsupported,
+		empty: !enabled,
+		holds: func(ctx context.Context) (bool, error) {
+			have, err := b.client.GetBucketVersioning(ctx, b.name)
+			return have.Enabled() == enabled, err
+		},
+		write: func(ctx context.Context) error {
+			err := b.client.SetBucketVersioning(ctx, b.name, minio.BucketVersioningConfiguration{Status: status})
+			if s3.Code(err) == "InvalidBucketState" {
+				return task.InvalidInput.Errorf("a bucket with object lock or replication must keep versioning: %s", err.Error())
+			}
+			return err
+		},
+	}
+}
+
+// lock is a bucket's object lock. Without a mode, new objects are not locked.
+type lock struct {
+	enabled bool
+	mode    minio.RetentionMode
+	days    uint
+}
+
+func (b *bucket) readLock(ctx context.Context) (lock, error) {
+	status, mode, validity, unit, err := b.client.GetObjectLockConfig(ctx, b.name)
+	if s3.Code(err) == "ObjectLockConfigurationNotFoundError" {
+		return lock{}, nil
+	}
+	have := lock{enabled: status == minio.Enabled}
+	if mode != nil && validity != nil {
+		have.mode, have.days = *mode, *validity
+		if *unit == minio.Years {
+			have.days *= 365
+		}
+	}
+	return have, err
+}
+
+func (b *bucket) objectLock(spec v1alpha1.BucketObjectLock) setting {
+	want := lock{enabled: true, mode: minio.RetentionMode(strings.ToUpper(spec.Mode)), days: uint(max(spec.Days, 0))}
+	return setting{
+		name: "objectLock", rights: "s3:GetBucketObjectLockConfiguration, s3:PutBucketObjectLockConfiguration",
+		unsupported: plan.ObjectLockUnsupported,
+		holds: func(ctx context.Context) (bool, error) {
+			have, err := b.readLock(ctx)
+			return have == want, err
+		},
+		write: func(ctx context.Context) (err error) {
+			if want.mode == "" {
+				err = b.client.SetObjectLockConfig(ctx, b.name, nil, nil, nil)
+			} else {
+				err = b.client.SetObjectLockConfig(ctx, b.name, &want.mode, &want.days, new(minio.Days))
+			}
+			if s3.Code(err) == "InvalidBucketState" {
+				return plan.ObjectLockUnsupported.Errorf("the bucket was created without it: %s", err.Error())
+			}
+			return err
+		},
+	}
+}

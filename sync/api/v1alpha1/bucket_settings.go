@@ -1,0 +1,86 @@
+package v1alpha1
+
+// BucketSettings is how a bucket is configured on its server. A setting that is
+// absent is left as it is there, and one that is empty is cleared.
+type BucketSettings struct {
+	// Whether the server keeps old versions of objects. False suspends that and
+	// keeps the versions that exist. If absent, the server's setting is left alone.
+	Versioning *bool `json:"versioning,omitempty"`
+
+	// Lets objects be locked against deletion. It needs versioning and cannot be
+	// undone. Some servers allow it only when the bucket is created.
+	ObjectLock *BucketObjectLock `json:"objectLock,omitempty"`
+
+	// Rules that delete old data. They replace all rules on the server, and an
+	// empty list clears them. If absent, the server's rules are left alone.
+	// +kubebuilder:validation:MaxItems=100
+	// +listType=atomic
+	// +optional
+	Lifecycle []BucketLifecycleRule `json:"lifecycle,omitzero"`
+
+	// What anyone may do without credentials: none, or download any object whose
+	// name they know. It replaces the bucket's whole policy. If absent, the policy is left alone.
+	AnonymousAccess BucketAnonymousAccess `json:"anonymousAccess,omitempty"`
+
+	// The bucket's policy, a JSON document; "" clears it. If absent, the policy is left alone.
+	// +kubebuilder:validation:MaxLength=20480
+	// +kubebuilder:validation:XValidation:rule="self.matches('(?s)^[[:space:]]*([{].*[}])?[[:space:]]*$')",message="must be a JSON document such as {\"Version\": \"2012-10-17\", \"Statement\": […]}, or empty"
+	Policy *string `json:"policy,omitempty"`
+
+	// The bucket's tags. They replace those on the server, except for davit's
+	// proof of ownership, and {} clears them. If absent, the tags are left alone.
+	// +kubebuilder:validation:MaxProperties=49
+	// +kubebuilder:validation:XValidation:rule="self.all(key, key.matches('^[-a-zA-Z0-9+._:/@ =]{1,128}$'))",message="a tag's key must be 1 to 128 letters, digits, spaces and + - . _ : / @ ="
+	// +kubebuilder:validation:XValidation:rule="self.all(key, !key.startsWith('davit.dev/') && !key.startsWith('aws:'))",message="keys that begin with davit.dev/ or aws: are reserved: choose another key"
+	// +optional
+	Tags map[string]BucketTagValue `json:"tags,omitzero"`
+}
+
+// BucketTagValue is the value of a tag.
+// +kubebuilder:validation:MaxLength=256
+// +kubebuilder:validation:Pattern=`^[-a-zA-Z0-9+._:/@ =]*$`
+type BucketTagValue string
+
+// BucketAnonymousAccess is what anyone may do without credentials.
+// +kubebuilder:validation:Enum=none;download
+type BucketAnonymousAccess string
+
+// The kinds of anonymous access, spelled as mc spells them.
+const (
+	AnonymousNone     BucketAnonymousAccess = "none"
+	AnonymousDownload BucketAnonymousAccess = "download"
+)
+
+// BucketObjectLock is the lock that new objects get. Without mode and days they
+// get none, unless their writer asks for one.
+// +kubebuilder:validation:XValidation:rule="has(self.mode) == has(self.days)",message="set both mode and days, or neither"
+type BucketObjectLock struct {
+	// Governance lets users with a special right lift a lock. Compliance lets nobody.
+	// +kubebuilder:validation:Enum=Governance;Compliance
+	Mode string `json:"mode,omitempty"`
+
+	// For how many days a new object is locked.
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=36500
+	Days int32 `json:"days,omitempty"`
+}
+
+// BucketLifecycleRule deletes old data under one prefix.
+// +kubebuilder:validation:XValidation:rule="has(self.expireDays) || has(self.expireOldVersionsDays) || has(self.abortUploadsDays)",message="set at least one of expireDays, expireOldVersionsDays and abortUploadsDays"
+type BucketLifecycleRule struct {
+	// The rule covers objects whose names begin with this; by default all.
+	// +kubebuilder:validation:MaxLength=1024
+	Prefix string `json:"prefix,omitempty"`
+
+	// Deletes an object this many days after it was written. With versioning, it becomes an old version.
+	// +kubebuilder:validation:Minimum=1
+	ExpireDays int32 `json:"expireDays,omitempty"`
+
+	// Deletes a version this many days after it was replaced or deleted.
+	// +kubebuilder:validation:Minimum=1
+	ExpireOldVersionsDays int32 `json:"expireOldVersionsDays,omitempty"`
+
+	// Aborts an upload that is still unfinished this many days after it began.
+	// +kubebuilder:validation:Minimum=1
+	AbortUploadsDays int32 `json:"abortUploadsDays,omitempty"`
+}

@@ -1,0 +1,31 @@
+package bucket
+
+import (
+	"github.com/davit-dev/davit/sync/api/v1alpha1"
+	"github.com/davit-dev/davit/sync/task"
+)
+
+// The ways in which only a Bucket's workers fail. They have no API token, so an
+// exit code is all that they can say: hence one for each setting.
+var (
+	VersioningUnsupported = unsupported(30, "The server does not support versioning. Remove spec.versioning.")
+	ObjectLockUnsupported = unsupported(31, "The server does not support objectLock, or only for a bucket that is created with it. "+
+		"Create another Bucket: with a new bucketName, or without spec.objectLock.")
+	LifecycleUnsupported = unsupported(32, "The server does not support lifecycle, or not all of these rules (MinIO lacks abortUploadsDays). "+
+		"Remove spec.lifecycle, or the part that the worker's log names.")
+	PolicyUnsupported = unsupported(33, "The server does not support a bucket policy. Remove spec.policy or spec.anonymousAccess.")
+	TagsUnsupported   = unsupported(34, "The server does not support tags on buckets. Remove spec.tags.")
+
+	NotEmpty = task.Failure{Code: 35, Reason: v1alpha1.ReasonBucketNotEmpty, Remedy: task.ByUser,
+		Fix: "The bucket holds objects, old versions or unfinished uploads. Empty it, and stop what writes to it."}
+	Locked = task.Failure{Code: 36, Reason: v1alpha1.ReasonBucketLocked, Remedy: task.ByUser,
+		Fix: "The bucket holds locked objects, and davit never lifts a lock. Wait until the locks end."}
+	Untagged = task.Failure{Code: 37, Reason: v1alpha1.ReasonBucketRetained, Remedy: task.BySpec,
+		Fix: "The bucket is retained: it has no tag which shows that this Bucket created it."}
+	OtherOwner = task.Failure{Code: 38, Reason: v1alpha1.ReasonBucketRetained, Remedy: task.BySpec,
+		Fix: "The bucket is retained: its tag shows that another Bucket created it."}
+)
+
+func unsupported(code int32, fix string) task.Failure {
+	return task.Failure{Code: code, Reason: v1alpha1.ReasonUnsupported, Fix: fix, Remedy: task.ByUser}
+}
