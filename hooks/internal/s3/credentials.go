@@ -1,6 +1,8 @@
 package s3
 
 import (
+	"errors"
+	"net/url"
 	"os"
 	"strings"
 
@@ -57,9 +59,10 @@ func (e exchange) RetrieveWithCredContext(cc *credentials.CredContext) (credenti
 	if err == nil {
 		return value, nil
 	}
-	failure, network := networkFailure(err)
-	if !network {
-		failure = task.InvalidCredentials
+	failure := task.InvalidCredentials
+	// A refusal without a body comes back as a bare EOF, which is no fault of the network.
+	if transport, ok := errors.AsType[*url.Error](err); ok {
+		failure, _ = networkFailure(transport)
 	}
 	return value, failure.Errorf("trading the workload identity for keys: %w", err)
 }

@@ -2,6 +2,7 @@ package s3
 
 import (
 	"context"
+	"encoding/xml"
 	"errors"
 	"fmt"
 	"net/http"
@@ -29,6 +30,9 @@ func Error(err error, doing string) error {
 	if !answered {
 		if failure, ok := networkFailure(err); ok && task.FailureOf(err) == task.WorkerFailed {
 			return failure.Errorf("%s: %w", doing, err)
+		}
+		if _, garbled := errors.AsType[*xml.SyntaxError](err); garbled {
+			return task.InvalidInput.Errorf("%s: the answer is not S3's; is the endpoint a web console? %w", doing, err)
 		}
 		return fmt.Errorf("%s: %w", doing, err)
 	}

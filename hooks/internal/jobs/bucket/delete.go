@@ -17,6 +17,8 @@ import (
 // passes bounds how often a bucket is emptied while someone keeps writing to it.
 const passes = 5
 
+const unfinishedUploads = "unfinished uploads"
+
 // Delete deletes the bucket if its tag shows that the input's owner created it.
 func Delete(ctx context.Context, invocation worker.Invocation, log *slog.Logger) error {
 	b, err := open(invocation, log)
@@ -47,7 +49,8 @@ func (b *bucket) delete(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if content == "" {
+		// SeaweedFS lists some uploads under a name by which they cannot be aborted. They go with the bucket.
+		if content == "" || content == unfinishedUploads && pass > 0 {
 			break
 		}
 		if !b.input.DeleteObjects || pass == passes {
@@ -92,7 +95,7 @@ func (b *bucket) content(ctx context.Context) (string, error) {
 		return "old versions", s3.Error(err, "listing versions (s3:ListBucketVersions)")
 	}
 	if page, err := b.uploads(ctx, "", ""); len(page.Uploads) > 0 || err != nil {
-		return "unfinished uploads", err
+		return unfinishedUploads, err
 	}
 	return "", nil
 }

@@ -2,7 +2,6 @@ package bucket
 
 import (
 	"context"
-	"encoding/xml"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -105,9 +104,9 @@ func (b *bucket) confirm(ctx context.Context) error {
 	case !found:
 		return fmt.Errorf("the bucket is not there after it was created: %w", errTryAgain)
 	}
-	_, err = b.lists(ctx, false)
-	if _, garbled := errors.AsType[*xml.SyntaxError](err); garbled {
-		return task.InvalidInput.Errorf("the endpoint does not answer like an S3 server; is it the address of a web console? %w", err)
+	// Credentials that may see the bucket but not list it are enough.
+	if _, err = b.lists(ctx, false); failureOf(err) == task.InvalidInput {
+		return s3.Error(err, "confirming the bucket")
 	}
 	return ctx.Err()
 }

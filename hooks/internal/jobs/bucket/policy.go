@@ -13,7 +13,7 @@ import (
 )
 
 // downloadPolicy leaves out s3:ListBucket, so that names stay private.
-const downloadPolicy = `{"Version":"2012-10-17","Statement":[{"Effect":"Allow","Principal":{"AWS":["*"]},` +
+const downloadPolicy = `{"Version":"2012-10-17","Statement":[{"Effect":"Allow","Principal":"*",` +
 	`"Action":["s3:GetObject"],"Resource":["arn:aws:s3:::%s/*"]}]}`
 
 func (b *bucket) policy(settings v1alpha1.BucketSettings) (setting, error) {

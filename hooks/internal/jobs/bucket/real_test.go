@@ -1,0 +1,222 @@
+//go:build cluster
+
+package bucket
+
+import (
+	"net/http"
+	"sync"
+	"testing"
+
+	"github.com/minio/minio-go/v7"
+	"github.com/minio/minio-go/v7/pkg/credentials"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/davit-dev/davit/sync/api/v1alpha1"
+	plan "github.com/davit-dev/davit/sync/bucket"
+	"github.com/davit-dev/davit/sync/task"
+)
+
+func TestMinIO(t *testing.T) {
+	s := startMinIO(t)
+	s.testAnyServer(t)
+	t.Run("credentials", s.testMinIOCredentials)
+}
+
+func TestSeaweedFS(t *testing.T) {
+	startSeaweedFS(t).testAnyServer(t)
+}
+
+func TestMinIOInARegion(t *testing.T) {
+	startMinIO(t, "MINIO_SITE_REGION=eu-north-1").use(t, "regional")
+	err := ensure(t, plan.Input{Region: "us-west-2"})
+	requireFailure(t, task.WrongRegion, err)
+	require.ErrorContains(t, err, "eu-north-1")
+	require.NoError(t, ensure(t, plan.Input{Owner: owner, Settings: everySetting()}))
+	require.NoError(t, ensure(t, plan.Input{Region: "eu-north-1"}))
+	require.NoError(t, remove(t, plan.Input{Owner: owner}))
+}
+
+func (s *server) testAnyServer(t *testing.T) {
+	t.Run("settings", s.testSettings)
+	t.Run("policy", s.testPolicy)
+	t.Run("abortUploadsDays", s.testAbortUploads)
+	t.Run("objectLock added later", s.testLateLock)
+	t.Run("race", s.testRace)
+	t.Run("deletion", s.testDeletion)
+	t.Run("deletion of locked objects", s.testLockedDeletion)
+	t.Run("wrong credentials", func(t *testing.T) {
+		for _, region := range []string{"", "us-east-1"} {
+			point(t, s.endpoint, "wrong", rootUser, "wrong")
+			requireFailure(t, task.InvalidCredentials, ensure(t, plan.Input{Region: region}))
+			point(t, s.endpoint, "wrong", "nobody", rootPassword)
+			requireFailure(t, task.InvalidCredentials, ensure(t, plan.Input{Region: region}))
+		}
+	})
+}
+
+// settle applies settings, and checks that applying them again writes nothing.
+func (s *server) settle(t *testing.T, settings v1alpha1.BucketSettings) {
+	t.Helper()
+	require.NoError(t, ensure(t, plan.Input{Owner: owner, Settings: settings}))
+	before := s.writes.Load()
+	require.NoError(t, ensure(t, plan.Input{Owner: owner, Settings: settings}))
+	assert.Equal(t, before, s.writes.Load(), "writes by a second run")
+}
+
+func (s *server) anonymously(t *testing.T, path string) int {
+	t.Helper()
+	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, s.endpoint+path, nil)
+	require.NoError(t, err)
+	response, err := http.DefaultClient.Do(request)
+	require.NoError(t, err)
+	defer response.Body.Close()
+	return response.StatusCode
+}
+
+func (s *server) testSettings(t *testing.T) {
+	s.use(t, "settings")
+	settings := everySetting()
+	settings.ObjectLock = nil
+	s.settle(t, settings)
+	s.put(t, "settings", "file")
+	assert.Contains(t, s.mc(t, "version", "info", "s/settings"), `"status":"Enabled"`)
+	rules := s.mc(t, "ilm", "rule", "ls", "s/settings")
+	for _, part := range []string{`"Days":7`, `"Prefix":"tmp/"`, `"NoncurrentDays":30`} {
+		assert.Contains(t, rules, part)
+	}
+	assert.Contains(t, s.mc(t, "tag", "list", "s/settings"), `{"davit.dev/owner":"`+owner+`","empty":"","team":"a b"}`)
+	assert.Contains(t, s.mc(t, "anonymous", "get-json", "s/settings"), "s3:GetObject")
+	assert.Equal(t, http.StatusOK, s.anonymously(t, "/settings/file"))
+	assert.Equal(t, http.StatusForbidden, s.anonymously(t, "/settings/"))
+
+	s.settle(t, clearedSettings())
+	assert.Contains(t, s.mc(t, "version", "info", "s/settings"), `"status":"Suspended"`)
+	rules, _ = s.tryMC(t, "ilm", "rule", "ls", "s/settings")
+	assert.Contains(t, rules, "NoSuchLifecycleConfiguration")
+	assert.Contains(t, s.mc(t, "tag", "list", "s/settings"), `{"davit.dev/owner":"`+owner+`"}`)
+	assert.Contains(t, s.mc(t, "anonymous", "get", "s/settings"), `"permission":"private"`)
+	assert.Equal(t, http.StatusForbidden, s.anonymously(t, "/settings/file"))
+}
+
+func (s *server) testPolicy(t *testing.T) {
+	s.use(t, "policy")
+	s.settle(t, v1alpha1.BucketSettings{Policy: new(`{"Version": "2012-10-17", "Statement": [
+		{"Effect": "Allow", "Principal": "*", "Action": "s3:GetObject", "Resource": "arn:aws:s3:::policy/public/*"}]}`)})
+	assert.Contains(t, s.mc(t, "anonymous", "get-json", "s/policy"), "policy/public/*")
+	requireFailure(t, task.InvalidInput, ensure(t, plan.Input{Settings: v1alpha1.BucketSettings{Policy: new(`{"Statement": 1}`)}}))
+	s.settle(t, v1alpha1.BucketSettings{AnonymousAccess: v1alpha1.AnonymousNone})
+	assert.Contains(t, s.mc(t, "anonymous", "get", "s/policy"), `"permission":"private"`)
+}
+
+func (s *server) testAbortUploads(t *testing.T) {
+	s.use(t, "uploads")
+	for _, rule := range []v1alpha1.BucketLifecycleRule{{AbortUploadsDays: 2}, {AbortUploadsDays: 2, ExpireDays: 9}} {
+		settings := v1alpha1.BucketSettings{Lifecycle: []v1alpha1.BucketLifecycleRule{rule}}
+		if s.name == "MinIO" {
+			requireFailure(t, plan.LifecycleUnsupported, ensure(t, plan.Input{Settings: settings}))
+			continue
+		}
+		s.settle(t, settings)
+		assert.Contains(t, s.mc(t, "ilm", "rule", "ls", "s/uploads"), `"DaysAfterInitiation":2`)
+	}
+}
+
+func (s *server) testLateLock(t *testing.T) {
+	s.use(t, "late-lock")
+	s.settle(t, v1alpha1.BucketSettings{})
+	if s.name == "MinIO" {
+		requireFailure(t, plan.ObjectLockUnsupported, ensure(t, plan.Input{Settings: everySetting()}))
+		return
+	}
+	s.settle(t, everySetting())
+	assert.Contains(t, s.mc(t, "retention", "info", "--default", "s/late-lock"), "GOVERNANCE")
+}
+
+func (s *server) testRace(t *testing.T) {
+	s.use(t, "race")
+	var runs sync.WaitGroup
+	for range 8 {
+		runs.Go(func() { assert.NoError(t, ensure(t, plan.Input{Owner: owner})) })
+	}
+	runs.Wait()
+	assert.Contains(t, s.mc(t, "tag", "list", "s/race"), owner)
+}
+
+func (s *server) testDeletion(t *testing.T) {
+	ifEmpty, all := plan.Input{Owner: owner}, plan.Input{Owner: owner, DeleteObjects: true}
+	for name, fill := range map[string]func(name string){
+		"objects": func(name string) {
+			for _, key := range []string{"a", "dir/b", "dir/deep/c +%&<ü>", "folder/"} {
+				s.put(t, name, key)
+			}
+		},
+		"versions": func(name string) {
+			s.put(t, name, "before")
+			s.mc(t, "version", "enable", "s/"+name)
+			s.put(t, name, "dir/a")
+			s.put(t, name, "dir/a")
+			s.mc(t, "rm", "s/"+name+"/dir/a", "s/"+name+"/before")
+		},
+		"unfinished": func(name string) {
+			_, err := s.client.NewMultipartUpload(t.Context(), name, "dir/big +ü", minio.PutObjectOptions{})
+			require.NoError(t, err)
+		},
+	} {
+		s.use(t, name)
+		require.NoError(t, ensure(t, ifEmpty))
+		fill(name)
+		requireFailure(t, plan.NotEmpty, remove(t, ifEmpty))
+		requireFailure(t, plan.OtherOwner, remove(t, plan.Input{Owner: "other", DeleteObjects: true}))
+		require.True(t, s.has(t, name))
+		require.NoError(t, remove(t, all), name)
+		assert.False(t, s.has(t, name))
+	}
+
+	s.use(t, "empty")
+	require.NoError(t, ensure(t, ifEmpty))
+	require.NoError(t, remove(t, ifEmpty))
+	assert.False(t, s.has(t, "empty"))
+
+	s.mc(t, "mb", "s/empty")
+	require.NoError(t, ensure(t, all))
+	requireFailure(t, plan.Untagged, remove(t, all))
+	assert.True(t, s.has(t, "empty"))
+}
+
+func (s *server) testLockedDeletion(t *testing.T) {
+	s.use(t, "locked")
+	s.settle(t, everySetting())
+	retention := s.mc(t, "retention", "info", "--default", "s/locked")
+	assert.Contains(t, retention, "GOVERNANCE")
+	assert.Contains(t, retention, "3DAYS")
+	s.put(t, "locked", "file")
+	requireFailure(t, plan.Locked, remove(t, plan.Input{Owner: owner, DeleteObjects: true}))
+	assert.Contains(t, s.mc(t, "ls", "s/locked"), "file")
+
+	s.settle(t, v1alpha1.BucketSettings{Versioning: new(true), ObjectLock: &v1alpha1.BucketObjectLock{}})
+	retention, _ = s.tryMC(t, "retention", "info", "--default", "s/locked")
+	assert.NotContains(t, retention, "GOVERNANCE")
+}
+
+func (s *server) testMinIOCredentials(t *testing.T) {
+	s.mc(t, "mb", "s/given")
+	s.addUser(t, "limited", "limited-password", "given", "s3:ListBucket", "s3:GetObject")
+	point(t, s.endpoint, "given", "limited\n", "limited-password\n")
+	require.NoError(t, ensure(t, plan.Input{Owner: owner}))
+	requireFailure(t, task.AccessDenied, ensure(t, plan.Input{Settings: v1alpha1.BucketSettings{Versioning: new(true)}}))
+	t.Setenv(plan.BucketVariable, "not-given")
+	requireFailure(t, task.AccessDenied, ensure(t, plan.Input{}))
+
+	s.addUser(t, "keeper", "keeper-password", "kept", "s3:CreateBucket", "s3:List*", "s3:Get*", "s3:Put*")
+	identity, err := credentials.NewSTSAssumeRole(s.endpoint, credentials.STSAssumeRoleOptions{AccessKey: "keeper", SecretKey: "keeper-password"})
+	require.NoError(t, err)
+	session, err := identity.GetWithContext(nil)
+	require.NoError(t, err)
+	point(t, s.endpoint, "kept", session.AccessKeyID, session.SecretAccessKey)
+	requireFailure(t, task.InvalidCredentials, ensure(t, plan.Input{Owner: owner}))
+	t.Setenv(plan.SessionTokenVariable, session.SessionToken+"\n")
+	require.NoError(t, ensure(t, plan.Input{Owner: owner}))
+	s.put(t, "kept", "file")
+	requireFailure(t, task.AccessDenied, remove(t, plan.Input{Owner: owner, DeleteObjects: true}))
+}
