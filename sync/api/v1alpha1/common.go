@@ -29,6 +29,9 @@ type Status struct {
 	MissingSince *metav1.Time `json:"missingSince,omitempty"`
 }
 
+// Common returns the shared part of the kind's status that embeds it.
+func (s *Status) Common() *Status { return s }
+
 // RunResult is how far a run has come.
 // +kubebuilder:validation:Enum=Running;Succeeded;Failed
 type RunResult string

@@ -1,0 +1,71 @@
+IMAGE ?= davit:dev
+VERSION ?= $(shell git describe --tags --always 2>/dev/null || echo dev)
+KUBECTL ?= kubectl
+# Narrows the cluster tiers, as in `make e2e RUN=Bucket STRATEGIES=dynamic-apply`.
+RUN ?= .
+STRATEGIES ?= dynamic-apply server-side-apply
+
+# Tools are pinned here and run through `go run`, so they stay out of go.mod.
+CONTROLLER_GEN ?= go run sigs.k8s.io/controller-tools/cmd/controller-gen@v0.22.0
+GOLANGCI_LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.12.2
+
+export CGO_ENABLED := 0
+export GOFLAGS += -trimpath
+
+.PHONY: help build demo test test-cluster e2e lint generate verify image dist deploy undeploy
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  %-14s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
+
+build: ## Build davit and davit-hooks into bin/
+	go build -ldflags '-X github.com/davit-dev/davit/hooks/internal/version.release=$(VERSION)' -o bin/ ./hooks/cmd/...
+
+demo: ## Start the server on loopback and POST the examples to it
+	go build -o bin/ ./hooks/cmd/davit-hooks
+	@go run ./hooks/tools/demo bin/davit-hooks manifests/examples
+
+test: ## Run the tests that need only Go
+	go test $(TESTFLAGS) ./...
+
+test-cluster: ## Test against the API server of KUBECONFIG, with minio on PATH
+	go test $(TESTFLAGS) -count=1 -timeout=30m -tags cluster -run '$(RUN)' ./hooks/e2e
+
+e2e: ## Test each kind's life under Metacontroller, in a cluster where davit is deployed
+	set -e; for strategy in $(STRATEGIES); do \
+		APPLY_STRATEGY=$$strategy go test $(TESTFLAGS) -count=1 -timeout=60m -tags e2e -run '$(RUN)' ./hooks/e2e; \
+	done
+
+lint: ## Run go vet and golangci-lint
+	go vet -tags cluster,e2e ./...
+	$(GOLANGCI_LINT) run ./...
+
+generate: ## Write the CRDs, the CompositeControllers and the reference
+	rm -f manifests/crds/*.yaml manifests/controllers/*.yaml
+	$(CONTROLLER_GEN) crd paths=./sync/api/... output:crd:dir=manifests/crds
+	go run ./hooks/tools/generate
+	if [ -d hooks/tools/reference ]; then go run ./hooks/tools/reference; fi
+
+verify: ## Fail if a generated file is stale
+	@set -e; copy=$$(mktemp -d); trap 'rm -rf "$$copy"' EXIT; \
+	cp -R Makefile go.mod go.sum docs hooks manifests sync "$$copy"; \
+	$(MAKE) -s -C "$$copy" generate; \
+	for dir in docs manifests; do diff -r "$$dir" "$$copy/$$dir" || { echo 'Stale files: run `make generate`.'; exit 1; }; done
+
+image: ## Build IMAGE with no Docker engine: to bin/davit.tar, or with PUSH=1 to its registry
+	@mkdir -p bin
+	go run ./hooks/tools/image --name '$(IMAGE)' --version '$(VERSION)' $(if $(PLATFORMS),--platforms '$(PLATFORMS)') $(if $(PUSH),--push,--tar bin/davit.tar)
+
+dist: ## Build the release files into dist/
+	go run ./hooks/tools/dist --version '$(VERSION)' --image '$(IMAGE)' --out dist
+
+deploy: ## Install davit with IMAGE in the cluster of KUBECONFIG, and wait for it
+	@$(KUBECTL) get crd compositecontrollers.metacontroller.k8s.io >/dev/null || { echo 'Install Metacontroller first: see docs/install.md.'; exit 1; }
+	$(KUBECTL) apply --server-side --force-conflicts -f manifests/crds
+	$(KUBECTL) wait --for=condition=Established --timeout=60s -f manifests/crds
+	$(KUBECTL) kustomize manifests/deploy | sed 's|davit:dev|$(IMAGE)|' | $(KUBECTL) apply -f -
+	$(KUBECTL) -n davit-system rollout status deployment/davit-hooks --timeout=180s
+	$(KUBECTL) apply -f manifests/controllers
+
+undeploy: ## Remove the server and its controllers; keep CRDs, guards, the namespace and all that parents run
+	$(KUBECTL) delete --ignore-not-found -f manifests/controllers
+	$(KUBECTL) delete --ignore-not-found -k manifests/deploy -l 'app.kubernetes.io/component notin (namespace,admission)'

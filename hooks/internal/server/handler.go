@@ -1,0 +1,190 @@
+// Package server serves the hooks over HTTP. It holds no credentials for the
+// cluster or a cloud, and logs no request body.
+package server
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"runtime/debug"
+	"strconv"
+	"sync/atomic"
+	"time"
+
+	"github.com/gin-gonic/gin"
+	"k8s.io/apimachinery/pkg/api/meta"
+
+	"github.com/davit-dev/davit/sync/api/v1alpha1"
+	"github.com/davit-dev/davit/sync/catalog"
+	"github.com/davit-dev/davit/sync/composite"
+	"github.com/davit-dev/davit/sync/pod"
+)
+
+// Config is what a handler needs.
+type Config struct {
+	Controllers []*composite.Controller
+	Settings    *pod.Settings
+	Log         *slog.Logger
+	Now         func() time.Time
+	// Token, if set, gives the bearer token that the hooks demand.
+	Token func() (string, error)
+}
+
+// Handler serves the hooks, the health routes and the metrics.
+type Handler struct {
+	http.Handler
+	config   Config
+	metrics  *metrics
+	bodies   *bodies
+	draining atomic.Bool
+}
+
+// answer is a hook's reply in pieces, and its outcome for the metrics.
+type answer struct {
+	pieces  [][]byte
+	outcome string
+}
+
+// refusal is an error with the status to send.
+type refusal struct {
+	status int
+	text   string
+}
+
+func (r *refusal) Error() string { return r.text }
+
+func init() { gin.SetMode(gin.ReleaseMode) }
+
+// NewHandler makes the routes of every controller.
+func NewHandler(config Config) *Handler {
+	engine := gin.New()
+	h := &Handler{Handler: engine, config: config, metrics: newMetrics(), bodies: newBodies()}
+	engine.HandleMethodNotAllowed = true
+	engine.RedirectTrailingSlash = false
+	engine.NoRoute(func(c *gin.Context) {
+		refuse(c, &refusal{http.StatusNotFound, "no such route: hooks are at /hooks/<plural>/{sync,finalize,customize}"})
+	})
+	engine.NoMethod(func(c *gin.Context) {
+		refuse(c, &refusal{http.StatusMethodNotAllowed, "hooks take POST, all other routes GET"})
+	})
+	engine.GET("/healthz", func(c *gin.Context) { c.String(http.StatusOK, "ok\n") })
+	engine.GET("/readyz", func(c *gin.Context) {
+		if h.draining.Load() {
+			c.String(http.StatusServiceUnavailable, "shutting down\n")
+			return
+		}
+		c.String(http.StatusOK, "ok\n")
+	})
+	engine.GET("/metrics", gin.WrapH(h.metrics.handler()))
+
+	for _, controller := range config.Controllers {
+		route := func(hook string, call func([]byte) (answer, error)) {
+			h.metrics.declare(controller.Parent.Kind, hook)
+			engine.POST(catalog.Route(controller, hook), func(c *gin.Context) { h.serve(c, controller.Parent.Kind, hook, call) })
+		}
+		route("sync", func(body []byte) (answer, error) {
+			return encode(controller.Sync(body, config.Settings, config.Now()))
+		})
+		route("finalize", func(body []byte) (answer, error) {
+			return encode(controller.Finalize(body, config.Settings, config.Now()))
+		})
+		route("customize", func(body []byte) (answer, error) {
+			rules, err := controller.Customize(body, config.Settings)
+			if err != nil {
+				return answer{}, err
+			}
+			text, err := json.Marshal(rules)
+			return answer{[][]byte{text}, outcomeAnswered}, err
+		})
+	}
+	return h
+}
+
+func encode(response *composite.Response, err error) (answer, error) {
+	if err != nil {
+		return answer{}, err
+	}
+	outcome := outcomeReconciling
+	switch conditions := response.Status.Common().Conditions; {
+	case response.Finalized:
+		outcome = outcomeFinalized
+	case meta.IsStatusConditionTrue(conditions, v1alpha1.ConditionReady):
+		outcome = outcomeReady
+	case meta.IsStatusConditionTrue(conditions, v1alpha1.ConditionStalled):
+		outcome = outcomeStalled
+	}
+	pieces, err := response.Wire()
+	return answer{pieces, outcome}, err
+}
+
+func (h *Handler) serve(c *gin.Context, kind, hook string, call func([]byte) (answer, error)) {
+	start := time.Now()
+	outcome, err := h.respond(c, call)
+	level, detail := slog.LevelDebug, slog.Attr{}
+	if bad, ok := errors.AsType[*composite.RequestError](err); ok {
+		// Its text can quote the body, so it goes to the caller alone.
+		outcome, level = outcomeRefused, slog.LevelWarn
+		refuse(c, &refusal{http.StatusBadRequest, bad.Error()})
+	} else if refused, ok := errors.AsType[*refusal](err); ok {
+		outcome, level, detail = outcomeRefused, slog.LevelWarn, slog.String("reason", refused.text)
+		refuse(c, refused)
+	} else if err != nil {
+		outcome, level, detail = outcomeError, slog.LevelError, slog.Any("error", err)
+		refuse(c, &refusal{http.StatusInternalServerError, "davit failed on this request, and no child was changed; the log of davit-hooks says why"})
+	}
+	took := time.Since(start)
+	h.metrics.record(kind, hook, outcome, took)
+	h.config.Log.LogAttrs(c.Request.Context(), level, "hook", slog.String("kind", kind), slog.String("hook", hook),
+		slog.String("outcome", outcome), slog.Int("status", c.Writer.Status()), slog.Duration("took", took), detail)
+}
+
+func (h *Handler) respond(c *gin.Context, call func([]byte) (answer, error)) (outcome string, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+		}
+	}()
+	if h.draining.Load() {
+		// Metacontroller then finds another replica before this one stops listening.
+		c.Header("Connection", "close")
+	}
+	if err := authorize(c.Request, h.config.Token); err != nil {
+		return "", err
+	}
+	body, release, err := h.bodies.read(c.Request)
+	if err != nil {
+		return "", err
+	}
+	defer release()
+	reply, err := call(body)
+	if err != nil {
+		return "", err
+	}
+	size := 0
+	for _, piece := range reply.pieces {
+		size += len(piece)
+	}
+	c.Header("Content-Type", "application/json")
+	c.Header("Content-Length", strconv.Itoa(size))
+	for _, piece := range reply.pieces {
+		if _, err := c.Writer.Write(piece); err != nil {
+			break // the caller is gone, and will ask again
+		}
+	}
+	return reply.outcome, nil
+}
+
+// refuse sends a reason. Metacontroller puts it into an event on the parent.
+func refuse(c *gin.Context, r *refusal) {
+	switch r.status {
+	case http.StatusTooManyRequests:
+		c.Header("Retry-After", "2")
+	case http.StatusUnauthorized:
+		c.Header("WWW-Authenticate", "Bearer")
+	}
+	c.PureJSON(r.status, struct {
+		Error string `json:"error"`
+	}{r.text})
+}

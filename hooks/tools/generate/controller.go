@@ -1,0 +1,70 @@
+package main
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/davit-dev/davit/sync/catalog"
+	"github.com/davit-dev/davit/sync/composite"
+)
+
+// The part of Metacontroller's API that davit uses.
+type (
+	compositeController struct {
+		metav1.TypeMeta `json:",inline"`
+		Metadata        metav1.ObjectMeta `json:"metadata"`
+		Spec            controllerSpec    `json:"spec"`
+	}
+	controllerSpec struct {
+		GenerateSelector bool            `json:"generateSelector"`
+		ParentResource   resource        `json:"parentResource"`
+		ChildResources   []resource      `json:"childResources"`
+		Hooks            map[string]hook `json:"hooks"`
+	}
+	resource struct {
+		APIVersion     string   `json:"apiVersion"`
+		Resource       string   `json:"resource"`
+		UpdateStrategy strategy `json:"updateStrategy,omitzero"`
+	}
+	strategy struct {
+		Method string `json:"method"`
+	}
+	hook struct {
+		Version string  `json:"version"`
+		Webhook webhook `json:"webhook"`
+	}
+	webhook struct {
+		Service service `json:"service"`
+		Path    string  `json:"path"`
+	}
+	service struct {
+		Name      string `json:"name"`
+		Namespace string `json:"namespace"`
+		Port      int    `json:"port"`
+	}
+)
+
+func compositeControllerOf(c *composite.Controller) compositeController {
+	spec := controllerSpec{
+		GenerateSelector: true,
+		ParentResource:   resource{APIVersion: c.Parent.APIVersion, Resource: c.Parent.Plural},
+		Hooks:            map[string]hook{},
+	}
+	for _, child := range c.Children {
+		method := "InPlace"
+		if child == composite.Jobs {
+			// A Job cannot be changed, and making it again would run it again.
+			method = "OnDelete"
+		}
+		spec.ChildResources = append(spec.ChildResources, resource{child.APIVersion, child.Plural, strategy{method}})
+	}
+	for name, registered := range map[string]bool{"sync": true, "finalize": c.HasFinalizer, "customize": c.HasRelated} {
+		if registered {
+			spec.Hooks[name] = hook{"v2", webhook{service{"davit-hooks", "davit-system", 8080}, catalog.Route(c, name)}}
+		}
+	}
+	return compositeController{
+		TypeMeta: metav1.TypeMeta{APIVersion: "metacontroller.k8s.io/v1alpha1", Kind: "CompositeController"},
+		Metadata: metav1.ObjectMeta{Name: c.Name(), Labels: map[string]string{"app.kubernetes.io/part-of": "davit"}},
+		Spec:     spec,
+	}
+}

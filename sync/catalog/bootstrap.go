@@ -1,0 +1,5 @@
+package catalog
+
+import "github.com/davit-dev/davit/sync/composite"
+
+func bootstrapControllers() []*composite.Controller { return nil }

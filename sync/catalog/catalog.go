@@ -1,0 +1,35 @@
+// Package catalog lists davit's controllers. The server's routes and the
+// CompositeControllers come from it.
+package catalog
+
+import (
+	"slices"
+
+	"github.com/davit-dev/davit/sync/bucket"
+	"github.com/davit-dev/davit/sync/composite"
+	"github.com/davit-dev/davit/sync/rollouts"
+)
+
+var controllers = slices.Concat(
+	[]*composite.Controller{bucket.Controller()},
+	rollouts.Controllers(),
+	backupControllers(),
+	bootstrapControllers(),
+	operatorControllers(),
+)
+
+// All returns every controller.
+func All() []*composite.Controller { return slices.Clone(controllers) }
+
+// Find returns the controller of a kind, or nil.
+func Find(kind string) *composite.Controller {
+	if i := slices.IndexFunc(controllers, func(c *composite.Controller) bool { return c.Parent.Kind == kind }); i >= 0 {
+		return controllers[i]
+	}
+	return nil
+}
+
+// Route is the path of a controller's hook: sync, finalize or customize.
+func Route(c *composite.Controller, hook string) string {
+	return "/hooks/" + c.Parent.Plural + "/" + hook
+}

@@ -1,0 +1,47 @@
+package composite
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"strconv"
+	"time"
+)
+
+// Response is the answer to a sync or finalize request.
+type Response struct {
+	Status      Status
+	Children    []json.RawMessage
+	ResyncAfter time.Duration
+	Finalized   bool
+}
+
+// Wire gives the JSON form in pieces, so that large children are not copied again.
+func (r *Response) Wire() ([][]byte, error) {
+	status, err := json.Marshal(r.Status)
+	if err != nil {
+		return nil, fmt.Errorf("encoding the status: %w", err)
+	}
+	pieces := append(make([][]byte, 0, 2*len(r.Children)+4), []byte(`{"status":`), status, []byte(`,"children":[`))
+	comma := []byte{','}
+	for i, child := range r.Children {
+		if i > 0 {
+			pieces = append(pieces, comma)
+		}
+		pieces = append(pieces, child)
+	}
+	end := []byte{']'}
+	if r.ResyncAfter > 0 {
+		end = strconv.AppendFloat(append(end, `,"resyncAfterSeconds":`...), r.ResyncAfter.Seconds(), 'f', -1, 64)
+	}
+	if r.Finalized {
+		end = append(end, `,"finalized":true`...)
+	}
+	return append(pieces, append(end, '}')), nil
+}
+
+// MarshalJSON gives the wire form in one piece.
+func (r *Response) MarshalJSON() ([]byte, error) {
+	pieces, err := r.Wire()
+	return bytes.Join(pieces, nil), err
+}

@@ -1,0 +1,92 @@
+package composite
+
+import (
+	"strings"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/davit-dev/davit/sync/api/v1alpha1"
+)
+
+// StartGrace is how long a pod may take to start before that is reported.
+const StartGrace = 90 * time.Second
+
+// StartCauses is the advice for a pod that does not start.
+const StartCauses = "Likely causes: a missing Secret or ConfigMap or a missing key in one, an image that cannot be pulled, a volume that cannot be mounted, a quota, no node that fits."
+
+// progress is what Deployments and StatefulSets have in common.
+type progress struct {
+	observedGeneration  int64
+	all, updated, ready int32
+	// failure is the workload controller's own word that it gave up.
+	failure string
+	// lastStep is when the rollout last moved.
+	lastStep time.Time
+}
+
+// rollout tells whether a workload runs the desired spec, and nothing else.
+func (r *Request) rollout(workload *Observed, hash, hint string) Outcome {
+	p := progressOf(workload)
+	replicas := int32(1)
+	if set := workload.spec.Get("replicas"); set.Exists() {
+		replicas = int32(set.Int()) //nolint:gosec // an int32 in the API
+	}
+	current := workload.Annotation(hashAnnotation) == hash
+	seen := current && p.observedGeneration >= workload.generation
+	if seen && p.all == replicas && p.updated == replicas && p.ready == replicas {
+		return Outcome{}
+	}
+
+	look := strings.TrimSpace(hint + " Look with: " + Kubectl(workload.Namespace) + " describe " + strings.ToLower(workload.Kind()) + ",pods " + workload.Name)
+	if seen && p.failure != "" {
+		return Stalled(v1alpha1.ReasonRolloutFailed, "%s does not roll out: %s %s", workload, p.failure, look)
+	}
+	since := r.unreadySince()
+	if p.lastStep.After(since) {
+		since = p.lastStep
+	}
+	switch deadline := since.Add(StartGrace); {
+	case r.Now.Before(deadline):
+		return Waiting(v1alpha1.ReasonProgressing, "Waiting for %s to roll out.", workload).Until(deadline)
+	case !current:
+		return Waiting(v1alpha1.ReasonProgressing, "%s does not have the desired spec yet. If that lasts, the API server refuses the change. Look with: %s describe %s",
+			workload, Kubectl(r.Parent.GetNamespace()), r.Ref())
+	}
+	// Not stalled: a slow pull looks the same, and the workload has its own deadline.
+	return Waiting(v1alpha1.ReasonPodNotStarted, "A pod of %s does not become ready. %s It may also crash at start. %s", workload, StartCauses, look)
+}
+
+func progressOf(workload *Observed) progress {
+	if workload.group == StatefulSets.group() {
+		var status appsv1.StatefulSetStatus
+		workload.DecodeStatus(&status)
+		return progress{
+			observedGeneration: status.ObservedGeneration,
+			all:                status.Replicas, updated: status.UpdatedReplicas, ready: status.ReadyReplicas,
+			lastStep: workload.Created(),
+		}
+	}
+	var status appsv1.DeploymentStatus
+	workload.DecodeStatus(&status)
+	p := progress{
+		observedGeneration: status.ObservedGeneration,
+		all:                status.Replicas, updated: status.UpdatedReplicas, ready: status.AvailableReplicas,
+	}
+	for _, c := range status.Conditions {
+		if c.LastUpdateTime.After(p.lastStep) {
+			p.lastStep = c.LastUpdateTime.Time
+		}
+		refused := c.Type == appsv1.DeploymentReplicaFailure && c.Status == corev1.ConditionTrue
+		late := c.Type == appsv1.DeploymentProgressing && c.Reason == "ProgressDeadlineExceeded"
+		switch {
+		// The pod is tried before its account exists when both are answered at once.
+		case refused && !strings.Contains(c.Message, "error looking up service account"):
+			p.failure = strings.TrimSuffix(c.Message, ".") + "."
+		case late && p.failure == "":
+			p.failure = "its progress deadline has passed. " + StartCauses + " It may also crash at start."
+		}
+	}
+	return p
+}

@@ -1,0 +1,102 @@
+package task
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"time"
+
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/davit-dev/davit/sync/composite"
+	"github.com/davit-dev/davit/sync/pod"
+)
+
+// Worker is one `davit job` command and the pod that runs it.
+type Worker struct {
+	// Command is the word after `davit job`.
+	Command string
+	// Input reaches the worker as JSON.
+	Input any
+	// Pod has the worker as its first container, which needs no command. Its image
+	// defaults to davit's own, and its user to that image's.
+	Pod pod.Spec
+	// Deadline ends a run, counted from the Job's start.
+	Deadline time.Duration
+	// Failures are the worker's own, and shared ones with advice of its own.
+	Failures []Failure
+}
+
+// JobSpec builds a Job that runs the worker once, for a Job or a CronJob. Retries
+// are sync's, which can wait for an hour and say why.
+func (w Worker) JobSpec(settings *pod.Settings) batchv1.JobSpec {
+	input, err := json.Marshal(w.Input)
+	if err != nil {
+		panic(fmt.Sprintf("the input of worker %s has no JSON form: %v", w.Command, err))
+	}
+	spec := w.Pod
+	spec.Containers, spec.Volumes = slices.Clone(spec.Containers), slices.Clone(spec.Volumes)
+	container := &spec.Containers[0]
+	container.VolumeMounts = slices.Clone(container.VolumeMounts)
+	container.Command, container.Args = []string{"/davit"}, []string{"job", w.Command}
+	if container.Image == "" {
+		container.Image, container.ImagePullPolicy = settings.Worker("", "", "")
+	}
+	if spec.User == 0 {
+		spec.User = pod.WorkerUser
+	}
+	spec.Annotations = pod.Merge(spec.Annotations, map[string]string{InputAnnotation: string(input)})
+	// A sidecar that never exits would keep the Job from finishing.
+	spec.DefaultLabels = pod.Merge(map[string]string{"sidecar.istio.io/inject": "false"}, spec.DefaultLabels)
+	spec.DefaultAnnotations = pod.Merge(map[string]string{"linkerd.io/inject": "disabled"}, spec.DefaultAnnotations)
+	spec.Mount("davit-task", inputDir, corev1.VolumeSource{DownwardAPI: &corev1.DownwardAPIVolumeSource{Items: []corev1.DownwardAPIVolumeFile{
+		pod.FieldFile(inputFile, "metadata.annotations['"+InputAnnotation+"']"),
+		pod.FieldFile(jobNameFile, "metadata.labels['"+batchv1.JobNameLabel+"']"),
+	}}})
+
+	template := settings.Template(spec)
+	template.Spec.RestartPolicy = corev1.RestartPolicyNever
+	return batchv1.JobSpec{
+		BackoffLimit:          new(int32(0)),
+		ActiveDeadlineSeconds: new(int64(w.Deadline.Seconds())),
+		PodFailurePolicy: &batchv1.PodFailurePolicy{Rules: []batchv1.PodFailurePolicyRule{
+			{
+				Action:          batchv1.PodFailurePolicyActionIgnore,
+				OnPodConditions: []batchv1.PodFailurePolicyOnPodConditionsPattern{{Type: corev1.DisruptionTarget}},
+			},
+			{
+				Action: batchv1.PodFailurePolicyActionFailJob,
+				OnExitCodes: &batchv1.PodFailurePolicyOnExitCodesRequirement{
+					ContainerName: &container.Name, Operator: batchv1.PodFailurePolicyOnExitCodesOpIn, Values: w.exitCodes(),
+				},
+			},
+		}},
+		Template: template,
+	}
+}
+
+// CronJob runs the worker on a schedule, one run at a time. Its Jobs get the same
+// labels, and are not children: read them as related objects, with Inspect.
+func (w Worker) CronJob(r *composite.Request, suffix, schedule string, labels map[string]string) *batchv1.CronJob {
+	// The suffix is needed: a CronJob with its parent's name claims the parent's own Jobs.
+	meta := composite.Meta(r.Home(), composite.NameWithin(52, r.Parent.GetName(), suffix), labels)
+	cronJob := &batchv1.CronJob{ObjectMeta: meta, Spec: batchv1.CronJobSpec{
+		Schedule:                   schedule,
+		ConcurrencyPolicy:          batchv1.ForbidConcurrent,
+		SuccessfulJobsHistoryLimit: new(int32(1)),
+		FailedJobsHistoryLimit:     new(int32(1)),
+		JobTemplate:                batchv1.JobTemplateSpec{Spec: w.JobSpec(r.Settings)},
+	}}
+	cronJob.Spec.JobTemplate.Labels = meta.Labels
+	return cronJob
+}
+
+func (w Worker) exitCodes() []int32 {
+	var codes []int32
+	for _, failure := range slices.Concat(w.Failures, sharedFailures) {
+		codes = append(codes, failure.Code)
+	}
+	slices.Sort(codes)
+	return slices.Compact(codes)
+}
