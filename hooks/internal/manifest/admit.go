@@ -28,6 +28,11 @@ import (
 // it. A missing namespace is "default". A uid is kept but none is made up.
 // The error has one line for each fault.
 func Admit(doc Document) ([]byte, error) {
+	return AdmitIn(doc, "")
+}
+
+// AdmitIn is Admit for a file that is applied with kubectl's --namespace.
+func AdmitIn(doc Document, namespace string) ([]byte, error) {
 	rules, err := rulesFor(doc)
 	if err != nil {
 		return nil, err
@@ -48,7 +53,7 @@ func Admit(doc Document) ([]byte, error) {
 		return nil, err
 	}
 
-	meta = created(meta, rules.namespaced)
+	meta = created(meta, namespace, rules.namespaced)
 	if err := objectmeta.SetObjectMeta(object, meta); err != nil {
 		return nil, doc.Errorf("metadata", "%w", err)
 	}
@@ -81,9 +86,9 @@ func rulesFor(doc Document) (*rules, error) {
 }
 
 // created returns the metadata as the API server sets it for a new object.
-func created(given *metav1.ObjectMeta, namespaced bool) *metav1.ObjectMeta {
+func created(given *metav1.ObjectMeta, namespace string, namespaced bool) *metav1.ObjectMeta {
 	meta := cmp.Or(given, &metav1.ObjectMeta{})
-	meta.Namespace = cmp.Or(meta.Namespace, metav1.NamespaceDefault)
+	meta.Namespace = cmp.Or(meta.Namespace, namespace, metav1.NamespaceDefault)
 	if !namespaced {
 		meta.Namespace = ""
 	}

@@ -1,0 +1,81 @@
+package cli
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/davit-dev/davit/hooks/internal/cluster"
+	"github.com/davit-dev/davit/hooks/internal/status"
+	"github.com/davit-dev/davit/sync/api/v1alpha1"
+	"github.com/davit-dev/davit/sync/catalog"
+	"github.com/davit-dev/davit/sync/composite"
+)
+
+// completionTimeout keeps a cluster that does not answer from freezing the shell.
+const completionTimeout = 3 * time.Second
+
+// bindCluster gives a command kubectl's flags, with their completions.
+func bindCluster(cmd *cobra.Command) *cluster.Flags {
+	flags := cluster.BindFlags(cmd.Flags())
+	// These fail only for an unknown flag.
+	_ = cmd.RegisterFlagCompletionFunc("context", func(_ *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
+		return startingWith(typed, "", flags.Contexts()), cobra.ShellCompDirectiveNoFileComp
+	})
+	_ = cmd.RegisterFlagCompletionFunc("namespace", func(cmd *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
+		return startingWith(typed, "", objectNames(cmd.Context(), flags, cluster.Namespaces)), cobra.ShellCompDirectiveNoFileComp
+	})
+	return flags
+}
+
+func completeResources(flags *cluster.Flags) cobra.CompletionFunc {
+	return func(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+		kind, _, named := strings.Cut(typed, "/")
+		prefix := kind + "/"
+		switch {
+		case len(args) == 0 && !named:
+			var kinds []string
+			for _, kind := range catalog.All() {
+				kinds = append(kinds, kind.Parent.Plural+"."+v1alpha1.Group+"/")
+			}
+			return startingWith(typed, "", kinds), cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveNoSpace
+		case len(args) > 0:
+			kind, prefix = strings.Join(args, "/"), ""
+		}
+		query, err := status.ParseQuery([]string{kind})
+		if err != nil || query.Name != "" {
+			return nil, cobra.ShellCompDirectiveNoFileComp
+		}
+		return startingWith(typed, prefix, objectNames(cmd.Context(), flags, query.Kind.Parent)), cobra.ShellCompDirectiveNoFileComp
+	}
+}
+
+// objectNames gives no names where it cannot ask: a completion has no way to tell of an error.
+func objectNames(ctx context.Context, flags *cluster.Flags, kind composite.Resource) []string {
+	client, namespace, err := flags.Connect()
+	if err != nil {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, completionTimeout)
+	defer cancel()
+	objects, _ := cluster.List[cluster.Object](ctx, client, kind, namespace, metav1.ListOptions{})
+	var names []string
+	for _, object := range objects {
+		names = append(names, object.Name)
+	}
+	return names
+}
+
+func startingWith(typed, prefix string, words []string) []string {
+	var found []string
+	for _, word := range slices.Sorted(slices.Values(words)) {
+		if strings.HasPrefix(prefix+word, typed) {
+			found = append(found, prefix+word)
+		}
+	}
+	return found
+}

@@ -1,0 +1,52 @@
+package convert
+
+import (
+	"cmp"
+	"path"
+	"strings"
+)
+
+const clusterKind = "ClusterRolloutManager"
+
+func (c *conversion) rolloutManager(defaultNamespace string) error {
+	var manager struct {
+		Spec struct {
+			Image, Version                   string
+			NamespaceScoped                  any
+			SkipNotificationSecretDeployment bool
+			AdditionalMetadata               struct{ Labels map[string]string }
+		}
+	}
+	c.read(&manager)
+	spec := manager.Spec
+
+	switch spec.NamespaceScoped {
+	case true:
+	case false, nil:
+		namespace := cmp.Or(c.source.Namespace, defaultNamespace)
+		if namespace == "" {
+			return c.source.Errorf("metadata.namespace", "without namespaceScoped: true this manager is cluster-wide, "+
+				"and a %s must name the namespace to run in; set this field, or pass --namespace", clusterKind)
+		}
+		c.kind = clusterKind
+		c.set("cluster", "metadata", "name")
+		c.remove("metadata", "namespace")
+		c.remove("spec", "namespaceScoped")
+		c.set(namespace, "spec", "namespace")
+		c.note("spec.namespaceScoped", "not true, so this manager is cluster-wide: it becomes the %s \"cluster\", running in %s", clusterKind, namespace)
+	default:
+		return c.source.Errorf("spec.namespaceScoped", "must be true or false, without quotes")
+	}
+
+	if spec.Version == "" && !strings.ContainsAny(path.Base(spec.Image), ":@") {
+		c.note("spec.version", "not pinned, so davit's default replaces the operator's, now and with each upgrade of davit; set it to the version that runs")
+	}
+	if len(spec.AdditionalMetadata.Labels) > 0 {
+		c.note("spec.additionalMetadata.labels", "upstream put these into the Deployment's selector, which an adopted Deployment keeps; leave them as they are")
+	}
+	if !spec.SkipNotificationSecretDeployment {
+		c.note("", "upstream's manager owns Secret argo-rollouts-notification-secret, which davit leaves to you: "+
+			"delete that manager only with --cascade=orphan (docs/migration.md)")
+	}
+	return nil
+}

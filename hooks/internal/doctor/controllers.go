@@ -1,0 +1,102 @@
+package doctor
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/davit-dev/davit/hooks/internal/cluster"
+	"github.com/davit-dev/davit/sync/api/v1alpha1"
+	"github.com/davit-dev/davit/sync/catalog"
+	"github.com/davit-dev/davit/sync/composite"
+)
+
+var compositeControllers = composite.Resource{
+	APIVersion: "metacontroller.k8s.io/v1alpha1", Kind: "CompositeController", Plural: "compositecontrollers", Cluster: true,
+}
+
+// kindsOffAnnotation, on the hook server's Deployment, lists the plurals that have no controller on purpose.
+const kindsOffAnnotation = v1alpha1.Group + "/kinds-off"
+
+const hookServerSelector = "app.kubernetes.io/name=davit-hooks"
+
+type controller struct {
+	metav1.ObjectMeta `json:"metadata"`
+	Spec              struct {
+		ParentResource struct{ APIVersion, Resource string }
+		Hooks          struct {
+			Sync struct{ Webhook webhook }
+		}
+	}
+}
+
+// serves looks at the parent and not the name, since a kind may be sharded over several controllers.
+func (e *exam) serves(kind *composite.Controller) bool {
+	return slices.ContainsFunc(e.controllers, func(c controller) bool { return c.Spec.ParentResource.Resource == kind.Parent.Plural })
+}
+
+func (e *exam) compositeControllers(ctx context.Context) (string, error) {
+	all, err := cluster.List[controller](ctx, e.client, compositeControllers, "", metav1.ListOptions{})
+	if err != nil && !apierrors.IsNotFound(err) {
+		return "", err
+	}
+	e.controllers = slices.DeleteFunc(append([]controller{}, all...), func(c controller) bool {
+		return c.Spec.ParentResource.APIVersion != v1alpha1.APIVersion
+	})
+	servers, err := e.workloads(ctx, composite.Deployments, "", hookServerSelector)
+	if err != nil {
+		return "", err
+	}
+
+	var missing, off []string
+	for _, kind := range catalog.All() {
+		switch {
+		case e.serves(kind):
+		case slices.ContainsFunc(servers, func(w workload) bool {
+			return slices.Contains(strings.Split(w.Annotations[kindsOffAnnotation], ","), kind.Parent.Plural)
+		}):
+			off = append(off, kind.Parent.Plural)
+		default:
+			missing = append(missing, kind.Name())
+		}
+	}
+	if len(missing) > 0 {
+		e.add(Error, "no CompositeController "+some(missing), reinstall)
+	}
+	healthy := fmt.Sprintf("%d installed", len(e.controllers))
+	if len(off) > 0 {
+		healthy += "; switched off: " + some(off)
+	}
+	return healthy, e.started(ctx)
+}
+
+// started looks for controllers that Metacontroller could not start, or does not look at.
+func (e *exam) started(ctx context.Context) error {
+	events, err := cluster.LatestEvents(ctx, e.client, metav1.NamespaceDefault, "involvedObject.kind="+compositeControllers.Kind)
+	if err != nil {
+		return err
+	}
+	var ignored []string
+	for _, c := range e.controllers {
+		if event := events[c.UID]; event.Type == corev1.EventTypeWarning {
+			e.add(Error, fmt.Sprintf("Metacontroller has not started %s: %s", c.Name, event.Message),
+				"provide what it names; Metacontroller tries again by itself, and finds a new CRD within its --discovery-interval")
+		}
+		if len(e.metacontrollers) > 0 && !slices.ContainsFunc(e.metacontrollers, func(w workload) bool {
+			selector, err := labels.Parse(argument(metacontrollerContainer(w), "target-label-selector"))
+			return err != nil || selector.Matches(labels.Set(c.Labels))
+		}) {
+			ignored = append(ignored, c.Name)
+		}
+	}
+	if len(ignored) > 0 {
+		e.add(Error, "Metacontroller's --target-label-selector leaves out "+some(ignored), "give them the label that it selects (the chart's controllerLabels)")
+	}
+	return nil
+}

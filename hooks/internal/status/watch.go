@@ -1,0 +1,45 @@
+package status
+
+import (
+	"context"
+	"errors"
+	"net/url"
+	"reflect"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/davit-dev/davit/hooks/internal/cluster"
+)
+
+// ErrGone ends a watch whose resources were deleted.
+var ErrGone = errors.New("deleted before it was ready")
+
+// Watch calls show with each report that differs from the last, until all resources are ready.
+func Watch(ctx context.Context, client *cluster.Client, query Query, every time.Duration, show func(Report) error) error {
+	var last *Report
+	for {
+		report, err := Collect(ctx, client, query)
+		_, unreachable := errors.AsType[*url.Error](err)
+		switch {
+		case ctx.Err() != nil:
+			return ctx.Err()
+		case last != nil && (unreachable || apierrors.IsServiceUnavailable(err) || apierrors.IsInternalError(err)):
+			// An API server that restarts is no reason to give up.
+		case last != nil && len(last.Resources) > 0 && (apierrors.IsNotFound(err) || err == nil && len(report.Resources) == 0):
+			return ErrGone
+		case err != nil:
+			return err
+		case last == nil || !reflect.DeepEqual(report, *last):
+			if err := show(report); err != nil || report.Ready() {
+				return err
+			}
+			last = &report
+		}
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(every):
+		}
+	}
+}
