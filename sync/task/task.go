@@ -52,6 +52,8 @@ type Task struct {
 	ReadOnly bool
 	// IgnoreRunAnnotation keeps davit.dev/run from repeating the task once it has succeeded.
 	IgnoreRunAnnotation bool
+	// Undone repeats a task that has succeeded: sync sees that its work is not, or no longer, there.
+	Undone bool
 }
 
 // Stage decides which Job should exist, and is a gate. It reads the observed record
@@ -182,7 +184,20 @@ func (d *decision) decide() {
 		d.start(next)
 	case last.Result == v1alpha1.RunFailed:
 		d.retry(next)
+	case d.Undone:
+		d.repeat(next)
 	}
+}
+
+// repeat pauses first, since Metacontroller's caches may not show the last run's work yet.
+func (d *decision) repeat(next v1alpha1.Run) {
+	if d.run.FinishedAt != nil {
+		if at := d.run.FinishedAt.Add(firstRetry); d.r.Now.Before(at) {
+			d.stage.Outcome = composite.Waiting(v1alpha1.ReasonProgressing, "Waiting for the work of Job %s to show.", d.run.Job).Until(at)
+			return
+		}
+	}
+	d.start(next)
 }
 
 // await leaves the running Job as it is.

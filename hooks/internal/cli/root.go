@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -38,7 +39,9 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	if err == nil {
 		return 0
 	}
-	fmt.Fprintln(stderr, "davit:", err)
+	for line := range strings.Lines(err.Error()) {
+		fmt.Fprintln(stderr, "davit:", strings.TrimSuffix(line, "\n"))
+	}
 	if exit, ok := errors.AsType[*exitError](err); ok {
 		return exit.code
 	}
