@@ -3,6 +3,7 @@ kind: Kustomization
 resources:
   - namespace.yaml
   - admission.yaml
+  - roles.yaml
   - serviceaccount.yaml
   - deployment.yaml
   - service.yaml

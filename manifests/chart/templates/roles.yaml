@@ -1,0 +1,3 @@
+{{- if .Values.aggregateRoles }}
+{{ .Files.Get "files/roles.yaml" }}
+{{- end }}

@@ -1,0 +1,5 @@
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  {{- include "davit.metadata" . | nindent 2 }}
+automountServiceAccountToken: false
