@@ -75,8 +75,9 @@ type Report struct {
 	// Job tells a run's report from that of the run before.
 	Job  string               `json:"job"`
 	CRDs []v1alpha1.CRDStatus `json:"crds,omitempty"`
-	// Problem is why the run failed.
-	Problem string `json:"problem,omitempty"`
+	// Reason and Problem say why the run failed.
+	Reason  v1alpha1.Reason `json:"reason,omitempty"`
+	Problem string          `json:"problem,omitempty"`
 }
 
 // The failures of the CRD worker, beside the shared ones.

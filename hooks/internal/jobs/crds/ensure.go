@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"strings"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -15,7 +16,11 @@ import (
 	"github.com/davit-dev/davit/hooks/internal/worker"
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
 	"github.com/davit-dev/davit/sync/crds"
+	"github.com/davit-dev/davit/sync/task"
 )
+
+// maxProblem keeps a report short enough for a condition. The log has the whole text.
+const maxProblem = 1500
 
 // Resource is the resource of CRDs.
 var Resource = apiextensionsv1.SchemeGroupVersion.WithResource("customresourcedefinitions")
@@ -34,21 +39,29 @@ func Run(ctx context.Context, invocation worker.Invocation, log *slog.Logger) er
 	if err != nil {
 		return err
 	}
-	report := crds.Report{Job: invocation.Job}
-	report.CRDs, err = Ensure(ctx, client, input, log)
-	if input.Report == nil {
+	statuses, err := Ensure(ctx, client, input, log)
+	return Conclude(ctx, client, input.Report, crds.Report{Job: invocation.Job, CRDs: statuses}, err)
+}
+
+// Conclude writes the report of a run that ended with err, if there is a
+// ConfigMap for it, and returns the error to exit with.
+func Conclude(ctx context.Context, client dynamic.Interface, to *crds.ConfigMap, report crds.Report, err error) error {
+	if to == nil {
 		return err
 	}
 	if err != nil {
-		report.Problem = err.Error()
+		report.Reason, report.Problem = task.FailureOf(err).Reason, err.Error()
+		if len(report.Problem) > maxProblem {
+			report.Problem = strings.ToValidUTF8(report.Problem[:maxProblem], "") + "…"
+		}
 	}
-	return errors.Join(err, worker.WriteReport(ctx, client, input.Report.Namespace, input.Report.Name, report))
+	return errors.Join(err, worker.WriteReport(ctx, client, to.Namespace, to.Name, report))
 }
 
 // Ensure makes the Namespace and the CRDs of input exist, and returns once the
 // CRDs are Established. It writes nothing until every claim is free, and every
-// CRD is compatible with what is stored and has passed a dry run. It leaves
-// input.Report to its caller.
+// CRD is compatible with what is stored and has passed a dry run. With an error it
+// still returns the CRDs that it got through. It leaves input.Report to its caller.
 func Ensure(ctx context.Context, client dynamic.Interface, input crds.Input, log *slog.Logger) ([]v1alpha1.CRDStatus, error) {
 	if err := checkClaims(ctx, client, input); err != nil {
 		return nil, err
@@ -66,17 +79,17 @@ func Ensure(ctx context.Context, client dynamic.Interface, input crds.Input, log
 	if err := ensureNamespace(ctx, client, input, log); err != nil {
 		return nil, err
 	}
-	statuses := make([]v1alpha1.CRDStatus, len(definitions))
-	for i, definition := range definitions {
+	var statuses []v1alpha1.CRDStatus
+	for _, definition := range definitions {
 		origin, err := installer.install(ctx, definition, nil)
 		if err != nil {
-			return nil, err
+			return statuses, err
 		}
-		statuses[i] = v1alpha1.CRDStatus{Name: definition.name, Origin: origin}
+		statuses = append(statuses, v1alpha1.CRDStatus{Name: definition.name, Origin: origin})
 	}
 	for _, definition := range definitions {
 		if err := awaitEstablished(ctx, client, definition.name); err != nil {
-			return nil, err
+			return statuses, err
 		}
 	}
 	return statuses, nil

@@ -37,7 +37,7 @@ type installer struct {
 func (in installer) install(ctx context.Context, source definition, dryRun []string) (origin v1alpha1.CRDOrigin, err error) {
 	raced := func(err error) bool { return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) }
 	err = retry.OnError(retry.DefaultBackoff, raced, func() error {
-		live, err := get[apiextensionsv1.CustomResourceDefinition](ctx, in.client.Resource(Resource), source.name)
+		live, err := Get[apiextensionsv1.CustomResourceDefinition](ctx, in.client.Resource(Resource), source.name)
 		if err != nil {
 			return worker.APIError(err, "reading CRD "+source.name)
 		}
@@ -164,7 +164,7 @@ func writeError(source definition, err error) error {
 
 func awaitEstablished(ctx context.Context, client dynamic.Interface, name string) error {
 	err := wait.PollUntilContextTimeout(ctx, 250*time.Millisecond, establishTimeout, true, func(context.Context) (bool, error) {
-		live, err := get[apiextensionsv1.CustomResourceDefinition](ctx, client.Resource(Resource), name)
+		live, err := Get[apiextensionsv1.CustomResourceDefinition](ctx, client.Resource(Resource), name)
 		if live == nil || err != nil {
 			return false, worker.APIError(err, "reading CRD "+name)
 		}

@@ -79,7 +79,7 @@ func dropDeadUsers(ctx context.Context, client dynamic.Interface, annotations ma
 		if !marked || key == own || name == "" || !slices.Contains(crds.UserResources(), resource) {
 			continue
 		}
-		live, err := get[metav1.PartialObjectMetadata](ctx, usersOf(client, resource), name)
+		live, err := Get[metav1.PartialObjectMetadata](ctx, UsersOf(client, resource), name)
 		if err != nil {
 			return worker.APIError(err, "reading "+value)
 		}
@@ -97,7 +97,8 @@ func markOf(user *crds.User) (key, value string) {
 	return usedByPrefix + string(user.UID), user.Resource + "/" + user.Name
 }
 
-func usersOf(client dynamic.Interface, resource string) dynamic.ResourceInterface {
+// UsersOf is the client of one of the kinds that use CRDs.
+func UsersOf(client dynamic.Interface, resource string) dynamic.ResourceInterface {
 	return client.Resource(schema.GroupVersionResource{Group: v1alpha1.Group, Version: v1alpha1.Version, Resource: resource})
 }
 

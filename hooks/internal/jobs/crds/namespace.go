@@ -19,15 +19,15 @@ import (
 	"github.com/davit-dev/davit/sync/task"
 )
 
-// adoptionLabel is the label by which Metacontroller selects a parent's children.
-const adoptionLabel = "controller-uid"
+// AdoptionLabel is the label by which Metacontroller selects a parent's children.
+const AdoptionLabel = "controller-uid"
 
 func ensureNamespace(ctx context.Context, client dynamic.Interface, input crds.Input, log *slog.Logger) error {
 	if input.Namespace == "" {
 		return nil
 	}
 	namespaces := client.Resource(corev1.SchemeGroupVersion.WithResource("namespaces"))
-	live, err := get[metav1.PartialObjectMetadata](ctx, namespaces, input.Namespace)
+	live, err := Get[metav1.PartialObjectMetadata](ctx, namespaces, input.Namespace)
 	switch {
 	case err != nil:
 		return worker.APIError(err, "reading Namespace "+input.Namespace)
@@ -62,7 +62,7 @@ func checkClaims(ctx context.Context, client dynamic.Interface, input crds.Input
 		if claim.Namespace != "" {
 			object += " -n " + claim.Namespace
 		}
-		live, err := get[metav1.PartialObjectMetadata](ctx, client.Resource(resource).Namespace(claim.Namespace), claim.Name)
+		live, err := Get[metav1.PartialObjectMetadata](ctx, client.Resource(resource).Namespace(claim.Namespace), claim.Name)
 		if err != nil {
 			return worker.APIError(err, "reading "+object)
 		}
@@ -73,9 +73,9 @@ func checkClaims(ctx context.Context, client dynamic.Interface, input crds.Input
 		switch owner := metav1.GetControllerOf(live); {
 		case owner != nil && owner.UID != input.User.UID:
 			taken = append(taken, fmt.Sprintf("%s %s belongs to %s %s", live.Kind, name, owner.Kind, owner.Name))
-		case owner == nil && live.Labels[adoptionLabel] != string(input.User.UID):
+		case owner == nil && live.Labels[AdoptionLabel] != string(input.User.UID):
 			taken = append(taken, fmt.Sprintf("%s %s exists already (to adopt it: kubectl label --overwrite %s %s=%s)",
-				live.Kind, name, object, adoptionLabel, input.User.UID))
+				live.Kind, name, object, AdoptionLabel, input.User.UID))
 		}
 	}
 	if len(taken) > 0 {
@@ -84,8 +84,8 @@ func checkClaims(ctx context.Context, client dynamic.Interface, input crds.Input
 	return nil
 }
 
-// get returns the named object, or nil if there is none.
-func get[T any](ctx context.Context, from dynamic.ResourceInterface, name string) (*T, error) {
+// Get returns the named object, or nil if there is none. It waits out an early 403.
+func Get[T any](ctx context.Context, from dynamic.ResourceInterface, name string) (*T, error) {
 	var live *unstructured.Unstructured
 	err := worker.AwaitRights(ctx, func(ctx context.Context) (err error) {
 		live, err = from.Get(ctx, name, metav1.GetOptions{})

@@ -70,7 +70,7 @@ func fetch(ctx context.Context, client dynamic.Interface, user *crds.User, index
 func readConfigMap(ctx context.Context, client dynamic.Interface, ref crds.ConfigMap, digest string) (map[string][]byte, error) {
 	name := "ConfigMap " + ref.Namespace + "/" + ref.Name
 	configMaps := client.Resource(corev1.SchemeGroupVersion.WithResource("configmaps")).Namespace(ref.Namespace)
-	live, err := get[corev1.ConfigMap](ctx, configMaps, ref.Name)
+	live, err := Get[corev1.ConfigMap](ctx, configMaps, ref.Name)
 	if err != nil {
 		return nil, worker.APIError(err, "reading "+name)
 	}
@@ -88,11 +88,11 @@ func readInline(ctx context.Context, client dynamic.Interface, user *crds.User, 
 	if user == nil {
 		return nil, task.InvalidInput.Errorf("inSpec needs a user whose spec to read")
 	}
-	live, err := get[struct {
+	live, err := Get[struct {
 		Spec struct {
 			CRDs []v1alpha1.CRDSource `json:"crds"`
 		} `json:"spec"`
-	}](ctx, usersOf(client, user.Resource), user.Name)
+	}](ctx, UsersOf(client, user.Resource), user.Name)
 	if err != nil {
 		return nil, worker.APIError(err, "reading "+user.Resource+"/"+user.Name)
 	}

@@ -1,0 +1,153 @@
+package uninstall
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/dynamic"
+
+	crdworker "github.com/davit-dev/davit/hooks/internal/jobs/crds"
+	"github.com/davit-dev/davit/hooks/internal/worker"
+	"github.com/davit-dev/davit/sync/api/v1alpha1"
+	"github.com/davit-dev/davit/sync/operator"
+)
+
+// ownCRD is a CRD that davit created and that no one else uses.
+type ownCRD struct {
+	metav1.ObjectMeta
+	objects dynamic.NamespaceableResourceInterface
+	// converted says that reading its objects can need a webhook.
+	converted bool
+}
+
+// own returns those of the input's CRDs that this uninstall may touch.
+func (u uninstaller) own(ctx context.Context) ([]ownCRD, error) {
+	if called, err := u.called(ctx); !called {
+		if err == nil {
+			u.log.Info("deleting nothing: the OperatorInstall is not being deleted, or orphans what it ran")
+		}
+		return nil, err
+	}
+	var own []ownCRD
+	for _, name := range u.CRDs {
+		crd, err := crdworker.Get[apiextensionsv1.CustomResourceDefinition](ctx, u.client.Resource(crdworker.Resource), name)
+		if err != nil {
+			return nil, worker.APIError(err, "reading CRD "+name)
+		}
+		if crd == nil {
+			continue
+		}
+		others, err := crdworker.OtherUsers(ctx, u.client, crd, u.User)
+		if err != nil {
+			return nil, err
+		}
+		switch version := servedVersion(crd); {
+		case crdworker.OriginOf(crd) != v1alpha1.CRDFromSource || !crdworker.UsedBy(crd, u.User):
+			u.log.Info("retained: davit did not write it for this install", "crd", name)
+		case len(others) > 0:
+			u.log.Info("retained: in use", "crd", name, "by", strings.Join(others, ", "))
+		case version == "":
+			u.log.Info("retained: it serves no version, so its objects cannot be seen", "crd", name)
+		default:
+			own = append(own, ownCRD{
+				ObjectMeta: crd.ObjectMeta,
+				objects:    u.client.Resource(schema.GroupVersionResource{Group: crd.Spec.Group, Version: version, Resource: crd.Spec.Names.Plural}),
+				converted:  crd.Spec.Conversion != nil && crd.Spec.Conversion.Strategy == apiextensionsv1.WebhookConverter,
+			})
+		}
+	}
+	return own, nil
+}
+
+// servedVersion prefers the storage version, which is the least likely to need conversion.
+func servedVersion(crd *apiextensionsv1.CustomResourceDefinition) (name string) {
+	for _, version := range crd.Spec.Versions {
+		if version.Served && (name == "" || version.Storage) {
+			name = version.Name
+		}
+	}
+	return name
+}
+
+func (u uninstaller) deleteCustomResources(ctx context.Context) error {
+	own, err := u.own(ctx)
+	if err != nil {
+		return err
+	}
+	// An object that admission protects must not keep the others from being deleted.
+	var refusal error
+	err = u.awaitNone(ctx, operator.CustomResourcesRemain, func(remaining *remainder) error {
+		refusal = nil
+		for _, crd := range own {
+			err := each(ctx, crd.objects, metav1.ListOptions{}, func(object *unstructured.Unstructured) error {
+				if u.Unserved && len(object.GetFinalizers()) > 0 {
+					u.log.Info("retained: no operator runs to serve its finalizer", "object", describe(object))
+					return nil
+				}
+				remaining.add(object)
+				if err := u.deleteObject(ctx, crd, object); err != nil && refusal == nil {
+					refusal = err
+				}
+				return ctx.Err()
+			})
+			// A CRD that is gone, or was never Established, has no objects.
+			if err != nil && !apierrors.IsNotFound(err) {
+				return worker.APIError(err, "listing "+crd.Name)
+			}
+		}
+		return nil
+	})
+	if err != nil && refusal != nil {
+		return fmt.Errorf("%w; %w", err, refusal)
+	}
+	return err
+}
+
+func (u uninstaller) deleteObject(ctx context.Context, crd ownCRD, object *unstructured.Unstructured) error {
+	if object.GetDeletionTimestamp() != nil {
+		return nil
+	}
+	err := crd.objects.Namespace(object.GetNamespace()).Delete(ctx, object.GetName(), metav1.DeleteOptions{})
+	if apierrors.IsNotFound(err) {
+		return nil
+	}
+	if err == nil {
+		u.log.Info("deleted", "object", describe(object))
+	}
+	return worker.APIError(err, "deleting "+describe(object))
+}
+
+func (u uninstaller) deleteCRDs(ctx context.Context) error {
+	own, err := u.own(ctx)
+	if err != nil {
+		return err
+	}
+	found := errors.New("found an object")
+	for _, crd := range own {
+		err := each(ctx, crd.objects, metav1.ListOptions{}, func(*unstructured.Unstructured) error { return found })
+		// The webhook went with the operator, and only an object can have called for it.
+		if errors.Is(err, found) || crd.converted && apierrors.IsInternalError(err) {
+			u.log.Info("retained: objects remain", "crd", crd.Name)
+			continue
+		}
+		if err != nil && !apierrors.IsNotFound(err) {
+			return worker.APIError(err, "listing "+crd.Name)
+		}
+		// An install that has marked the CRD since it was read makes this fail, and the next run judges again.
+		err = u.client.Resource(crdworker.Resource).Delete(ctx, crd.Name, metav1.DeleteOptions{
+			Preconditions: &metav1.Preconditions{UID: &crd.UID, ResourceVersion: &crd.ResourceVersion},
+		})
+		if err != nil && !apierrors.IsNotFound(err) {
+			return worker.APIError(err, "deleting CRD "+crd.Name)
+		}
+		u.log.Info("deleted", "crd", crd.Name)
+	}
+	return nil
+}

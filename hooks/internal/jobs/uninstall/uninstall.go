@@ -1,0 +1,178 @@
+// Package uninstall is the worker for the steps of an OperatorInstall's removal
+// that Metacontroller cannot do. It deletes only CRDs that davit created and
+// their objects, and never changes a finalizer.
+package uninstall
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"slices"
+	"strings"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/client-go/dynamic"
+
+	crdworker "github.com/davit-dev/davit/hooks/internal/jobs/crds"
+	"github.com/davit-dev/davit/hooks/internal/worker"
+	"github.com/davit-dev/davit/sync/crds"
+	"github.com/davit-dev/davit/sync/operator"
+	"github.com/davit-dev/davit/sync/task"
+)
+
+// maxNamed is how many of the objects that remain a message names.
+const maxNamed = 10
+
+// Run is `davit job uninstall`.
+func Run(ctx context.Context, invocation worker.Invocation, log *slog.Logger) error {
+	var input operator.UninstallInput
+	if err := invocation.Decode(&input); err != nil {
+		return err
+	}
+	config, err := worker.RESTConfig()
+	if err != nil {
+		return err
+	}
+	client, err := dynamic.NewForConfig(config)
+	if err != nil {
+		return err
+	}
+	err = uninstaller{input, client, log}.run(ctx)
+	return crdworker.Conclude(ctx, client, input.Report, crds.Report{Job: invocation.Job}, err)
+}
+
+type uninstaller struct {
+	operator.UninstallInput
+	client dynamic.Interface
+	log    *slog.Logger
+}
+
+func (u uninstaller) run(ctx context.Context) error {
+	switch u.Step {
+	case operator.DeleteCustomResources:
+		return u.deleteCustomResources(ctx)
+	case operator.AwaitPods:
+		return u.awaitPods(ctx)
+	case operator.DeleteCRDs:
+		return u.deleteCRDs(ctx)
+	}
+	return task.InvalidInput.Errorf("step must be %s, %s or %s, not %q",
+		operator.DeleteCustomResources, operator.AwaitPods, operator.DeleteCRDs, u.Step)
+}
+
+// called tells whether the API server agrees that this uninstall is wanted.
+// Sync decides from caches, which can show an orphaning deletion as a plain one.
+func (u uninstaller) called(ctx context.Context) (bool, error) {
+	install, err := crdworker.Get[metav1.PartialObjectMetadata](ctx, crdworker.UsersOf(u.client, u.User.Resource), u.User.Name)
+	if err != nil {
+		return false, worker.APIError(err, "reading OperatorInstall "+u.User.Name)
+	}
+	if install == nil || install.UID != u.User.UID || install.DeletionTimestamp == nil ||
+		slices.Contains(install.Finalizers, metav1.FinalizerOrphanDependents) {
+		return false, nil
+	}
+	deployments := u.client.Resource(appsv1.SchemeGroupVersion.WithResource("deployments")).Namespace(u.Namespace)
+	deployment, err := crdworker.Get[metav1.PartialObjectMetadata](ctx, deployments, u.Deployment)
+	if err != nil {
+		return false, worker.APIError(err, "reading Deployment "+u.Namespace+"/"+u.Deployment)
+	}
+	orphaned := deployment != nil && metav1.GetControllerOf(deployment) == nil &&
+		deployment.Labels[crdworker.AdoptionLabel] == string(u.User.UID)
+	return !orphaned, nil
+}
+
+func (u uninstaller) awaitPods(ctx context.Context) error {
+	if len(u.PodLabels) == 0 {
+		return task.InvalidInput.Errorf("podLabels must select the operator's pods")
+	}
+	pods := u.client.Resource(corev1.SchemeGroupVersion.WithResource("pods")).Namespace(u.Namespace)
+	return u.awaitNone(ctx, operator.PodsRemain, func(remaining *remainder) error {
+		if called, err := u.called(ctx); !called {
+			return err
+		}
+		err := each(ctx, pods, metav1.ListOptions{LabelSelector: labels.FormatLabels(u.PodLabels)}, func(pod *unstructured.Unstructured) error {
+			remaining.add(pod)
+			return nil
+		})
+		return worker.APIError(err, "listing pods in "+u.Namespace)
+	})
+}
+
+// awaitNone repeats pass until it finds nothing, or the timeout is over.
+func (u uninstaller) awaitNone(ctx context.Context, failure task.Failure, pass func(*remainder) error) error {
+	timeout := time.Duration(u.TimeoutSeconds) * time.Second
+	deadline := time.Now().Add(timeout)
+	for pause := 250 * time.Millisecond; ; pause = min(2*pause, 4*time.Second) {
+		// The last pass begins after the deadline, so that it names what really remains.
+		late := !time.Now().Before(deadline)
+		var remaining remainder
+		if err := pass(&remaining); err != nil || remaining.count == 0 {
+			return err
+		}
+		if late {
+			return failure.Errorf("still there after %s: %s", timeout, remaining)
+		}
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(min(pause, time.Until(deadline))):
+		}
+	}
+}
+
+// remainder counts objects, and names the first few.
+type remainder struct {
+	count int
+	named []string
+}
+
+func (r *remainder) add(object *unstructured.Unstructured) {
+	if r.count++; r.count > maxNamed {
+		return
+	}
+	name := describe(object)
+	if finalizers := object.GetFinalizers(); len(finalizers) > 0 {
+		name += " (finalizer " + strings.Join(finalizers, ", ") + ")"
+	}
+	r.named = append(r.named, name)
+}
+
+func (r remainder) String() string {
+	text := strings.Join(r.named, ", ")
+	if more := r.count - len(r.named); more > 0 {
+		text += fmt.Sprintf(" and %d more", more)
+	}
+	return text
+}
+
+func describe(object *unstructured.Unstructured) string {
+	return object.GetKind() + " " + strings.TrimPrefix(object.GetNamespace()+"/"+object.GetName(), "/")
+}
+
+// each visits a list one page at a time.
+func each(ctx context.Context, from dynamic.ResourceInterface, options metav1.ListOptions, visit func(*unstructured.Unstructured) error) error {
+	options.Limit = 100
+	for {
+		var page *unstructured.UnstructuredList
+		err := worker.AwaitRights(ctx, func(ctx context.Context) (err error) {
+			page, err = from.List(ctx, options)
+			return err
+		})
+		if err != nil {
+			return err
+		}
+		for i := range page.Items {
+			if err := visit(&page.Items[i]); err != nil {
+				return err
+			}
+		}
+		if options.Continue = page.GetContinue(); options.Continue == "" {
+			return nil
+		}
+	}
+}

@@ -1,0 +1,186 @@
+package crds
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/davit-dev/davit/sync/api/v1alpha1"
+	"github.com/davit-dev/davit/sync/composite"
+	"github.com/davit-dev/davit/sync/pod"
+	"github.com/davit-dev/davit/sync/task"
+)
+
+// TaskName names the stage, and is part of its Jobs' names.
+const TaskName = "crds"
+
+const deadline = 15 * time.Minute
+
+// Children are the kinds that the stage makes, which a kind that uses it must declare.
+func Children() []composite.Resource {
+	return []composite.Resource{
+		composite.ServiceAccounts, composite.Roles, composite.RoleBindings, composite.ClusterRoles,
+		composite.ClusterRoleBindings, composite.ConfigMaps, composite.Jobs,
+	}
+}
+
+// Related asks for the sources' ConfigMaps, so that an edit to one is an upgrade.
+func Related(sources []v1alpha1.CRDSource, settings *pod.Settings) []composite.Rule {
+	var names []string
+	for _, source := range sources {
+		if source.ConfigMapRef != nil {
+			names = append(names, source.ConfigMapRef.Name)
+		}
+	}
+	if len(names) == 0 {
+		return nil
+	}
+	return []composite.Rule{composite.ConfigMaps.Named(settings.Namespace, names...)}
+}
+
+// Needs is what a parent needs in the cluster before its children can be made.
+type Needs struct {
+	Namespace       string
+	NamespaceLabels map[string]string
+	Claims          []Claim
+	// Sources must be the parent's spec.crds, since the worker reads inline ones there.
+	Sources      []v1alpha1.CRDSource
+	Placeholders string
+
+	// Labels go on the stage's own children.
+	Labels map[string]string
+	// Pod adjusts the Job's pod, which runs in davit's namespace and so cannot use
+	// an account or a Secret of the parent's.
+	Pod v1alpha1.Pod
+	// Undone runs the Job again though it has succeeded, as when the namespace is gone.
+	Undone bool
+}
+
+// Stage is the gate that ensures the namespace and the CRDs. It keeps record up to
+// date, as task.Task.Stage does.
+func (n Needs) Stage(r *composite.Request, record **v1alpha1.Run) composite.Stage {
+	sources, missing := resolve(r, n.Sources)
+	if !missing.Done() {
+		stage := Halt(r)
+		stage.Outcome = missing
+		return stage
+	}
+	name := accountName(r)
+	report := task.Report{Name: name}
+	input := Input{
+		User: new(UserOf(r)), Namespace: n.Namespace, NamespaceLabels: n.NamespaceLabels, Claims: n.Claims,
+		Sources: sources, Placeholders: n.Placeholders, Report: &ConfigMap{Namespace: r.Home(), Name: name},
+	}
+	n.Pod.ServiceAccountName = ""
+	stage := task.Task{
+		Name:   TaskName,
+		Labels: n.Labels,
+		// The placeholders' text changes with davit's version, and so is no input.
+		Inputs: []any{n.Namespace, sources},
+		Worker: task.Worker{
+			Command: "crds", Input: input, Deadline: deadline,
+			Failures: append(Failures(), task.Conflict.WithFix("Nothing was written.")),
+			Pod: pod.Spec{
+				Overrides:  n.Pod,
+				Containers: []corev1.Container{{Name: "worker", Resources: pod.Requests("50m", "128Mi")}},
+			},
+		},
+		Account: &task.Account{Name: name, Labels: n.Labels, Grants: []task.Grant{
+			{Namespace: r.Home(), Rules: append(input.Rules(), report.Rule())},
+		}},
+		WhileRunning: []task.Grant{{Rules: input.ClusterRules()}},
+		Needs:        []composite.Object{report.Child(r, n.Labels)},
+		Undone:       n.Undone,
+	}.Stage(r, record)
+	stage.Outcome = Explain(r, report, stage.Outcome)
+	return stage
+}
+
+// Halt takes the place of Stage where no run may start, as in finalize. It lets a
+// started Job finish, and then takes its cluster-wide rights away.
+func Halt(r *composite.Request) composite.Stage {
+	stage := composite.Stage{Name: TaskName, Gate: true}
+	for _, job := range task.Jobs(r, TaskName) {
+		switch state := (task.Worker{}).Inspect(job); {
+		case state.Result != v1alpha1.RunRunning:
+		case state.Started:
+			stage.Outcome = composite.Waiting(v1alpha1.ReasonProgressing, "Waiting for Job %s.", job.Name)
+		default:
+			stage.Drop = append(stage.Drop, job)
+		}
+	}
+	if !stage.Outcome.Done() {
+		return stage
+	}
+	for _, resource := range []composite.Resource{composite.ClusterRoleBindings, composite.ClusterRoles} {
+		if grant := r.Child(resource, "", accountName(r)); grant != nil {
+			stage.Drop = append(stage.Drop, grant)
+		}
+	}
+	return stage
+}
+
+// Statuses returns the CRDs for status: those that the worker last reported, and
+// those of known that davit wrote. One that has left the sources is still in the
+// cluster, and still marked as the parent's.
+func Statuses(r *composite.Request, known []v1alpha1.CRDStatus) []v1alpha1.CRDStatus {
+	report, _ := task.Read[Report](r, task.Report{Name: accountName(r)})
+	complete := report.Job != "" && report.Reason == ""
+	statuses := report.CRDs
+	for _, crd := range known {
+		if !complete || crd.Origin == v1alpha1.CRDFromSource {
+			statuses = append(statuses, crd)
+		}
+	}
+	slices.SortStableFunc(statuses, func(a, b v1alpha1.CRDStatus) int { return cmp.Compare(a.Name, b.Name) })
+	return slices.CompactFunc(statuses, func(a, b v1alpha1.CRDStatus) bool { return a.Name == b.Name })
+}
+
+// Explain puts the worker's own words, from a Report, before the message of its failure.
+func Explain(r *composite.Request, from task.Report, outcome composite.Outcome) composite.Outcome {
+	if report, _ := task.Read[Report](r, from); report.Problem != "" && report.Reason == outcome.Reason {
+		outcome.Message = strings.TrimSuffix(report.Problem, ".") + ". " + outcome.Message
+	}
+	return outcome
+}
+
+// UserOf is a request's parent, as the marks on a CRD name it.
+func UserOf(r *composite.Request) User {
+	resource, _, _ := strings.Cut(r.Ref(), ".")
+	return User{Resource: resource, Name: r.Parent.GetName(), UID: r.Parent.GetUID()}
+}
+
+// accountName also names the roles and the report. Parents of several kinds share
+// davit's namespace, and can share a name.
+func accountName(r *composite.Request) string {
+	return composite.Name(r.Parent.GetName(), TaskName, composite.Hash(UserOf(r)))
+}
+
+// resolve pins the content of each source.
+func resolve(r *composite.Request, from []v1alpha1.CRDSource) ([]Source, composite.Outcome) {
+	var sources []Source
+	for i, source := range from {
+		switch {
+		case source.ConfigMapRef != nil:
+			pinned := Source{ConfigMap: &ConfigMap{Namespace: r.Home(), Name: source.ConfigMapRef.Name}}
+			if observed := r.Related(composite.ConfigMaps, r.Home(), source.ConfigMapRef.Name); observed != nil {
+				var configMap corev1.ConfigMap
+				observed.Decode(&configMap)
+				pinned.SHA256 = DigestFiles(Files(&configMap))
+			} else if !r.Preview {
+				return nil, composite.Stalled(v1alpha1.ReasonSourceUnavailable,
+					"spec.crds[%d].configMapRef: ConfigMap %[2]s does not exist in davit's namespace. Create it: %s create configmap %[2]s --from-file=FILE",
+					i, source.ConfigMapRef.Name, composite.Kubectl(r.Home()))
+			}
+			sources = append(sources, pinned)
+		case source.URL != "":
+			sources = append(sources, Source{URL: source.URL, SHA256: strings.ToLower(source.SHA256)})
+		default:
+			sources = append(sources, Source{InSpec: true, SHA256: Digest([]byte(source.Inline))})
+		}
+	}
+	return sources, composite.Outcome{}
+}

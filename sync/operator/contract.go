@@ -1,0 +1,44 @@
+package operator
+
+import (
+	"github.com/davit-dev/davit/sync/api/v1alpha1"
+	"github.com/davit-dev/davit/sync/crds"
+	"github.com/davit-dev/davit/sync/task"
+)
+
+// Step is a part of an uninstall that Metacontroller cannot do.
+type Step string
+
+// The steps.
+const (
+	DeleteCustomResources Step = "deleteCustomResources"
+	AwaitPods             Step = "awaitPods"
+	DeleteCRDs            Step = "deleteCRDs"
+)
+
+// UninstallInput is the document that `davit job uninstall` reads.
+type UninstallInput struct {
+	Step Step      `json:"step"`
+	User crds.User `json:"user"`
+	// Namespace and Deployment name the operator, and PodLabels select its pods.
+	Namespace  string            `json:"namespace"`
+	Deployment string            `json:"deployment"`
+	PodLabels  map[string]string `json:"podLabels,omitempty"`
+	// CRDs are candidates only: the marks on each decide whether it is touched.
+	CRDs []string `json:"crds,omitempty"`
+	// Unserved says that no operator runs. An object with a finalizer is then
+	// left as it is, because deleting it would leave it stuck.
+	Unserved       bool  `json:"unserved,omitempty"`
+	TimeoutSeconds int32 `json:"timeoutSeconds"`
+	// Report is the ConfigMap that gets a crds.Report, if any.
+	Report *crds.ConfigMap `json:"report,omitempty"`
+}
+
+// The failures of the uninstall worker, beside the shared ones.
+var (
+	CustomResourcesRemain = task.Failure{Code: 70, Reason: v1alpha1.ReasonCustomResourcesRemain, Remedy: task.ByUser,
+		Fix: "Custom resources are still there, and davit removes no finalizer. See what the operator's log says about them, " +
+			"or set spec.uninstall.customResources to Retain to go on without them."}
+	PodsRemain = task.Failure{Code: 71, Reason: v1alpha1.ReasonPodsRemain, Remedy: task.ByUser,
+		Fix: "The operator's pods have not ended. Check their node and their finalizers."}
+)
