@@ -81,12 +81,12 @@ func (c *conversion) note(path, format string, args ...any) {
 	c.notes = append(c.notes, c.source.Locate(path)+": "+fmt.Sprintf(format, args...))
 }
 
-func (c *conversion) set(value string, path ...string) {
+func (c *conversion) set(value any, path ...string) {
 	c.edits = append(c.edits, edit{path: path, value: value})
 }
 
 func (c *conversion) remove(path ...string) {
-	c.edits = append(c.edits, edit{path: path, remove: true})
+	c.edits = append(c.edits, edit{path: path})
 }
 
 // finish makes the changes, and has the result admitted at the source's lines.

@@ -11,11 +11,10 @@ import (
 	"github.com/davit-dev/davit/hooks/internal/manifest"
 )
 
-// edit sets a field to a string, or removes it.
+// edit sets a field to a scalar or, if value is nil, removes it.
 type edit struct {
-	path   []string
-	value  string
-	remove bool
+	path  []string
+	value any
 }
 
 // rewrite returns the edited document as YAML and as JSON. It keeps the author's
@@ -61,13 +60,11 @@ func applyEdits(source []byte, edits []edit) (text, value []byte, err error) {
 func (e edit) apply(node *yamlv3.Node, path []string) error {
 	switch {
 	case len(path) == 0:
-		node.Kind, node.Tag, node.Value, node.Content = yamlv3.ScalarNode, "!!str", e.value, nil
-		// A namespace may be called "no", which kubectl reads as false.
-		if plain, err := yaml.YAMLToJSON([]byte(e.value)); err != nil || plain[0] != '"' {
-			node.Style = yamlv3.DoubleQuotedStyle
-		}
-		return nil
-	case node.Kind != yamlv3.MappingNode && e.remove:
+		comment := node.LineComment
+		err := node.Encode(e.value)
+		node.LineComment = comment
+		return err
+	case node.Kind != yamlv3.MappingNode && e.value == nil:
 		return nil
 	case node.Tag == "!!null":
 		*node = yamlv3.Node{Kind: yamlv3.MappingNode}
@@ -79,13 +76,13 @@ func (e edit) apply(node *yamlv3.Node, path []string) error {
 		if node.Content[i].Value != path[0] {
 			continue
 		}
-		if e.remove && len(path) == 1 {
+		if e.value == nil && len(path) == 1 {
 			node.Content = slices.Delete(node.Content, i, i+2)
 			return nil
 		}
 		return e.apply(node.Content[i+1], path[1:])
 	}
-	if e.remove {
+	if e.value == nil {
 		return nil
 	}
 	if len(node.Content) == 0 {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -23,6 +24,9 @@ var compositeControllers = composite.Resource{
 
 // kindsOffAnnotation, on the hook server's Deployment, lists the plurals that have no controller on purpose.
 const kindsOffAnnotation = v1alpha1.Group + "/kinds-off"
+
+// startGrace is twice Metacontroller's default discovery interval.
+const startGrace = time.Minute
 
 const hookServerSelector = "app.kubernetes.io/name=davit-hooks"
 
@@ -85,8 +89,11 @@ func (e *exam) started(ctx context.Context) error {
 	var ignored []string
 	for _, c := range e.controllers {
 		if event := events[c.UID]; event.Type == corev1.EventTypeWarning {
-			e.add(Error, fmt.Sprintf("Metacontroller has not started %s: %s", c.Name, event.Message),
-				"provide what it names; Metacontroller tries again by itself, and finds a new CRD within its --discovery-interval")
+			severity, fix := Error, "provide what it names; Metacontroller tries again by itself"
+			if e.now.Sub(c.CreationTimestamp.Time) < startGrace {
+				severity, fix = Warning, "wait a moment: Metacontroller finds a new CRD only within its --discovery-interval"
+			}
+			e.add(severity, fmt.Sprintf("Metacontroller has not started %s: %s", c.Name, event.Message), fix)
 		}
 		if len(e.metacontrollers) > 0 && !slices.ContainsFunc(e.metacontrollers, func(w workload) bool {
 			selector, err := labels.Parse(argument(metacontrollerContainer(w), "target-label-selector"))

@@ -27,6 +27,12 @@ const knockTimeout = 3 * time.Second
 type webhook struct {
 	URL, Path string
 	Service   *service
+
+	Authorization, CABundle struct{ SecretRef *struct{} }
+}
+
+func (w webhook) readsSecret() bool {
+	return w.Authorization.SecretRef != nil || w.CABundle.SecretRef != nil
 }
 
 type service struct {

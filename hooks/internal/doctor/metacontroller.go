@@ -17,8 +17,11 @@ import (
 	"github.com/davit-dev/davit/sync/composite"
 )
 
-// oldestMetacontroller is the first release whose v2 hooks davit can serve.
-var oldestMetacontroller = version.MustParseGeneric("4.17.0")
+var (
+	// oldestMetacontroller is the first release with version v2 of the hooks.
+	oldestMetacontroller = version.MustParseGeneric("4.15.0")
+	testedMetacontroller = version.MustParseGeneric("4.17.2")
+)
 
 // slowQPS is a rate below which a few dozen resources take most of a minute.
 const slowQPS = 20
@@ -49,13 +52,15 @@ func (e *exam) metacontroller(ctx context.Context) (string, error) {
 		found = append(found, fmt.Sprintf("%s runs %s", w, container.Image))
 		_, tag := programAndTag(container.Image)
 		if running, err := version.ParseGeneric(tag); err != nil {
-			e.add(Warning, "the image "+container.Image+" does not tell its version", fmt.Sprintf("make sure that it is v%s or later", oldestMetacontroller))
+			e.add(Warning, "the image "+container.Image+" does not tell its version", fmt.Sprintf("make sure that it is v%s or later", testedMetacontroller))
 		} else if running.LessThan(oldestMetacontroller) {
-			e.add(Error, fmt.Sprintf("%s runs %s, which is too old", w, tag), fmt.Sprintf("upgrade it, with its CRDs, to v%s or later", oldestMetacontroller))
+			e.add(Error, fmt.Sprintf("%s runs %s, which is too old", w, tag), fmt.Sprintf("upgrade it, with its CRDs, to v%s or later", testedMetacontroller))
+		} else if running.LessThan(testedMetacontroller) {
+			e.add(Warning, fmt.Sprintf("%s runs %s, which is older than davit is tested with", w, tag), fmt.Sprintf("upgrade it to v%s or later", testedMetacontroller))
 		}
 		if qps, err := strconv.ParseFloat(cmp.Or(argument(container, "client-go-qps"), "5"), 64); err == nil && qps >= 0 && qps < slowQPS {
 			e.add(Warning, fmt.Sprintf("%s makes only %g requests a second, so that many resources queue for minutes", w, qps),
-				"give it the arguments in manifests/metacontroller/values.yaml, --client-go-qps above all")
+				"give it the arguments in manifests/metacontroller/tuned/values.yaml, --client-go-qps above all")
 		}
 	}
 	return strings.Join(found, "; "), nil

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	authorizationv1 "k8s.io/api/authorization/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 
 	"github.com/davit-dev/davit/hooks/internal/cluster"
 	"github.com/davit-dev/davit/hooks/internal/rights"
@@ -21,21 +22,27 @@ func (e *exam) rights(ctx context.Context) (string, error) {
 	if len(kinds) == 0 || len(e.metacontrollers) == 0 {
 		return "", nil
 	}
+	rules := rights.Metacontroller(kinds)
+	fix := "give it the rules of this release's manifests/metacontroller/least-rights/clusterrole.yaml"
+	if slices.ContainsFunc(e.controllers, func(c controller) bool { return c.Spec.Hooks.Sync.Webhook.readsSecret() }) {
+		// It reads the one Secret through a cache of all, and without these rights waits for ever.
+		rules = append(rules, rbacv1.PolicyRule{APIGroups: []string{""}, Resources: []string{"secrets"}, Verbs: []string{"list", "watch"}})
+		fix += ", and list and watch on secrets for the hooks' token and CA"
+	}
 	for _, w := range e.metacontrollers {
 		account := "system:serviceaccount:" + w.Namespace + ":" + cmp.Or(w.Spec.Template.Spec.ServiceAccountName, "default")
-		denied, err := e.denied(ctx, account, w.Namespace, kinds)
+		denied, err := e.denied(ctx, account, w.Namespace, rules)
 		if err != nil {
 			return "", err
 		}
 		if len(denied) > 0 {
-			e.add(Error, fmt.Sprintf("%s may not %s", account, some(denied)),
-				"give it the rules of this release's manifests/metacontroller/least-rights/clusterrole.yaml")
+			e.add(Error, fmt.Sprintf("%s may not %s", account, some(denied)), fix)
 		}
 	}
 	return "Metacontroller may do all that davit asks of it", nil
 }
 
-func (e *exam) denied(ctx context.Context, account, namespace string, kinds []*composite.Controller) ([]string, error) {
+func (e *exam) denied(ctx context.Context, account, namespace string, rules []rbacv1.PolicyRule) ([]string, error) {
 	allowed := func(verb, group, resource string) (bool, error) {
 		resource, subresource, _ := strings.Cut(resource, "/")
 		review, err := cluster.Post[authorizationv1.SubjectAccessReview](ctx, e.client, "/apis/authorization.k8s.io/v1/subjectaccessreviews",
@@ -50,7 +57,7 @@ func (e *exam) denied(ctx context.Context, account, namespace string, kinds []*c
 		return nil, err
 	}
 	var denied []string
-	for _, rule := range rights.Metacontroller(kinds) {
+	for _, rule := range rules {
 		for _, resource := range rule.Resources {
 			var verbs []string
 			for _, verb := range rule.Verbs {
