@@ -149,17 +149,22 @@ func (w *World) Ask() Answer {
 	return As[Answer](w.T, response)
 }
 
-// Step asks, and then observes exactly what was answered. A child that was there
-// keeps its status, and a Job that was there stays as it is.
+// Step asks, and observes the answer.
 func (w *World) Step() Answer {
 	answer := w.Ask()
+	w.Observe(answer)
+	return answer
+}
+
+// Observe makes the world exactly what was answered. A child that was there keeps
+// its status, and a Job that was there stays as it is.
+func (w *World) Observe(answer Answer) {
 	w.Set(w.Parent, answer.Status, "status")
 	var children []*Object
 	for _, desired := range answer.Children {
 		children = append(children, w.observe(desired))
 	}
 	w.Children = children
-	return answer
 }
 
 func (w *World) observe(desired *Object) *Object {

@@ -72,13 +72,11 @@ func (t Task) Stage(r *composite.Request, record **v1alpha1.Run) composite.Stage
 	*record = d.run
 	d.decide()
 
-	// A Job is the only proof of its run until the stored status has caught up with it.
 	for _, job := range Jobs(r, t.Name) {
-		number := numberOf(job)
+		superseded := job != d.job || d.answered != ""
 		switch {
 		case job.Name == d.answered:
-		case job == d.job && d.replace,
-			recorded != nil && (number < recorded.Number || number == recorded.Number && recorded.Result != v1alpha1.RunRunning && d.answered != ""):
+		case job == d.job && d.replace, superseded && records(recorded, job):
 			d.stage.Drop = append(d.stage.Drop, job)
 		default:
 			d.stage.Keep = append(d.stage.Keep, job)
@@ -92,6 +90,12 @@ func (t Task) Stage(r *composite.Request, record **v1alpha1.Run) composite.Stage
 		}
 	}
 	return d.stage
+}
+
+// records tells whether the stored status has caught up with a Job, which until
+// then is the only proof of its run.
+func records(recorded *v1alpha1.Run, job *composite.Observed) bool {
+	return recorded != nil && (numberOf(job) < recorded.Number || numberOf(job) == recorded.Number && recorded.Result != v1alpha1.RunRunning)
 }
 
 // Jobs returns the observed Jobs of a task.
@@ -126,9 +130,14 @@ func (d *decision) observe(recorded *v1alpha1.Run) {
 	if len(jobs) == 0 {
 		return
 	}
-	job := slices.MaxFunc(jobs, func(a, b *composite.Observed) int {
-		return cmp.Or(cmp.Compare(numberOf(a), numberOf(b)), a.Created().Compare(b.Created()))
-	})
+	// Two Jobs get one number when the spec changes before Metacontroller's cache shows the first.
+	rank := func(job *composite.Observed) int64 {
+		if job.Annotation(inputsAnnotation) == d.inputs {
+			return 2*int64(numberOf(job)) + 1
+		}
+		return 2 * int64(numberOf(job))
+	}
+	job := slices.MaxFunc(jobs, func(a, b *composite.Observed) int { return cmp.Compare(rank(a), rank(b)) })
 	if recorded != nil && numberOf(job) < recorded.Number {
 		return
 	}
