@@ -6,7 +6,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+"strings"
 
+"github.com/tidwall/gjson"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/davit-dev/davit/hooks/internal/manifest"
@@ -77,6 +79,13 @@ func (c *conversion) read(into any) {
 	_ = json.Unmarshal(c.source.JSON, into)
 }
 
+// removeEmpty removes a field that is "", which upstream takes as absent.
+func (c *conversion) removeEmpty(path ...string) {
+	if gjson.GetBytes(c.source.JSON, strings.Join(path, ".")).Raw == `""` {
+		c.remove(path...)
+	}
+}
+
 func (c *conversion) note(path, format string, args ...any) {
 	c.notes = append(c.notes, c.source.Locate(path)+": "+fmt.Sprintf(format, args...))
 }
@@ -96,6 +105,9 @@ func (c *conversion) finish() (manifest.Document, error) {
 	c.dropLiveState()
 
 	doc := c.source
+	if err := doc.Duplicates(); err != nil {
+		return doc, err
+	}
 	var err error
 	if doc.YAML, doc.JSON, err = rewrite(doc, c.edits); err != nil {
 		return doc, c.source.Errorf("", "%w", err)

@@ -28,10 +28,11 @@ func (c *conversion) export() {
 	} else {
 		secret, backend = cmp.Or(spec.Storage.SecretName, secret), cmp.Or(strings.ToLower(spec.Storage.Backend), backend)
 		if spec.Storage.Backend == "" {
-			c.remove("spec", "storage", "backend")
+			c.removeEmpty("spec", "storage", "backend")
 			c.note("spec.storage.backend", "absent, so upstream's Job had only an emptyDir; davit backs up to the claim %s", c.source.Name)
 		}
 	}
+	c.removeEmpty("spec", "storage", "secretName")
 	owned := "the key in Secret " + secret
 	if backend == "local" {
 		owned = "the claim " + c.source.Name + " and " + owned
@@ -42,7 +43,7 @@ func (c *conversion) export() {
 	c.note("", "upstream's export may own %s: detach before you delete it, or they are deleted too (docs/migration.md)", owned)
 
 	if spec.Schedule == "" {
-		c.remove("spec", "schedule")
+		c.removeEmpty("spec", "schedule")
 		c.note("spec.schedule", "absent, so one new backup is made as soon as this is applied")
 	} else {
 		c.note("spec.schedule", "each run now adds a backup, and the last 14 are kept where upstream kept one; size the storage, or set spec.retention")

@@ -25,6 +25,7 @@ func Metacontroller(kinds []*composite.Controller) []rbacv1.PolicyRule {
 	}
 	g.add("apiextensions.k8s.io", "customresourcedefinitions", read)
 	g.add("", "events", []string{"create", "patch"})
+	g.add("", "namespaces", read)
 
 	for _, kind := range kinds {
 		g.add(group(kind.Parent), kind.Parent.Plural, read, []string{"update"})

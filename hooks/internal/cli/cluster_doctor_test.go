@@ -1,0 +1,143 @@
+package cli
+
+import (
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/davit-dev/davit/hooks/internal/manifest"
+	"github.com/davit-dev/davit/sync/catalog"
+)
+
+// installed is a healthy cluster, made of the manifests that install davit.
+func installed(t *testing.T) *apiServer {
+	s := newAPIServer(t)
+	for _, dir := range []string{"crds", "controllers", "deploy"} {
+		docs, err := manifest.Read("../../../manifests/"+dir, nil)
+		require.NoError(t, err)
+		s.addAll(docs)
+	}
+	for _, kind := range catalog.All() {
+		s.set("CustomResourceDefinition", kind.Parent.Plural+".davit.dev", "status", `{conditions: [{type: Established, status: "True"}]}`)
+		s.codes[catalog.Route(kind, "sync")] = http.StatusBadRequest
+	}
+	s.set("Deployment", "davit-hooks", "status", "{readyReplicas: 2}")
+	s.texts["/apis/metacontroller.k8s.io/v1alpha1"] = "{}"
+	s.add(`
+{apiVersion: v1, kind: Namespace, metadata: {name: metacontroller, labels: {kubernetes.io/metadata.name: metacontroller}}}
+---
+apiVersion: apps/v1
+kind: StatefulSet
+metadata: {name: metacontroller, namespace: metacontroller}
+spec:
+  replicas: 1
+  template:
+    metadata: {labels: {app.kubernetes.io/name: metacontroller}}
+    spec: {containers: [{image: "registry:5000/metacontroller:v4.17.2@sha256:ab", args: [-client-go-qps, "100"]}]}
+status: {readyReplicas: 1}
+---
+apiVersion: davit.dev/v1alpha1
+kind: Bucket
+metadata: {name: harbor, namespace: registry, uid: b1, generation: 1, creationTimestamp: "2020-01-01T00:00:00Z"}
+status: {observedGeneration: 1, conditions: [{type: Ready, status: "True", reason: Ready}]}
+`)
+	return s
+}
+
+func TestDoctorFindsNothingInAHealthyCluster(t *testing.T) {
+	s := installed(t)
+	s.remove("CompositeController", "davit-rolloutmanagers")
+	s.set("Deployment", "davit-hooks", "metadata.annotations", "{davit.dev/kinds-off: rolloutmanagers}")
+	out := s.run("doctor")
+	require.Zero(t, out.code, out.stdout)
+	for line := range strings.Lines(out.stdout) {
+		assert.True(t, strings.HasPrefix(line, "ok "), line)
+	}
+	for _, text := range []string{"switched off: rolloutmanagers", "2/2 ready, and answers", "1 of 1 are Ready"} {
+		assert.Contains(t, out.stdout, text)
+	}
+}
+
+func TestDoctorNamesEachFaultWithItsFix(t *testing.T) {
+	runs := func(container string) func(*apiServer) {
+		return func(s *apiServer) { s.set("StatefulSet", "metacontroller", "spec.template.spec.containers", "["+container+"]") }
+	}
+	event := func(about, message string) string {
+		return `{apiVersion: v1, kind: Event, metadata: {name: e, namespace: default}, type: Warning, lastTimestamp: "2020-01-02T00:00:00Z",
+  involvedObject: ` + about + `, message: "` + message + `"}`
+	}
+	for _, c := range []struct {
+		severity, message, fix string
+		fault                  func(*apiServer)
+	}{
+		{"error", "lacks the admission policies", "1.30", func(s *apiServer) { s.texts["/version"] = `{"gitVersion":"v1.29.9-eks-1"}` }},
+		{"error", "credentials", "kubectl version", func(s *apiServer) { s.codes["/version"] = http.StatusUnauthorized }},
+		{"error", "not installed", "install Metacontroller", func(s *apiServer) { delete(s.texts, "/apis/metacontroller.k8s.io/v1alpha1") }},
+		{"error", "no StatefulSet or Deployment runs it", "install Metacontroller", func(s *apiServer) { s.remove("StatefulSet", "metacontroller") }},
+		{"error", "scaled to zero", "scale statefulset/metacontroller", func(s *apiServer) { s.set("StatefulSet", "metacontroller", "spec.replicas", "0") }},
+		{"error", "v4.12.5, which is too old", "v4.17.2", runs("{image: 'metacontroller:v4.12.5', args: [--client-go-qps=99]}")},
+		{"warning", "only 5 requests a second", "--client-go-qps", runs("{image: 'metacontroller:v4.18.0'}")},
+		{"error", "leaves out davit-", "controllerLabels", runs("{image: 'metacontroller:v4.18.0', args: [--client-go-qps=99, --target-label-selector=a=b]}")},
+		{"error", "may not create/delete/get/list/patch/update/watch jobs", "least-rights", func(s *apiServer) { s.denied = "jobs" }},
+		{"error", "may not list/watch secrets", "token and CA", func(s *apiServer) {
+			s.denied = "secrets"
+			s.set("CompositeController", "davit-buckets", "spec.hooks.sync.webhook.authorization", "{secretRef: {name: token}}")
+		}},
+		{"error", "missing: buckets.davit.dev", "install davit again", func(s *apiServer) { s.remove("CustomResourceDefinition", "buckets.davit.dev") }},
+		{"error", "is not established", "describe crd", func(s *apiServer) { s.set("CustomResourceDefinition", "buckets.davit.dev", "status", "{}") }},
+		{"warning", "not those of this CLI", "upgrade", func(s *apiServer) {
+			s.set("CustomResourceDefinition", "buckets.davit.dev", "spec.versions", "[{name: v1alpha1}]")
+		}},
+		{"error", "no CompositeController davit-rolloutmanagers", "install davit again", func(s *apiServer) { s.remove("CompositeController", "davit-rolloutmanagers") }},
+		{"error", "has not started davit-buckets: no Secret", "provide what it names", func(s *apiServer) {
+			s.set("CompositeController", "davit-buckets", "metadata.uid", "c1")
+			s.add(event("{kind: CompositeController, uid: c1}", "no Secret"))
+		}},
+		{"error", "Service davit-system/davit-hooks, which does not exist", "install davit again", func(s *apiServer) { s.remove("Service", "davit-hooks") }},
+		{"error", "no ready pod; pod p: ErrImagePull: not found", "an image that the nodes can pull", func(s *apiServer) {
+			s.set("Deployment", "davit-hooks", "status", "{}")
+			s.add(`{apiVersion: v1, kind: Pod, metadata: {name: p, namespace: davit-system, labels: {app.kubernetes.io/name: davit-hooks}},
+  status: {containerStatuses: [{state: {waiting: {reason: ErrImagePull, message: not found}}}]}}`)
+		}},
+		{"error", "does not know /hooks/buckets/sync", "run the image", func(s *apiServer) { s.codes["/hooks/buckets/sync"] = http.StatusNotFound }},
+		{"error", "does not admit StatefulSet metacontroller/metacontroller", "metacontroller.podSelector", func(s *apiServer) {
+			s.set("StatefulSet", "metacontroller", "spec.template.metadata.labels", "{app: other}")
+		}},
+		{"error", "ValidatingAdmissionPolicy davit-cluster-kinds", "install davit again", func(s *apiServer) { s.remove("ValidatingAdmissionPolicy", "davit-cluster-kinds") }},
+		{"error", "deny nothing", "install davit again", func(s *apiServer) {
+			s.set("ValidatingAdmissionPolicyBinding", "davit-cluster-kinds", "spec.validationActions", "[Warn]")
+		}},
+		{"error", "harbor in registry was never synced: x509", "the chart's tls values", func(s *apiServer) {
+			s.set("Bucket", "harbor", "status", "{observedGeneration: -1}")
+			s.add(event("{apiVersion: davit.dev/v1alpha1, uid: b1}", "x509"))
+		}},
+		{"error", "has hung on its finalizer", `"/metadata/finalizers/1"`, func(s *apiServer) {
+			s.set("Bucket", "harbor", "metadata.generation", "2")
+			s.set("Bucket", "harbor", "metadata.deletionTimestamp", `"2020-01-02T00:00:00Z"`)
+			s.set("Bucket", "harbor", "metadata.finalizers", "[example.com/other, metacontroller.io/compositecontroller-davit-buckets]")
+		}},
+		{"warning", "stalled with NameTaken", "davit status buckets.davit.dev/harbor -n registry", func(s *apiServer) {
+			s.set("Bucket", "harbor", "status.conditions", `[{type: Stalled, status: "True", reason: NameTaken}]`)
+		}},
+		{"error", "rollouts, experiments", "davit crds ensure rollouts", func(s *apiServer) {
+			s.add("{apiVersion: davit.dev/v1alpha1, kind: RolloutManager, metadata: {name: m, namespace: shop}}")
+		}},
+		{"skipped", "", "cluster administrator", func(s *apiServer) { s.codes["/compositecontrollers"] = http.StatusForbidden }},
+	} {
+		t.Run(c.message, func(t *testing.T) {
+			t.Parallel()
+			s := installed(t)
+			c.fault(s)
+			out := s.run("doctor", "-o", "json")
+			faults := out.get(`findings.#(severity!="ok")#`).Array()
+			require.Len(t, faults, 1, out.stdout)
+			assert.Equal(t, c.severity, faults[0].Get("severity").Str)
+			assert.Contains(t, faults[0].Get("message").Str, c.message)
+			assert.Contains(t, faults[0].Get("fix").Str, c.fix)
+			assert.Equal(t, c.severity == "error", out.code == 1)
+		})
+	}
+}
