@@ -1,3 +1,4 @@
+# Argo Rollouts for one namespace. Its CRDs come from `davit crds ensure rollouts`.
 apiVersion: davit.dev/v1alpha1
 kind: RolloutManager
 metadata:

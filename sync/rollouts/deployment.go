@@ -2,13 +2,13 @@ package rollouts
 
 import (
 	"cmp"
-	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
-	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
 	"github.com/davit-dev/davit/sync/composite"
@@ -16,74 +16,111 @@ import (
 )
 
 const (
-	healthPort  = 8080
-	metricsPort = 8090
+	// imageUser and home are those of the official image. The controller keeps
+	// plugins in plugin-bin under its working directory.
+	imageUser = 999
+	home      = "/home/argo-rollouts"
+
+	healthzPort = "healthz"
+	metricsPort = "metrics"
+
+	// pluginsAnnotation restarts the pods when the plugins change.
+	pluginsAnnotation = v1alpha1.Group + "/plugins-hash"
 )
 
-var selector = map[string]string{"app.kubernetes.io/name": name}
-
-func deployment(r *composite.Request, spec v1alpha1.RolloutManagerSpec, image string, args []string) *appsv1.Deployment {
-	controller := pod.Spec{
-		Labels:         selector,
-		ServiceAccount: name,
-		User:           999,
-		Overrides:      spec.Pod,
-		NodeSelector:   spec.NodePlacement.NodeSelector,
-		Tolerations:    spec.NodePlacement.Tolerations,
-		Containers: []corev1.Container{{
-			Name:            name,
-			Image:           image,
-			ImagePullPolicy: cmp.Or(corev1.PullPolicy(spec.ImagePullPolicy), corev1.PullAlways),
-			Args:            args,
-			Env:             spec.Env,
-			Ports:           []corev1.ContainerPort{{Name: "healthz", ContainerPort: healthPort}, {Name: "metrics", ContainerPort: metricsPort}},
-			LivenessProbe: &corev1.Probe{
-				ProbeHandler:        get("/healthz", "healthz"),
-				InitialDelaySeconds: 30, PeriodSeconds: 20, TimeoutSeconds: 10, FailureThreshold: 3,
-			},
-			ReadinessProbe: &corev1.Probe{
-				ProbeHandler:        get("/metrics", "metrics"),
-				InitialDelaySeconds: 10, PeriodSeconds: 5, TimeoutSeconds: 4, FailureThreshold: 5,
-			},
-		}},
+func (in *installation) deployment(config map[string]string) *appsv1.Deployment {
+	selector, selected := in.selector()
+	spec := pod.Spec{
+		Labels:         pod.Merge(in.AdditionalMetadata.Labels, selected),
+		Annotations:    pod.Merge(in.AdditionalMetadata.Annotations),
+		Containers:     []corev1.Container{in.container()},
+		ServiceAccount: controllerName,
+		User:           imageUser,
+		Overrides:      in.Pod,
+		Resources:      in.ControllerResources,
+		NodeSelector:   in.NodePlacement.NodeSelector,
+		Tolerations:    in.NodePlacement.Tolerations,
 	}
-	controller.MountScratch("plugin-bin", "/home/argo-rollouts/plugin-bin")
-	controller.MountScratch("tmp", "/tmp")
+	if len(config) > 0 {
+		spec.Annotations = pod.Merge(spec.Annotations, map[string]string{pluginsAnnotation: composite.Hash(config)})
+	}
+	spec.MountScratch("plugin-bin", home+"/plugin-bin")
+	spec.MountScratch("tmp", "/tmp")
 
+	replicas, unavailable := int32(1), intstr.FromInt32(0)
+	if in.HA.Enabled {
+		// An adopted Deployment may demand a node for each pod, and have no third.
+		replicas, unavailable = 2, intstr.FromInt32(1)
+		spec.Affinity = spread(in.pods())
+	}
 	return &appsv1.Deployment{
-		ObjectMeta: composite.Meta(r.Home(), name, selector),
+		ObjectMeta: in.meta(in.namespace, controllerName),
 		Spec: appsv1.DeploymentSpec{
-			Replicas: new(int32(1)),
-			Selector: &metav1.LabelSelector{MatchLabels: selector},
-			Template: r.Settings.Template(controller),
+			Replicas: &replicas,
+			Selector: selector,
+			Strategy: appsv1.DeploymentStrategy{
+				Type:          appsv1.RollingUpdateDeploymentStrategyType,
+				RollingUpdate: &appsv1.RollingUpdateDeployment{MaxUnavailable: &unavailable},
+			},
+			Template: in.settings.Template(spec),
 		},
 	}
 }
 
-func get(path, port string) corev1.ProbeHandler {
+func (in *installation) container() corev1.Container {
+	resources := pod.Requests("10m", "64Mi")
+	resources.Limits = corev1.ResourceList{corev1.ResourceEphemeralStorage: resource.MustParse("1Gi")}
+	readiness := httpGet("/metrics", metricsPort)
+	if in.HA.Enabled {
+		// Only the leader is sure to serve metrics, and the standby must be ready too.
+		readiness = httpGet("/healthz", healthzPort)
+	}
+	return corev1.Container{
+		Name:            controllerName,
+		Image:           image(in.RolloutManagerSpec, in.settings),
+		ImagePullPolicy: cmp.Or(corev1.PullPolicy(in.ImagePullPolicy), corev1.PullAlways),
+		Args:            in.command.args,
+		Env:             in.Env,
+		WorkingDir:      home,
+		Resources:       resources,
+		Ports: []corev1.ContainerPort{
+			{Name: healthzPort, ContainerPort: in.command.healthz},
+			{Name: metricsPort, ContainerPort: in.command.metrics},
+		},
+		LivenessProbe: &corev1.Probe{
+			ProbeHandler:        httpGet("/healthz", healthzPort),
+			InitialDelaySeconds: 30, PeriodSeconds: 20, TimeoutSeconds: 10, FailureThreshold: 3,
+		},
+		ReadinessProbe: &corev1.Probe{
+			ProbeHandler:        readiness,
+			InitialDelaySeconds: 10, PeriodSeconds: 5, TimeoutSeconds: 4, FailureThreshold: 5,
+		},
+	}
+}
+
+func httpGet(path, port string) corev1.ProbeHandler {
 	return corev1.ProbeHandler{HTTPGet: &corev1.HTTPGetAction{Path: path, Port: intstr.FromString(port)}}
 }
 
-func service(namespace string) *corev1.Service {
-	return &corev1.Service{
-		ObjectMeta: composite.Meta(namespace, metricsName, map[string]string{"app.kubernetes.io/name": metricsName}),
-		Spec:       corev1.ServiceSpec{Selector: selector, Ports: []corev1.ServicePort{{Name: "metrics", Port: metricsPort}}},
+// spread only prefers, so that both replicas also run on a single node.
+func spread(pods map[string]string) *corev1.Affinity {
+	var terms []corev1.WeightedPodAffinityTerm
+	for _, topology := range []string{corev1.LabelHostname, corev1.LabelTopologyZone} {
+		terms = append(terms, corev1.WeightedPodAffinityTerm{Weight: 100, PodAffinityTerm: corev1.PodAffinityTerm{
+			TopologyKey:   topology,
+			LabelSelector: &metav1.LabelSelector{MatchLabels: pods},
+		}})
 	}
+	return &corev1.Affinity{PodAntiAffinity: &corev1.PodAntiAffinity{PreferredDuringSchedulingIgnoredDuringExecution: terms}}
 }
 
-// arguments puts the user's arguments after ours. One that repeats ours is merged,
-// and one that contradicts them is refused.
-func arguments(extra []string, path *field.Path) ([]string, field.ErrorList) {
-	args := []string{"--namespaced"}
-	var errs field.ErrorList
-	for i, arg := range extra {
-		switch flag, _, _ := strings.Cut(arg, "="); {
-		case arg == "--namespaced" || arg == "--namespaced=true":
-		case flag == "--namespaced" || flag == "--healthzPort" || strings.EqualFold(flag, "--metricsPort"):
-			errs = append(errs, field.Forbidden(path.Index(i), "davit sets "+flag+"; remove it"))
-		default:
-			args = append(args, arg)
-		}
+func (in *installation) disruptionBudget() *policyv1.PodDisruptionBudget {
+	return &policyv1.PodDisruptionBudget{
+		ObjectMeta: in.meta(in.namespace, controllerName),
+		Spec: policyv1.PodDisruptionBudgetSpec{
+			Selector:                   &metav1.LabelSelector{MatchLabels: in.pods()},
+			MaxUnavailable:             new(intstr.FromInt32(1)),
+			UnhealthyPodEvictionPolicy: new(policyv1.AlwaysAllow),
+		},
 	}
-	return args, errs
 }

@@ -1,39 +1,97 @@
 package rollouts
 
 import (
+	"cmp"
+	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 
-	"github.com/davit-dev/davit/sync/api/v1alpha1"
 	"github.com/davit-dev/davit/sync/composite"
-	"github.com/davit-dev/davit/sync/task"
 )
 
-func account(r *composite.Request, spec v1alpha1.RolloutManagerSpec) task.Account {
-	return task.Account{
-		Name: name, Labels: selector, Existing: spec.Pod.ServiceAccountName,
-		Grants: []task.Grant{{Namespace: r.Home(), Rules: controllerRules}},
-	}
-}
-
+// controllerRules is what the controller calls, with its built-in traffic routers.
 var controllerRules = []rbacv1.PolicyRule{
-	rule("argoproj.io", "rollouts rollouts/status rollouts/finalizers", "get list watch update patch"),
-	rule("argoproj.io", "analysisruns analysisruns/finalizers experiments experiments/finalizers", "get list watch create update patch delete"),
-	rule("argoproj.io", "analysistemplates", "get list watch"),
-	rule("apps", "replicasets", "get list watch create update patch delete"),
-	rule("apps", "deployments", "get list watch update patch"),
-	rule("batch", "jobs", "get list watch create update patch delete"),
-	rule("", "podtemplates configmaps secrets", "get list watch"),
-	rule("", "services", "get list watch create patch delete"),
-	rule("", "endpoints", "get"),
-	rule("", "pods", "list watch update"),
-	rule("", "pods/eviction", "create"),
-	rule("", "events", "create update patch"),
-	rule("coordination.k8s.io", "leases", "get create update"),
-	rule("networking.k8s.io", "ingresses", "get list watch create update patch"),
+	// Its own kinds.
+	allow("argoproj.io", "rollouts rollouts/status rollouts/finalizers", "get list watch update patch"),
+	allow("argoproj.io", "analysisruns analysisruns/finalizers experiments experiments/finalizers", "get list watch create update patch delete"),
+	allow("argoproj.io", "analysistemplates clusteranalysistemplates", "get list watch"),
+
+	// Workloads: workloadRef scales a Deployment down, ephemeral metadata updates
+	// pods, a restart evicts them, and an analysis can be a Job.
+	allow("apps", "replicasets", "get list watch create update patch delete"),
+	allow("apps", "deployments", "get list watch update patch"),
+	allow("", "podtemplates", "get list watch"),
+	allow("", "pods", "list watch update"),
+	allow("", "pods/eviction", "create"),
+	allow("batch", "jobs", "get list watch create update patch delete"),
+
+	// Its configuration, the credentials of analyses and notifications, leader election.
+	allow("", "configmaps secrets", "get list watch"),
+	allow("", "events", "create update patch"),
+	allow("coordination.k8s.io", "leases", "get create update"),
+
+	// Traffic.
+	allow("", "services", "get list watch create patch delete"),
+	allow("", "endpoints", "get"),
+	allow("networking.k8s.io", "ingresses", "get list watch create update patch"),
+	allow("networking.istio.io", "virtualservices destinationrules", "get list watch update patch"),
+	allow("split.smi-spec.io", "trafficsplits", "get watch create update patch"),
+	allow("getambassador.io,x.getambassador.io", "mappings ambassadormappings", "get list watch create update delete"),
+	allow("elbv2.k8s.aws,eks.amazonaws.com", "targetgroupbindings", "get list"),
+	allow("appmesh.k8s.aws", "virtualservices", "get list watch"),
+	allow("appmesh.k8s.aws", "virtualnodes virtualrouters", "get list watch update patch"),
+	allow("traefik.io,traefik.containo.us", "traefikservices", "get watch update"),
+	allow("apisix.apache.org", "apisixroutes", "get watch update"),
 }
 
-func rule(group, resources, verbs string) rbacv1.PolicyRule {
-	return rbacv1.PolicyRule{APIGroups: []string{group}, Resources: strings.Fields(resources), Verbs: strings.Fields(verbs)}
+// userRoles are added to Kubernetes' built-in roles. Promoting and aborting write rollouts/status.
+var userRoles = []struct {
+	into string
+	rule rbacv1.PolicyRule
+}{
+	{"view", allow("argoproj.io", userResources, "get list watch")},
+	{"edit", allow("argoproj.io", userResources+" rollouts/status", editVerbs)},
+	{"admin", allow("argoproj.io", userResources+" rollouts/status", editVerbs)},
 }
+
+const (
+	userResources = "rollouts rollouts/scale experiments analysisruns analysistemplates clusteranalysistemplates"
+	editVerbs     = "get list watch create update patch delete deletecollection"
+)
+
+func allow(groups, resources, verbs string) rbacv1.PolicyRule {
+	return rbacv1.PolicyRule{APIGroups: strings.Split(groups, ","), Resources: strings.Fields(resources), Verbs: strings.Fields(verbs)}
+}
+
+// rights returns the controller's account, unless the user brings one, and its roles.
+func (in *installation) rights() []composite.Object {
+	var objects []composite.Object
+	if in.Pod.ServiceAccountName == "" {
+		objects = append(objects, &corev1.ServiceAccount{ObjectMeta: in.meta(in.namespace, controllerName)})
+	}
+	rules := slices.Concat(controllerRules, in.ExtraRules)
+	subjects := []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: in.namespace, Name: cmp.Or(in.Pod.ServiceAccountName, controllerName)}}
+	if !in.clusterWide {
+		return append(objects,
+			&rbacv1.Role{ObjectMeta: in.meta(in.namespace, controllerName), Rules: rules},
+			&rbacv1.RoleBinding{ObjectMeta: in.meta(in.namespace, controllerName), Subjects: subjects, RoleRef: rbacv1.RoleRef{Kind: "Role", Name: controllerName}},
+		)
+	}
+	objects = append(objects,
+		&rbacv1.ClusterRole{ObjectMeta: in.meta("", controllerName), Rules: rules},
+		&rbacv1.ClusterRoleBinding{ObjectMeta: in.meta("", controllerName), Subjects: subjects, RoleRef: rbacv1.RoleRef{Kind: "ClusterRole", Name: controllerName}},
+	)
+	for _, role := range userRoles {
+		meta := in.meta("", userRoleName(role.into))
+		meta.Labels[nameLabel] = meta.Name
+		meta.Labels[aggregationLabel+role.into] = "true"
+		objects = append(objects, &rbacv1.ClusterRole{ObjectMeta: meta, Rules: []rbacv1.PolicyRule{role.rule}})
+	}
+	return objects
+}
+
+const aggregationLabel = "rbac.authorization.k8s.io/aggregate-to-"
+
+func userRoleName(into string) string { return controllerName + "-aggregate-to-" + into }

@@ -8,13 +8,7 @@ rules:
 - apiGroups:
   - ""
   resources:
-  - events
-  verbs:
-  - create
-  - patch
-- apiGroups:
-  - ""
-  resources:
+  - configmaps
   - serviceaccounts
   - services
   verbs:
@@ -24,6 +18,21 @@ rules:
   - list
   - patch
   - update
+  - watch
+- apiGroups:
+  - ""
+  resources:
+  - events
+  verbs:
+  - create
+  - patch
+- apiGroups:
+  - ""
+  resources:
+  - namespaces
+  verbs:
+  - get
+  - list
   - watch
 - apiGroups:
   - apiextensions.k8s.io
@@ -61,6 +70,7 @@ rules:
   - davit.dev
   resources:
   - buckets
+  - clusterrolloutmanagers
   - rolloutmanagers
   verbs:
   - get
@@ -72,6 +82,8 @@ rules:
   resources:
   - buckets/finalizers
   - buckets/status
+  - clusterrolloutmanagers/finalizers
+  - clusterrolloutmanagers/status
   - rolloutmanagers/finalizers
   - rolloutmanagers/status
   verbs:
@@ -87,8 +99,33 @@ rules:
   - list
   - watch
 - apiGroups:
+  - networking.k8s.io
+  resources:
+  - networkpolicies
+  verbs:
+  - create
+  - delete
+  - get
+  - list
+  - patch
+  - update
+  - watch
+- apiGroups:
+  - policy
+  resources:
+  - poddisruptionbudgets
+  verbs:
+  - create
+  - delete
+  - get
+  - list
+  - patch
+  - update
+  - watch
+- apiGroups:
   - rbac.authorization.k8s.io
   resources:
+  - clusterrolebindings
   - rolebindings
   verbs:
   - create
@@ -101,6 +138,7 @@ rules:
 - apiGroups:
   - rbac.authorization.k8s.io
   resources:
+  - clusterroles
   - roles
   verbs:
   - bind

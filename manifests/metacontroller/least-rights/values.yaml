@@ -5,13 +5,7 @@ clusterRole:
   - apiGroups:
     - ""
     resources:
-    - events
-    verbs:
-    - create
-    - patch
-  - apiGroups:
-    - ""
-    resources:
+    - configmaps
     - serviceaccounts
     - services
     verbs:
@@ -21,6 +15,21 @@ clusterRole:
     - list
     - patch
     - update
+    - watch
+  - apiGroups:
+    - ""
+    resources:
+    - events
+    verbs:
+    - create
+    - patch
+  - apiGroups:
+    - ""
+    resources:
+    - namespaces
+    verbs:
+    - get
+    - list
     - watch
   - apiGroups:
     - apiextensions.k8s.io
@@ -58,6 +67,7 @@ clusterRole:
     - davit.dev
     resources:
     - buckets
+    - clusterrolloutmanagers
     - rolloutmanagers
     verbs:
     - get
@@ -69,6 +79,8 @@ clusterRole:
     resources:
     - buckets/finalizers
     - buckets/status
+    - clusterrolloutmanagers/finalizers
+    - clusterrolloutmanagers/status
     - rolloutmanagers/finalizers
     - rolloutmanagers/status
     verbs:
@@ -84,8 +96,33 @@ clusterRole:
     - list
     - watch
   - apiGroups:
+    - networking.k8s.io
+    resources:
+    - networkpolicies
+    verbs:
+    - create
+    - delete
+    - get
+    - list
+    - patch
+    - update
+    - watch
+  - apiGroups:
+    - policy
+    resources:
+    - poddisruptionbudgets
+    verbs:
+    - create
+    - delete
+    - get
+    - list
+    - patch
+    - update
+    - watch
+  - apiGroups:
     - rbac.authorization.k8s.io
     resources:
+    - clusterrolebindings
     - rolebindings
     verbs:
     - create
@@ -98,6 +135,7 @@ clusterRole:
   - apiGroups:
     - rbac.authorization.k8s.io
     resources:
+    - clusterroles
     - roles
     verbs:
     - bind

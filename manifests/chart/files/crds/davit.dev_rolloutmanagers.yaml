@@ -61,8 +61,88 @@ spec:
             default: {}
             description: How the controller should run. It may be empty.
             properties:
+              additionalMetadata:
+                description: Labels and annotations for the controller's objects and
+                  pods.
+                properties:
+                  annotations:
+                    additionalProperties:
+                      type: string
+                    description: Annotations to add.
+                    maxProperties: 64
+                    type: object
+                  labels:
+                    additionalProperties:
+                      type: string
+                    description: Labels to add. They cannot replace a label that something
+                      selects by.
+                    maxProperties: 64
+                    type: object
+                type: object
+              controllerResources:
+                description: |-
+                  Requests and limits, merged one resource at a time over requests of 10m CPU
+                  and 64Mi memory and a limit of 1Gi ephemeral storage.
+                properties:
+                  claims:
+                    description: |-
+                      Claims lists the names of resources, defined in spec.resourceClaims,
+                      that are used by this container.
+
+                      This field depends on the
+                      DynamicResourceAllocation feature gate.
+
+                      This field is immutable. It can only be set for containers.
+                    items:
+                      description: ResourceClaim references one entry in PodSpec.ResourceClaims.
+                      properties:
+                        name:
+                          description: |-
+                            Name must match the name of one entry in pod.spec.resourceClaims of
+                            the Pod where this field is used. It makes that resource available
+                            inside a container.
+                          type: string
+                        request:
+                          description: |-
+                            Request is the name chosen for a request in the referenced claim.
+                            If empty, everything from the claim is made available, otherwise
+                            only the result of this request.
+                          type: string
+                      required:
+                      - name
+                      type: object
+                    type: array
+                    x-kubernetes-list-map-keys:
+                    - name
+                    x-kubernetes-list-type: map
+                  limits:
+                    additionalProperties:
+                      anyOf:
+                      - type: integer
+                      - type: string
+                      pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                      x-kubernetes-int-or-string: true
+                    description: |-
+                      Limits describes the maximum amount of compute resources allowed.
+                      More info: https://kubernetes.io/docs/concepts/configuration/manage-resources-containers/
+                    type: object
+                  requests:
+                    additionalProperties:
+                      anyOf:
+                      - type: integer
+                      - type: string
+                      pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                      x-kubernetes-int-or-string: true
+                    description: |-
+                      Requests describes the minimum amount of compute resources required.
+                      If Requests is omitted for a container, it defaults to Limits if that is explicitly specified,
+                      otherwise to an implementation-defined value. Requests cannot exceed Limits.
+                      More info: https://kubernetes.io/docs/concepts/configuration/manage-resources-containers/
+                    type: object
+                type: object
               env:
-                description: Environment variables for the controller.
+                description: Environment variables for the controller. A value can
+                  refer to an earlier one as $(NAME).
                 items:
                   description: EnvVar represents an environment variable present in
                     a Container.
@@ -225,13 +305,78 @@ spec:
                 - name
                 x-kubernetes-list-type: map
               extraCommandArgs:
-                description: Arguments for the controller, after davit's own.
+                description: |-
+                  Arguments for the controller, after davit's own. One that repeats davit's is
+                  merged with it, and one that contradicts the spec is refused.
                 items:
                   maxLength: 1024
                   type: string
                 maxItems: 64
                 type: array
                 x-kubernetes-list-type: atomic
+              extraRules:
+                description: |-
+                  More rights for the controller, such as those that a plugin needs. Whoever
+                  changes a spec that has them needs the rights to escalate and bind roles.
+                items:
+                  description: |-
+                    PolicyRule holds information that describes a policy rule, but does not contain information
+                    about who the rule applies to or which namespace the rule applies to.
+                  properties:
+                    apiGroups:
+                      description: |-
+                        apiGroups is the name of the APIGroup that contains the resources.  If multiple API groups are specified, any action requested against one of
+                        the enumerated resources in any API group will be allowed. "" represents the core API group and "*" represents all API groups.
+                      items:
+                        type: string
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    nonResourceURLs:
+                      description: |-
+                        nonResourceURLs is a set of partial urls that a user should have access to.  *s are allowed, but only as the full, final step in the path
+                        Since non-resource URLs are not namespaced, this field is only applicable for ClusterRoles referenced from a ClusterRoleBinding.
+                        Rules can either apply to API resources (such as "pods" or "secrets") or non-resource URL paths (such as "/api"),  but not both.
+                      items:
+                        type: string
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    resourceNames:
+                      description: resourceNames is an optional white list of names
+                        that the rule applies to.  An empty set means that everything
+                        is allowed.
+                      items:
+                        type: string
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    resources:
+                      description: resources is a list of resources this rule applies
+                        to. '*' represents all resources.
+                      items:
+                        type: string
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    verbs:
+                      description: verbs is a list of Verbs that apply to ALL the
+                        ResourceKinds contained in this rule. '*' represents all verbs.
+                      items:
+                        type: string
+                      type: array
+                      x-kubernetes-list-type: atomic
+                  required:
+                  - verbs
+                  type: object
+                maxItems: 64
+                type: array
+                x-kubernetes-list-type: atomic
+              ha:
+                description: Runs a standby beside the leader.
+                properties:
+                  enabled:
+                    description: |-
+                      Runs two replicas that elect a leader, on different nodes where there are
+                      any, with a PodDisruptionBudget.
+                    type: boolean
+                type: object
               image:
                 description: The controller's image; by default quay.io/argoproj/argo-rollouts.
                 maxLength: 512
@@ -249,6 +394,21 @@ spec:
                 - IfNotPresent
                 - Never
                 type: string
+              namespaceScoped:
+                description: |-
+                  The kind decides the scope, so this may be absent. If set, it must be true on
+                  a RolloutManager and false on a ClusterRolloutManager.
+                type: boolean
+              networkPolicy:
+                description: Limits what can reach the controller. Absent, there is
+                  no NetworkPolicy.
+                properties:
+                  enabled:
+                    default: true
+                    description: Admits traffic to the health and metrics ports, and
+                      to no other.
+                    type: boolean
+                type: object
               nodePlacement:
                 description: Where the controller may run.
                 properties:
@@ -302,8 +462,160 @@ spec:
                     type: array
                     x-kubernetes-list-type: atomic
                 type: object
+              plugins:
+                description: Plugins that the controller loads when it starts. A change
+                  restarts it.
+                properties:
+                  metric:
+                    description: Plugins that measure for an analysis.
+                    items:
+                      description: RolloutsPlugin is a program that the controller
+                        fetches and runs.
+                      properties:
+                        args:
+                          description: Arguments for the plugin.
+                          items:
+                            maxLength: 1024
+                            type: string
+                          maxItems: 32
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        location:
+                          description: An https:// or http:// URL to download, or
+                            a file:// path in the controller's image.
+                          maxLength: 2048
+                          type: string
+                          x-kubernetes-validations:
+                          - message: must be the https://, http:// or file:// URL
+                              of a program, with no user name or password
+                            rule: self.matches('^(https?://[^/@?#[:space:]]+/|file://)[^[:space:]]+$')
+                        name:
+                          description: The name by which Rollouts use the plugin,
+                            such as argoproj-labs/gatewayAPI.
+                          maxLength: 140
+                          type: string
+                          x-kubernetes-validations:
+                          - message: must be owner/name, such as argoproj-labs/gatewayAPI
+                            rule: self.matches('^[-a-zA-Z0-9]+/[.]*[-_a-zA-Z0-9][-._a-zA-Z0-9]*$')
+                        sha256:
+                          description: The SHA-256 of the download. The controller
+                            does not start if it differs.
+                          maxLength: 64
+                          type: string
+                          x-kubernetes-validations:
+                          - message: must be the 64 hexadecimal digits that sha256sum
+                              prints
+                            rule: self.matches('^([a-fA-F0-9]{64})?$')
+                      required:
+                      - location
+                      - name
+                      type: object
+                    maxItems: 32
+                    type: array
+                    x-kubernetes-list-map-keys:
+                    - name
+                    x-kubernetes-list-type: map
+                  step:
+                    description: Plugins that run as a step of a canary.
+                    items:
+                      description: RolloutsPlugin is a program that the controller
+                        fetches and runs.
+                      properties:
+                        args:
+                          description: Arguments for the plugin.
+                          items:
+                            maxLength: 1024
+                            type: string
+                          maxItems: 32
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        location:
+                          description: An https:// or http:// URL to download, or
+                            a file:// path in the controller's image.
+                          maxLength: 2048
+                          type: string
+                          x-kubernetes-validations:
+                          - message: must be the https://, http:// or file:// URL
+                              of a program, with no user name or password
+                            rule: self.matches('^(https?://[^/@?#[:space:]]+/|file://)[^[:space:]]+$')
+                        name:
+                          description: The name by which Rollouts use the plugin,
+                            such as argoproj-labs/gatewayAPI.
+                          maxLength: 140
+                          type: string
+                          x-kubernetes-validations:
+                          - message: must be owner/name, such as argoproj-labs/gatewayAPI
+                            rule: self.matches('^[-a-zA-Z0-9]+/[.]*[-_a-zA-Z0-9][-._a-zA-Z0-9]*$')
+                        sha256:
+                          description: The SHA-256 of the download. The controller
+                            does not start if it differs.
+                          maxLength: 64
+                          type: string
+                          x-kubernetes-validations:
+                          - message: must be the 64 hexadecimal digits that sha256sum
+                              prints
+                            rule: self.matches('^([a-fA-F0-9]{64})?$')
+                      required:
+                      - location
+                      - name
+                      type: object
+                    maxItems: 32
+                    type: array
+                    x-kubernetes-list-map-keys:
+                    - name
+                    x-kubernetes-list-type: map
+                  trafficManagement:
+                    description: Plugins that route traffic.
+                    items:
+                      description: RolloutsPlugin is a program that the controller
+                        fetches and runs.
+                      properties:
+                        args:
+                          description: Arguments for the plugin.
+                          items:
+                            maxLength: 1024
+                            type: string
+                          maxItems: 32
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        location:
+                          description: An https:// or http:// URL to download, or
+                            a file:// path in the controller's image.
+                          maxLength: 2048
+                          type: string
+                          x-kubernetes-validations:
+                          - message: must be the https://, http:// or file:// URL
+                              of a program, with no user name or password
+                            rule: self.matches('^(https?://[^/@?#[:space:]]+/|file://)[^[:space:]]+$')
+                        name:
+                          description: The name by which Rollouts use the plugin,
+                            such as argoproj-labs/gatewayAPI.
+                          maxLength: 140
+                          type: string
+                          x-kubernetes-validations:
+                          - message: must be owner/name, such as argoproj-labs/gatewayAPI
+                            rule: self.matches('^[-a-zA-Z0-9]+/[.]*[-_a-zA-Z0-9][-._a-zA-Z0-9]*$')
+                        sha256:
+                          description: The SHA-256 of the download. The controller
+                            does not start if it differs.
+                          maxLength: 64
+                          type: string
+                          x-kubernetes-validations:
+                          - message: must be the 64 hexadecimal digits that sha256sum
+                              prints
+                            rule: self.matches('^([a-fA-F0-9]{64})?$')
+                      required:
+                      - location
+                      - name
+                      type: object
+                    maxItems: 32
+                    type: array
+                    x-kubernetes-list-map-keys:
+                    - name
+                    x-kubernetes-list-type: map
+                type: object
               pod:
-                description: Adjusts the controller's pod.
+                description: Adjusts the controller's pods.
                 properties:
                   affinity:
                     description: The pods' affinity.
@@ -1777,6 +2089,11 @@ spec:
                     type: array
                     x-kubernetes-list-type: atomic
                 type: object
+              skipNotificationSecretDeployment:
+                description: |-
+                  Has no effect: argo-rollouts-notification-secret is yours, and davit never
+                  creates, changes or deletes it.
+                type: boolean
               version:
                 description: The image's tag or digest. It replaces one that image
                   has.
@@ -1786,6 +2103,15 @@ spec:
                 - message: must be a tag such as v1.2.3, or a digest such as sha256:0123…
                   rule: self.matches('^([a-zA-Z0-9_][-a-zA-Z0-9._]{0,127}|([a-zA-Z0-9_][-a-zA-Z0-9._]{0,127})?@?sha(256|512):[a-f0-9]+)?$')
             type: object
+            x-kubernetes-validations:
+            - fieldPath: .namespaceScoped
+              message: a RolloutManager serves its own namespace; for the whole cluster,
+                create a ClusterRolloutManager named cluster
+              rule: '!has(self.namespaceScoped) || self.namespaceScoped'
+            - fieldPath: .extraCommandArgs
+              message: remove --namespaced=false; for the whole cluster, create a
+                ClusterRolloutManager named cluster
+              rule: '!has(self.extraCommandArgs) || !(''--namespaced=false'' in self.extraCommandArgs)'
           status:
             default:
               observedGeneration: -1

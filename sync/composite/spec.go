@@ -1,0 +1,11 @@
+package composite
+
+// DecodeSpec is Decode for the spec alone. It is cheapest into a type with few fields.
+func (o *Observed) DecodeSpec(into any) {
+	if o.spec.Exists() {
+		o.decode(o.spec.Raw, into)
+	}
+}
+
+// KindOf is the kind of a desired child.
+func KindOf(child Object) string { return resourceOf(child).Kind }

@@ -1,0 +1,105 @@
+package rollouts
+
+import (
+	"cmp"
+	_ "embed" // for the placeholders
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/davit-dev/davit/sync/api/v1alpha1"
+	"github.com/davit-dev/davit/sync/composite"
+	"github.com/davit-dev/davit/sync/crds"
+	"github.com/davit-dev/davit/sync/pod"
+)
+
+//go:embed placeholders.yaml
+var placeholders string
+
+// Placeholders is YAML with an open-schema CRD for each of Argo Rollouts' kinds.
+func Placeholders() string { return placeholders }
+
+var namespaces = composite.Resource{APIVersion: "v1", Kind: "Namespace", Plural: "namespaces", Cluster: true}
+
+func clusterManagerController() *composite.Controller {
+	children := crds.Children()
+	for _, kind := range sharedChildren {
+		if !slices.Contains(children, kind) {
+			children = append(children, kind)
+		}
+	}
+	return composite.New(composite.Definition[*v1alpha1.ClusterRolloutManager]{
+		Parent:       clusterManagers,
+		Children:     children,
+		RelatedKinds: []composite.Resource{managers, namespaces},
+		Status:       func(m *v1alpha1.ClusterRolloutManager) composite.Status { return &m.Status },
+		Related:      clusterManagerRelated,
+		Sync: func(r *composite.Request, m *v1alpha1.ClusterRolloutManager) composite.Plan {
+			plan := clusterManagerPlan(r, m)
+			plan.Conclude = conclude(&m.Status.RolloutManagerStatus, image(&m.Spec.RolloutManagerSpec, r.Settings))
+			return plan
+		},
+	})
+}
+
+func namespaceOf(m *v1alpha1.ClusterRolloutManager) string {
+	return cmp.Or(m.Spec.Namespace, controllerName)
+}
+
+// clusterManagerRelated can afford a rule for every name, since there is one parent.
+func clusterManagerRelated(m *v1alpha1.ClusterRolloutManager, settings *pod.Settings) []composite.Rule {
+	namespace := namespaceOf(m)
+	roles := []string{controllerName}
+	for _, role := range userRoles {
+		roles = append(roles, userRoleName(role.into))
+	}
+	return append(crds.Related(m.Spec.CRDs, settings),
+		managers.Named(""),
+		namespaces.Named("", namespace),
+		composite.ClusterRoles.Named("", roles...),
+		composite.ClusterRoleBindings.Named("", controllerName),
+		composite.ServiceAccounts.Named(namespace, controllerName),
+		composite.Services.Named(namespace, metricsName),
+		composite.Deployments.Named(namespace, controllerName),
+		composite.ConfigMaps.Named(namespace, configName),
+		composite.NetworkPolicies.Named(namespace, networkPolicyName),
+		composite.PodDisruptionBudgets.Named(namespace, controllerName),
+	)
+}
+
+func clusterManagerPlan(r *composite.Request, m *v1alpha1.ClusterRolloutManager) composite.Plan {
+	if scoped := m.Spec.NamespaceScoped; scoped != nil && *scoped {
+		return composite.Invalid(errors.New("spec.namespaceScoped: a ClusterRolloutManager serves the whole cluster; for one namespace, create a RolloutManager there"))
+	}
+	namespace := namespaceOf(m)
+	in, err := newInstallation(r, &m.Spec.RolloutManagerSpec, namespace, true)
+	if err != nil {
+		return composite.Invalid(err)
+	}
+	switch older := olderManagers(r); {
+	case len(older) == 1:
+		return refuse(yield(older[0].String()))
+	case len(older) > 1:
+		return refuse(yield(fmt.Sprintf("%s (and %d more)", older[0], len(older)-1)))
+	}
+
+	prepare := crds.Needs{
+		Namespace:    namespace,
+		Sources:      m.Spec.CRDs,
+		Placeholders: placeholders,
+		// The rest of spec.pod may name things in the controller's namespace.
+		Pod: v1alpha1.Pod{
+			NodeSelector:      pod.Merge(in.Pod.NodeSelector, in.NodePlacement.NodeSelector),
+			Tolerations:       slices.Concat(in.Pod.Tolerations, in.NodePlacement.Tolerations),
+			PriorityClassName: in.Pod.PriorityClassName,
+		},
+		Undone: r.Related(namespaces, "", namespace) == nil,
+	}.Stage(r, &m.Status.CRDRun)
+	m.Status.CRDs = crds.Statuses(r, m.Status.CRDs)
+
+	return composite.Plan{
+		Namespaces: []string{namespace},
+		Stages:     []composite.Stage{prepare, in.stage(r)},
+		Ready:      "Argo Rollouts runs in namespace " + namespace + " for the whole cluster.",
+	}
+}

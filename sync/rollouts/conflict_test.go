@@ -1,0 +1,121 @@
+package rollouts
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/davit-dev/davit/sync/api/v1alpha1"
+	"github.com/davit-dev/davit/sync/synctest"
+)
+
+// sibling is another RolloutManager beside w's, created this much later. Each sees the other.
+func sibling(w *synctest.World, name string, later time.Duration) *synctest.World {
+	other := managerWorld(w.T, `{}`)
+	other.Parent.SetName(name)
+	other.Parent.SetUID(types.UID(name))
+	other.Parent.SetCreationTimestamp(metav1.NewTime(w.Now.Add(later)))
+	other.Related = append(other.Related, w.Parent, other.Parent)
+	w.Related = append(w.Related, w.Parent, other.Parent)
+	return other
+}
+
+// showDeployment makes the Deployment of owner a related object of w.
+func showDeployment(w, owner *synctest.World) {
+	deployment := owner.One("Deployment").DeepCopy()
+	deployment.SetOwnerReferences([]metav1.OwnerReference{*metav1.NewControllerRef(owner.Parent, owner.Parent.GroupVersionKind())})
+	w.Related = append(w.Related, deployment)
+}
+
+func requireYields(t *testing.T, w *synctest.World, to string) {
+	t.Helper()
+	answer := w.Step()
+	require.Equal(t, v1alpha1.ReasonConflict, answer.Reason())
+	require.True(t, answer.Stalled())
+	require.Contains(t, answer.Message(), to)
+	require.Empty(t, answer.Children)
+}
+
+func TestYoungerManagerWaitsForTheOlder(t *testing.T) {
+	older := managerWorld(t, `{}`)
+	younger := sibling(older, "a", time.Second)
+	requireYields(t, younger, "RolloutManager shop/main")
+	ready(older)
+	younger.Related = nil
+	ready(younger)
+}
+
+func TestTieGoesToTheFirstName(t *testing.T) {
+	second := managerWorld(t, `{}`)
+	first := sibling(second, "a", 0)
+	requireYields(t, second, "RolloutManager shop/a")
+	ready(first)
+}
+
+func TestTieNeverDisturbsTheRunningManager(t *testing.T) {
+	running := ready(managerWorld(t, `{}`))
+	late := sibling(running, "a", 0)
+	assert.Equal(t, v1alpha1.ReasonReady, running.Step().Reason())
+
+	late.Step()
+	late.Remove(late.One("Deployment")) // it got the other names, but not this one
+	showDeployment(late, running)
+	requireYields(t, late, "RolloutManager shop/main")
+
+	running.Remove(running.One("Deployment"))
+	late.Related = late.Related[:2]
+	requireYields(t, late, "RolloutManager shop/main")
+	ready(running)
+}
+
+func TestClusterManagerAndManagerYieldByAge(t *testing.T) {
+	for _, later := range []time.Duration{-time.Second, 0, time.Second} {
+		cluster := clusterWorld(t, `{}`)
+		manager := sibling(cluster, "main", later)
+		if later > 0 {
+			requireYields(t, manager, "ClusterRolloutManager cluster")
+			ready(cluster)
+		} else {
+			requireYields(t, cluster, "RolloutManager shop/main")
+			ready(manager)
+		}
+	}
+}
+
+const foreignDeployment = `
+apiVersion: apps/v1
+kind: Deployment
+metadata: {namespace: shop, name: argo-rollouts}
+spec:
+  selector:
+    matchLabels: {app.kubernetes.io/name: theirs, team: old}
+    matchExpressions: [{key: tier, operator: Exists}]
+  template:
+    metadata:
+      labels: {app.kubernetes.io/name: theirs, team: old, tier: a, other: b}
+`
+
+func TestForeignDeploymentIsLeftAlone(t *testing.T) {
+	w := managerWorld(t, `{}`)
+	w.Related = append(w.Related, synctest.Parse(t, foreignDeployment))
+	requireYields(t, w, "deployment/argo-rollouts controller-uid="+string(w.Parent.GetUID()))
+	assert.Contains(t, w.Step().Message(), "serviceaccount/argo-rollouts")
+
+	w.Related[0].SetOwnerReferences([]metav1.OwnerReference{{Kind: "RolloutManager", Name: "upstream", UID: "1", Controller: new(true)}})
+	requireYields(t, w, "--cascade=orphan")
+}
+
+func TestAdoptedDeploymentKeepsItsSelector(t *testing.T) {
+	w := managerWorld(t, `{additionalMetadata: {labels: {team: new}}}`)
+	w.Children = append(w.Children, synctest.Parse(t, foreignDeployment))
+	before := deploymentOf(w).Spec.Selector
+	spec := deploymentOf(ready(w)).Spec
+	assert.Equal(t, before, spec.Selector)
+	assert.Equal(t, map[string]string{nameLabel: "theirs", "team": "old", "tier": "a"}, spec.Template.Labels)
+	assert.Equal(t, map[string]string{nameLabel: "theirs"}, synctest.As[corev1.Service](t, w.One("Service")).Spec.Selector)
+}

@@ -1,0 +1,116 @@
+// Package rollouts runs the Argo Rollouts controller: for one namespace as a
+// RolloutManager, and for all as a ClusterRolloutManager. Both kinds share every
+// builder. It does no I/O.
+package rollouts
+
+import (
+	"cmp"
+
+	appsv1 "k8s.io/api/apps/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/davit-dev/davit/sync/api/v1alpha1"
+	"github.com/davit-dev/davit/sync/composite"
+	"github.com/davit-dev/davit/sync/pod"
+)
+
+// The names are those of every other way to install Argo Rollouts, so that an
+// installation can be adopted in place.
+const (
+	controllerName    = "argo-rollouts"
+	metricsName       = "argo-rollouts-metrics"
+	configName        = "argo-rollouts-config"
+	networkPolicyName = "argo-rollouts-network-policy"
+
+	nameLabel    = "app.kubernetes.io/name"
+	defaultImage = "quay.io/argoproj/argo-rollouts:v1.9.1"
+)
+
+// installation is one Argo Rollouts controller, as its builders see it.
+type installation struct {
+	*v1alpha1.RolloutManagerSpec
+	settings    *pod.Settings
+	namespace   string
+	clusterWide bool
+	command     commandLine
+	// live is the observed Deployment, or nil.
+	live *liveDeployment
+}
+
+func newInstallation(r *composite.Request, spec *v1alpha1.RolloutManagerSpec, namespace string, clusterWide bool) (*installation, error) {
+	in := &installation{RolloutManagerSpec: spec, settings: r.Settings, namespace: namespace, clusterWide: clusterWide}
+	command, errs := parseCommandLine(spec, clusterWide)
+	if err := pod.Error(errs, validate(spec, clusterWide)); err != nil {
+		return nil, err
+	}
+	in.command = command
+	in.live = readDeployment(r.Child(composite.Deployments, namespace, controllerName))
+	return in, nil
+}
+
+// stage holds all of the controller's objects. They are answered at once, since
+// each further stage would cost a sync and a write of status.
+func (in *installation) stage(r *composite.Request) composite.Stage {
+	stage := composite.Stage{Name: "controller", Children: append(in.rights(), in.metricsService())}
+	if wantsNetworkPolicy(in.RolloutManagerSpec) {
+		stage.Children = append(stage.Children, in.networkPolicy())
+	}
+	if in.HA.Enabled {
+		stage.Children = append(stage.Children, in.disruptionBudget())
+	}
+	config := pluginConfig(in.Plugins)
+	deployment := in.deployment(config)
+	if len(config) > 0 {
+		stage.Children = append(stage.Children, in.configMap(config))
+		stage.Hint = "A plugin that cannot be fetched, or whose sha256 differs, stops the controller."
+		if !r.Preview && !holds(r.Child(composite.ConfigMaps, in.namespace, configName), config) {
+			stage.Outcome = pause(deployment, "Waiting for ConfigMap "+configName+": the controller reads its plugins only at start.")
+		}
+	}
+	if reordering := in.orderEnv(deployment); !reordering.Done() {
+		stage.Outcome = reordering
+	}
+	stage.Children = append(stage.Children, deployment)
+	return stage
+}
+
+// pause lets a Deployment take a template that no pod should run yet.
+func pause(deployment *appsv1.Deployment, why string) composite.Outcome {
+	deployment.Spec.Paused = true
+	return composite.Waiting(v1alpha1.ReasonProgressing, "%s", why)
+}
+
+// meta is the metadata of one of the controller's objects. An empty namespace
+// makes it cluster-scoped.
+func (in *installation) meta(namespace, name string) metav1.ObjectMeta {
+	meta := composite.Meta(namespace, name, map[string]string{
+		"app.kubernetes.io/part-of":   controllerName,
+		"app.kubernetes.io/component": controllerName,
+	}, in.AdditionalMetadata.Labels)
+	meta.Labels[nameLabel] = controllerName
+	meta.Annotations = pod.Merge(in.AdditionalMetadata.Annotations)
+	return meta
+}
+
+func image(spec *v1alpha1.RolloutManagerSpec, settings *pod.Settings) string {
+	if spec.Image != "" {
+		// The server's image may be pinned by a digest, which fits no other image.
+		return pod.Image(spec.Image, spec.Version, defaultImage)
+	}
+	return pod.Image("", spec.Version, cmp.Or(settings.RolloutsImage, settings.Mirrored(defaultImage)))
+}
+
+// conclude fills the status fields that both kinds have.
+func conclude(status *v1alpha1.RolloutManagerStatus, image string) func(composite.Verdict) {
+	return func(verdict composite.Verdict) {
+		status.Image = image
+		switch verdict.State {
+		case composite.IsDone:
+			status.Phase = v1alpha1.RolloutsAvailable
+		case composite.IsWaiting:
+			status.Phase = v1alpha1.RolloutsPending
+		case composite.IsStalled:
+			status.Phase = v1alpha1.RolloutsFailure
+		}
+	}
+}

@@ -1,0 +1,86 @@
+package rollouts
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/davit-dev/davit/sync/api/v1alpha1"
+	"github.com/davit-dev/davit/sync/composite"
+	"github.com/davit-dev/davit/sync/pod"
+)
+
+var (
+	managers        = composite.Namespaced("RolloutManager", "rolloutmanagers")
+	clusterManagers = composite.ClusterScoped("ClusterRolloutManager", "clusterrolloutmanagers")
+
+	sharedChildren = []composite.Resource{
+		composite.ServiceAccounts, composite.Services, composite.Deployments,
+		composite.ConfigMaps, composite.NetworkPolicies, composite.PodDisruptionBudgets,
+	}
+)
+
+// Controllers serve RolloutManager and ClusterRolloutManager.
+func Controllers() []*composite.Controller {
+	return []*composite.Controller{managerController(), clusterManagerController()}
+}
+
+func managerController() *composite.Controller {
+	return composite.New(composite.Definition[*v1alpha1.RolloutManager]{
+		Parent:       managers,
+		Children:     slices.Concat(sharedChildren, []composite.Resource{composite.Roles, composite.RoleBindings}),
+		RelatedKinds: []composite.Resource{managers, clusterManagers},
+		Status:       func(m *v1alpha1.RolloutManager) composite.Status { return &m.Status },
+		Related:      managerRelated,
+		Sync: func(r *composite.Request, m *v1alpha1.RolloutManager) composite.Plan {
+			plan := managerPlan(r, m)
+			plan.Conclude = conclude(&m.Status, image(&m.Spec, r.Settings))
+			return plan
+		},
+	})
+}
+
+func managerRelated(m *v1alpha1.RolloutManager, _ *pod.Settings) []composite.Rule {
+	rules := []composite.Rule{
+		composite.Deployments.Named(m.Namespace, controllerName),
+		managers.Named(m.Namespace),
+		clusterManagers.Named(""),
+	}
+	if hasPlugins(m.Spec.Plugins) {
+		rules = append(rules, composite.ConfigMaps.Named(m.Namespace, configName))
+	}
+	return rules
+}
+
+func managerPlan(r *composite.Request, m *v1alpha1.RolloutManager) composite.Plan {
+	if scoped := m.Spec.NamespaceScoped; scoped != nil && !*scoped {
+		return composite.Invalid(errors.New("spec.namespaceScoped: a RolloutManager serves its own namespace; for the whole cluster, create a ClusterRolloutManager named cluster"))
+	}
+	in, err := newInstallation(r, &m.Spec, m.Namespace, false)
+	if err != nil {
+		return composite.Invalid(err)
+	}
+	if older := olderClusterManager(r); older != nil {
+		return refuse(yield(older.String()))
+	}
+	switch older, running := olderSibling(r, m); {
+	case running:
+		// Two that were created at once can share out the names. The one without
+		// the Deployment answers no children, which frees them for the other.
+		return composite.Plan{Stages: []composite.Stage{{Name: "controller", Outcome: yield(older.String())}}}
+	case older != nil:
+		return refuse(yield(older.String()))
+	}
+	stage := in.stage(r)
+	if conflict := in.occupied(r, stage.Children); !conflict.Done() {
+		return refuse(conflict)
+	}
+	stage.Hint += " If Argo Rollouts' CRDs are missing, run: davit crds ensure rollouts."
+	return composite.Plan{
+		Stages: []composite.Stage{stage},
+		Ready:  "Argo Rollouts runs for namespace " + m.Namespace + ".",
+	}
+}
+
+func refuse(outcome composite.Outcome) composite.Plan {
+	return composite.Refuse(outcome.Reason, "%s", outcome.Message)
+}

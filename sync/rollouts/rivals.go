@@ -1,0 +1,88 @@
+package rollouts
+
+import (
+	"cmp"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+
+	"github.com/davit-dev/davit/sync/api/v1alpha1"
+	"github.com/davit-dev/davit/sync/composite"
+)
+
+// Of two managers that would serve the same Rollouts, the older one runs. Ages
+// are whole seconds, so ties are common, and both sides must break them alike.
+
+// olderClusterManager returns the ClusterRolloutManager that a RolloutManager yields to, or nil.
+func olderClusterManager(r *composite.Request) *composite.Observed {
+	for _, other := range r.AllRelated(clusterManagers) {
+		if other.Created().Before(r.Parent.GetCreationTimestamp().Time) {
+			return other
+		}
+	}
+	return nil
+}
+
+// olderManagers returns the RolloutManagers that a ClusterRolloutManager yields to.
+// They win a tie: it has a Job to run first, so it has no controller yet.
+func olderManagers(r *composite.Request) []*composite.Observed {
+	var older []*composite.Observed
+	for _, other := range r.AllRelated(managers) {
+		if !other.Created().After(r.Parent.GetCreationTimestamp().Time) {
+			older = append(older, other)
+		}
+	}
+	return older
+}
+
+// olderSibling returns the RolloutManager of the same namespace that parent yields
+// to, or nil, and whether that one has the Deployment. Having it counts above age,
+// so that a running controller is never disturbed.
+func olderSibling(r *composite.Request, parent *v1alpha1.RolloutManager) (older *composite.Observed, running bool) {
+	if r.Child(composite.Deployments, parent.Namespace, controllerName) != nil {
+		return nil, false
+	}
+	first := seniorityOf(parent.Name, parent.CreationTimestamp.Time, &parent.Status.Status)
+	deployment := r.Related(composite.Deployments, parent.Namespace, controllerName)
+	for _, other := range r.AllRelated(managers) {
+		if other.Namespace != parent.Namespace || other.Name == parent.Name {
+			continue
+		}
+		if deployment != nil {
+			if _, _, owner := deployment.Controller(); owner != "" && owner == other.UID() {
+				return other, true
+			}
+		}
+		var status v1alpha1.Status
+		other.DecodeStatus(&status)
+		if rank := seniorityOf(other.Name, other.Created(), &status); rank.before(first) {
+			older, first = other, rank
+		}
+	}
+	return older, false
+}
+
+type seniority struct {
+	created time.Time
+	// yielded keeps a tie decided the same way while the Deployment is missing.
+	yielded bool
+	name    string
+}
+
+func seniorityOf(name string, created time.Time, status *v1alpha1.Status) seniority {
+	ready := meta.FindStatusCondition(status.Conditions, v1alpha1.ConditionReady)
+	return seniority{created, ready != nil && ready.Reason == string(v1alpha1.ReasonConflict), name}
+}
+
+func (s seniority) before(other seniority) bool {
+	if s.created.Equal(other.created) && s.yielded != other.yielded {
+		return other.yielded
+	}
+	return cmp.Or(s.created.Compare(other.created), cmp.Compare(s.name, other.name)) < 0
+}
+
+// yield is the outcome of the younger manager.
+func yield(older string) composite.Outcome {
+	return composite.Stalled(v1alpha1.ReasonConflict,
+		"%s came first and would serve the same Rollouts. Delete one of the two: this one starts by itself when that one is gone.", older)
+}
