@@ -10,7 +10,7 @@ import (
 var (
 	VersioningUnsupported = unsupported(30, "The server does not support versioning. Remove spec.versioning.")
 	ObjectLockUnsupported = unsupported(31, "The server does not support objectLock, or only for a bucket that is created with it. "+
-		"Create another Bucket: with a new bucketName, or without spec.objectLock.")
+		"Remove spec.objectLock, or create another Bucket with a new bucketName.")
 	LifecycleUnsupported = unsupported(32, "The server does not support lifecycle, or not all of these rules (MinIO lacks abortUploadsDays). "+
 		"Remove spec.lifecycle, or the part that the worker's log names.")
 	PolicyUnsupported = unsupported(33, "The server does not support a bucket policy. Remove spec.policy or spec.anonymousAccess.")

@@ -3,10 +3,7 @@ package bucket
 import (
 	"cmp"
 	"fmt"
-	"net/url"
 	"strings"
-
-	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
 	"github.com/davit-dev/davit/sync/composite"
@@ -17,37 +14,44 @@ import (
 func Controller() *composite.Controller {
 	return composite.New(composite.Definition[*v1alpha1.Bucket]{
 		Parent:   composite.Namespaced("Bucket", "buckets"),
-		Children: []composite.Resource{composite.Jobs},
+		Children: []composite.Resource{composite.ConfigMaps, composite.CronJobs, composite.Jobs},
 		Status:   func(b *v1alpha1.Bucket) composite.Status { return &b.Status },
+		Related:  related,
 		Sync:     sync,
-		// The bucket stays, so there is nothing to wait for.
-		Finalize: func(*composite.Request, *v1alpha1.Bucket) composite.Plan { return composite.Plan{} },
+		Finalize: finalize,
 	})
 }
 
+// related asks for Jobs only where they matter, since each rule has a price. The
+// answer is cached by generation, which deleting a resource raises.
+func related(b *v1alpha1.Bucket, _ *pod.Settings) []composite.Rule {
+	rules := []composite.Rule{composite.ConfigMaps.Named(b.Namespace, connectionName(b))}
+	if b.Spec.VerifyEvery != "" {
+		rules = append(rules, composite.CronJobs.Named(b.Namespace, cronJobName(b)))
+	}
+	if b.Spec.VerifyEvery != "" || deletes(b) {
+		rules = append(rules, composite.Jobs.Labelled(b.Namespace, uidLabels(b)))
+	}
+	return rules
+}
+
 func sync(r *composite.Request, b *v1alpha1.Bucket) composite.Plan {
-	if err := pod.Error(validate(b.Spec), pod.Validate(b.Spec.Pod)); err != nil {
+	if err := validate(b.Spec); err != nil {
 		return composite.Invalid(err)
 	}
 	b.Status.BucketName = bucketName(b)
+	ensuring := ensure(r, b)
+	ensured := ensuring.Stage(r, &b.Status.Run)
+	verified := lastVerification(r, b, ensuring.Worker)
 	return composite.Plan{
-		Stages: []composite.Stage{ensure(r, b).Stage(r, &b.Status.Run)},
-		Ready:  fmt.Sprintf("Bucket %s exists at %s.", bucketName(b), endpoint(b)),
+		Stages: []composite.Stage{
+			// Before the gate, which would hold the CronJob at settings that no longer apply.
+			schedule(r, b, ensuring.Worker, ensured.Outcome, verified),
+			ensured,
+			{Name: "connection", Children: []composite.Object{connection(b)}, Outcome: verified},
+		},
+		Ready: fmt.Sprintf("Bucket %s exists at %s.", bucketName(b), endpoint(b)),
 	}
-}
-
-func validate(spec v1alpha1.BucketSpec) field.ErrorList {
-	var errs field.ErrorList
-	u, err := url.Parse(spec.Endpoint)
-	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || strings.TrimSuffix(spec.Endpoint, "/") != u.Scheme+"://"+u.Host {
-		// The value is left out: it may hold credentials.
-		errs = append(errs, field.Invalid(field.NewPath("spec", "endpoint"), field.OmitValueType{},
-			"must have the form http(s)://host[:port], such as http://minio.storage.svc:9000, with no path and no credentials"))
-	}
-	if spec.Credentials.SecretRef.Name == "" {
-		errs = append(errs, field.Required(field.NewPath("spec", "credentials", "secretRef", "name"), "name the Secret with the access key and the secret key"))
-	}
-	return errs
 }
 
 func bucketName(b *v1alpha1.Bucket) string { return cmp.Or(b.Spec.BucketName, b.Name) }

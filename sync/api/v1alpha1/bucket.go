@@ -2,7 +2,7 @@ package v1alpha1
 
 import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-// Bucket makes sure that a bucket exists on an S3 server.
+// Bucket makes sure that a bucket exists on an S3 server, and is configured.
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
@@ -12,9 +12,11 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 // +kubebuilder:printcolumn:name=Bucket,type=string,JSONPath=`.status.bucketName`
 // +kubebuilder:printcolumn:name=Endpoint,type=string,JSONPath=`.spec.endpoint`
 // +kubebuilder:printcolumn:name=Age,type=date,JSONPath=`.metadata.creationTimestamp`
+// +kubebuilder:printcolumn:name=Deletion,type=string,priority=1,JSONPath=`.spec.deletionPolicy`
 // +kubebuilder:printcolumn:name=Message,type=string,priority=1,JSONPath=`.status.conditions[?(@.type=="Ready")].message`
 // +kubebuilder:validation:XValidation:rule="has(self.spec.bucketName) || (size(self.metadata.name) >= 3 && size(self.metadata.name) <= 63 && !self.metadata.name.matches('^[0-9]+([.][0-9]+){3}$|^(xn--|sthree-|amzn-s3-demo-)|(-s3alias|--ol-s3|[.]mrap|--x-s3|--table-s3)$'))",message="metadata.name is not a valid S3 bucket name (3 to 63 characters, no IP address, no prefix or suffix that S3 reserves): set spec.bucketName"
 // +kubebuilder:validation:XValidation:rule="(has(self.spec.bucketName) ? self.spec.bucketName : self.metadata.name) == (has(oldSelf.spec.bucketName) ? oldSelf.spec.bucketName : oldSelf.metadata.name)",message="spec.bucketName is immutable: create another Bucket for another name"
+// +kubebuilder:validation:XValidation:rule="has(self.spec.objectLock) || !has(oldSelf.spec.objectLock) || (has(oldSelf.status) && has(oldSelf.status.conditions) && oldSelf.status.conditions.exists(c, c.reason == 'Unsupported'))",message="spec.objectLock cannot be undone: set it to {} to stop locking new objects"
 type Bucket struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
@@ -28,6 +30,8 @@ type Bucket struct {
 }
 
 // BucketSpec is the bucket that should exist.
+// +kubebuilder:validation:XValidation:rule="!has(self.objectLock) || (has(self.versioning) && self.versioning)",message="objectLock needs versioning: set versioning to true"
+// +kubebuilder:validation:XValidation:rule="!has(self.policy) || !has(self.anonymousAccess)",message="set policy or anonymousAccess, not both: each is the bucket's whole policy"
 type BucketSpec struct {
 	// The S3 server, such as https://s3.example.com or http://minio.storage.svc:9000.
 	// +kubebuilder:validation:MaxLength=300
@@ -57,6 +61,20 @@ type BucketSpec struct {
 	// +kubebuilder:default=Auto
 	Addressing string `json:"addressing,omitempty"`
 
+	BucketSettings `json:",inline"`
+
+	// How often a CronJob repairs changed settings and a bucket that vanished, such
+	// as 30m or 24h. Ready follows its latest run. By default there is none.
+	// +kubebuilder:validation:MaxLength=18
+	// +kubebuilder:validation:XValidation:rule="self.matches('^([0-9]{1,5}[hms]){1,3}$') && duration(self) >= duration('1m')",message="must be at least a minute, in hours and minutes, such as 30m or 24h"
+	VerifyEvery string `json:"verifyEvery,omitempty"`
+
+	// What deleting this resource does to the bucket. Retain keeps it, DeleteIfEmpty
+	// deletes it if it holds nothing, and Delete deletes it with all its data. A
+	// bucket that this resource did not create is always kept.
+	// +kubebuilder:default=Retain
+	DeletionPolicy BucketDeletionPolicy `json:"deletionPolicy,omitempty"`
+
 	// The worker's image; by default davit's own.
 	Image Image `json:"image,omitempty"`
 
@@ -67,10 +85,23 @@ type BucketSpec struct {
 	Pod Pod `json:"pod,omitzero,omitempty"`
 }
 
-// BucketCredentials says where the access key and the secret key are.
+// BucketDeletionPolicy says what deleting a Bucket does to its bucket.
+// +kubebuilder:validation:Enum=Retain;DeleteIfEmpty;Delete
+type BucketDeletionPolicy string
+
+// The deletion policies of a Bucket.
+const (
+	BucketRetain        BucketDeletionPolicy = "Retain"
+	BucketDeleteIfEmpty BucketDeletionPolicy = "DeleteIfEmpty"
+	BucketDelete        BucketDeletionPolicy = "Delete"
+)
+
+// BucketCredentials are keys in a Secret, or the identity of the worker's pod.
+// +kubebuilder:validation:XValidation:rule="has(self.secretRef) != (has(self.workloadIdentity) && self.workloadIdentity)",message="set exactly one of secretRef and workloadIdentity: true"
+// +kubebuilder:validation:XValidation:rule="has(self.secretRef) || !has(self.sessionTokenKey)",message="sessionTokenKey names an entry of a Secret: set secretRef, or remove it"
 type BucketCredentials struct {
-	// The Secret, in the Bucket's namespace.
-	SecretRef ObjectRef `json:"secretRef"`
+	// The Secret that holds the keys, in the Bucket's namespace.
+	SecretRef *ObjectRef `json:"secretRef,omitempty"`
 
 	// The Secret's entry that holds the access key.
 	// +kubebuilder:default=accesskey
@@ -79,6 +110,13 @@ type BucketCredentials struct {
 	// The Secret's entry that holds the secret key.
 	// +kubebuilder:default=secretkey
 	SecretKeyKey DataKey `json:"secretKeyKey,omitempty"`
+
+	// The Secret's entry that holds the session token of temporary keys.
+	SessionTokenKey DataKey `json:"sessionTokenKey,omitempty"`
+
+	// Signs in with the cloud identity of pod.serviceAccountName (IRSA or EKS Pod
+	// Identity), in place of keys. The node's identity is never used.
+	WorkloadIdentity bool `json:"workloadIdentity,omitempty"`
 }
 
 // BucketStatus is what davit last saw of a bucket.
@@ -89,5 +127,20 @@ type BucketStatus struct {
 	BucketName string `json:"bucketName,omitempty"`
 
 	// The latest Job that made sure of the bucket.
+	Run *Run `json:"run,omitempty"`
+
+	// How far deleting the bucket has come.
+	Deletion *BucketDeletion `json:"deletion,omitempty"`
+}
+
+// BucketDeletion is how far deleting a bucket has come.
+type BucketDeletion struct {
+	// When davit first saw that the bucket is to be deleted.
+	Since metav1.Time `json:"since"`
+
+	// When davit gives up and retains the bucket, unless the Job that deletes it has started.
+	GiveUpAt *metav1.Time `json:"giveUpAt,omitempty"`
+
+	// The latest Job that tried to delete the bucket.
 	Run *Run `json:"run,omitempty"`
 }

@@ -1,0 +1,144 @@
+package bucket
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/davit-dev/davit/sync/api/v1alpha1"
+	"github.com/davit-dev/davit/sync/composite"
+	"github.com/davit-dev/davit/sync/pod"
+	"github.com/davit-dev/davit/sync/task"
+)
+
+const (
+	// orphanGrace lets Metacontroller's caches catch up with --cascade=orphan, which
+	// can be over before the first request and then shows only on the former children.
+	orphanGrace = 5 * time.Second
+	// patience is how long a deletion whose Job cannot run holds the finalizer.
+	patience = 5 * time.Minute
+	// notice is how long status says why a bucket is retained, before the resource goes.
+	notice = 30 * time.Second
+)
+
+// deletes tells whether the resource is being deleted, and asks that its bucket is too.
+func deletes(b *v1alpha1.Bucket) bool {
+	policy := b.Spec.DeletionPolicy
+	return b.DeletionTimestamp != nil && (policy == v1alpha1.BucketDelete || policy == v1alpha1.BucketDeleteIfEmpty)
+}
+
+func finalize(r *composite.Request, b *v1alpha1.Bucket) composite.Plan {
+	switch {
+	case !deletes(b):
+		return composite.Plan{Ready: "The bucket is retained."}
+	case orphaned(r, b):
+		return composite.Plan{Ready: "The bucket is retained: the resource was deleted with --cascade=orphan."}
+	}
+	if b.Status.Deletion == nil {
+		b.Status.Deletion = &v1alpha1.BucketDeletion{Since: metav1.NewTime(r.Now)}
+	}
+	deletion, removal := b.Status.Deletion, remove(r, b)
+	stopped, busy := stop(r, b)
+	deleted := removal.Stage(r, &deletion.Run)
+	if err := pod.Error(validateAccess(b.Spec), pod.Validate(b.Spec.Pod)); err != nil {
+		deleted = composite.Stage{Name: deleteTask, Outcome: composite.Stalled(v1alpha1.ReasonInvalidSpec, "%v", err)}
+	}
+	if deleted.Outcome.Done() {
+		return composite.Plan{Ready: "The bucket is deleted."}
+	}
+	if deleted.Outcome.Reason == v1alpha1.ReasonBucketRetained && deletion.Run.FinishedAt != nil {
+		return retain(r, deleted.Outcome.Message, deletion.Run.FinishedAt.Add(notice))
+	}
+
+	plan := composite.Plan{Stages: []composite.Stage{stopped, deleted}}
+	note := "To keep the bucket and end the deletion, set spec.deletionPolicy to Retain."
+	if busy || hasStarted(r, deletion.Run, removal.Worker) {
+		deletion.GiveUpAt = nil
+	} else {
+		if deletion.GiveUpAt == nil {
+			deletion.GiveUpAt = new(metav1.NewTime(r.Now.Add(patience)))
+		}
+		if !r.Now.Before(deletion.GiveUpAt.Time) {
+			return composite.Plan{Ready: "The bucket is retained: the Job that deletes it could not run."}
+		}
+		note = fmt.Sprintf("Unless the Job that deletes the bucket starts by %s, the bucket is retained.", deletion.GiveUpAt.UTC().Format(time.RFC3339))
+		deadline := composite.Stage{Name: "deadline", Outcome: composite.Outcome{}.Until(deletion.GiveUpAt.Time)}
+		plan.Stages = slices.Insert(plan.Stages, 0, deadline)
+	}
+	plan.Conclude = func(composite.Verdict) { explain(b, note) }
+	return plan
+}
+
+// orphaned tells whether the resource was deleted with --cascade=orphan. The
+// garbage collector first shows that by its finalizer, and then by what it leaves.
+func orphaned(r *composite.Request, b *v1alpha1.Bucket) bool {
+	return slices.Contains(b.Finalizers, metav1.FinalizerOrphanDependents) ||
+		slices.ContainsFunc(r.AllRelated(composite.ConfigMaps, composite.CronJobs, composite.Jobs), func(o *composite.Observed) bool {
+			_, _, owner := o.Controller()
+			return owner == "" && o.Label("controller-uid") == string(b.UID)
+		})
+}
+
+// stop is the stage that ends all that could create the bucket again, and tells
+// whether a Job is still at work. Such a Job is left to finish: once it is
+// deleted, nothing shows whether its pod still runs.
+func stop(r *composite.Request, b *v1alpha1.Bucket) (stage composite.Stage, busy bool) {
+	worker, cronJobs := ensure(r, b).Worker, r.Children(composite.CronJobs)
+	own := task.Jobs(r, ensureTask)
+	var stuck []*composite.Observed
+	for _, job := range slices.Concat(own, verifyJobs(r, b)) {
+		state := worker.Inspect(job)
+		if state.Result != v1alpha1.RunRunning {
+			continue
+		}
+		starting := state.Starting(r, job)
+		if starting.State != composite.IsStalled {
+			stage = composite.Stage{Name: "stop", Gate: true}
+			stage.Outcome = composite.Waiting(v1alpha1.ReasonDeleting, "Waiting for Job %s to finish.", job.Name).Until(starting.Recheck)
+			if len(cronJobs) > 0 && validate(b.Spec) == nil {
+				stage.Children = []composite.Object{cronJob(r, b, worker, max(interval(b.Spec), time.Minute), true)}
+			}
+			return stage, true
+		}
+		if slices.Contains(own, job) {
+			stuck = append(stuck, job)
+		}
+	}
+	stage = composite.Remove("stop", slices.Concat(cronJobs, stuck)...)
+	if until := b.Status.Deletion.Since.Add(orphanGrace); r.Now.Before(until) {
+		// Nothing is dropped yet: the CronJob may be one that is meant to be left behind.
+		stage.Drop, stage.Outcome = nil, composite.Waiting(v1alpha1.ReasonDeleting, "About to delete the bucket.").Until(until)
+	}
+	return stage, false
+}
+
+// hasStarted tells whether the latest Job that deletes the bucket exists and has had a pod.
+func hasStarted(r *composite.Request, run *v1alpha1.Run, worker task.Worker) bool {
+	if run == nil {
+		return false
+	}
+	job := r.Child(composite.Jobs, r.Home(), run.Job)
+	return job != nil && !job.Terminating() && worker.Inspect(job).Started
+}
+
+// retain lets the resource go once status has shown the reason for a while.
+func retain(r *composite.Request, why string, until time.Time) composite.Plan {
+	if !r.Now.Before(until) {
+		return composite.Plan{Ready: why}
+	}
+	return composite.Plan{Stages: []composite.Stage{
+		{Name: "notice", Outcome: composite.Waiting(v1alpha1.ReasonBucketRetained, "%s", why).Until(until)},
+	}}
+}
+
+// explain puts a note before the conditions' messages, which end with a command to copy.
+func explain(b *v1alpha1.Bucket, note string) {
+	for i, condition := range b.Status.Conditions {
+		shared := slices.Contains([]string{v1alpha1.ConditionReady, v1alpha1.ConditionReconciling, v1alpha1.ConditionStalled}, condition.Type)
+		if shared && condition.Message != "" {
+			b.Status.Conditions[i].Message = note + " " + condition.Message
+		}
+	}
+}

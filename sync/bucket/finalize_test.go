@@ -1,0 +1,193 @@
+package bucket
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/davit-dev/davit/sync/api/v1alpha1"
+	"github.com/davit-dev/davit/sync/synctest"
+	"github.com/davit-dev/davit/sync/task"
+)
+
+func wait(w *synctest.World, d time.Duration) synctest.Answer {
+	w.Now = w.Now.Add(d)
+	if answer := w.Ask(); answer.Finalized {
+		return answer
+	}
+	return w.Settle()
+}
+
+// beginDeletion deletes the Bucket, and returns the Job that deletes its bucket.
+func beginDeletion(w *synctest.World) *synctest.Object {
+	w.Delete()
+	w.Settle()
+	require.Empty(w.T, jobsOf(w, deleteTask), "nothing is deleted before an orphaning would show")
+	wait(w, orphanGrace)
+	require.Len(w.T, jobsOf(w, deleteTask), 1)
+	return jobsOf(w, deleteTask)[0]
+}
+
+func TestRetainAnswersAtOnce(t *testing.T) {
+	for _, spec := range []string{"", "deletionPolicy: Retain", "deletionPolicy: FromANewerDavit"} {
+		w := newWorld(t, spec)
+		w.Settle()
+		w.Delete()
+		assert.True(t, w.Ask().Finalized, spec)
+	}
+}
+
+func TestDeletion(t *testing.T) {
+	for policy, want := range map[string]string{"DeleteIfEmpty": "", "Delete": `,"deleteObjects":true`} {
+		w := readyWorld(t, "deletionPolicy: "+policy, "versioning: true")
+		job := beginDeletion(w)
+		assert.JSONEq(t, `{"owner":"`+string(w.Parent.GetUID())+`"`+want+`}`, inputOf(w, job))
+		w.Start(job)
+		assert.False(t, wait(w, time.Hour).Finalized, "a Job that runs has all the time that it needs")
+		w.Finish(job, 0)
+		assert.True(t, w.Ask().Finalized)
+	}
+}
+
+func TestOrphaningDeletesNothing(t *testing.T) {
+	w := readyWorld(t, "deletionPolicy: Delete")
+	w.Delete()
+	w.Parent.SetFinalizers([]string{metav1.FinalizerOrphanDependents})
+	assert.True(t, w.Ask().Finalized)
+
+	for _, kind := range []string{"ConfigMap", "Job", "CronJob"} {
+		w := readyWorld(t, "deletionPolicy: Delete", "verifyEvery: 1h")
+		w.Delete()
+		assert.Len(t, w.Settle().Children, 3, "while the caches lag, all stays")
+		left := w.One(kind)
+		left.SetLabels(map[string]string{"controller-uid": string(w.Parent.GetUID())})
+		w.Children, w.Related = nil, []*synctest.Object{left}
+		assert.True(t, w.Ask().Finalized, kind)
+
+		left.SetLabels(map[string]string{"controller-uid": "an-earlier-bucket"})
+		assert.False(t, w.Ask().Finalized, kind)
+	}
+}
+
+func TestDeletionWaitsForWhatCouldCreateTheBucketAgain(t *testing.T) {
+	t.Run("the first Job", func(t *testing.T) {
+		w := newWorld(t, "deletionPolicy: Delete")
+		w.Settle()
+		job := w.One("Job")
+		w.Start(job)
+		w.Delete()
+		w.Settle()
+		assert.Contains(t, wait(w, 2*patience).Message(), job.GetName())
+		assert.Empty(t, jobsOf(w, deleteTask))
+		w.Finish(job, task.Unreachable.Code)
+		wait(w, time.Minute)
+		assert.Len(t, jobsOf(w, deleteTask), 1)
+		assert.Equal(t, []*synctest.Object{job}, jobsOf(w, ensureTask), "it is not retried")
+	})
+	t.Run("a Job whose pod never starts", func(t *testing.T) {
+		w := newWorld(t, "deletionPolicy: Delete")
+		w.Settle()
+		w.Delete()
+		w.Settle()
+		wait(w, 2*time.Minute)
+		assert.Equal(t, jobsOf(w, deleteTask), synctest.OfKind(w.Children, "Job"))
+		assert.Len(t, jobsOf(w, deleteTask), 1)
+	})
+	t.Run("the CronJob", func(t *testing.T) {
+		w := readyWorld(t, "deletionPolicy: Delete", "verifyEvery: 1h")
+		job := startVerification(w)
+		w.Start(job)
+		w.Delete()
+		w.Settle()
+		wait(w, time.Minute)
+		assert.True(t, *cronSpec(w).Suspend)
+		w.Finish(job, 0)
+		assert.Empty(t, synctest.OfKind(w.Step().Children, "CronJob"))
+		assert.Empty(t, jobsOf(w, deleteTask), "not before the CronJob is gone")
+		w.Step()
+		assert.Len(t, jobsOf(w, deleteTask), 1)
+	})
+}
+
+func TestRefusedDeletionStallsUntilRetain(t *testing.T) {
+	for _, failure := range []task.Failure{NotEmpty, Locked, task.AccessDenied} {
+		w := readyWorld(t, "deletionPolicy: Delete")
+		beginDeletion(w)
+		for range 4 {
+			w.Finish(jobsOf(w, deleteTask)[0], failure.Code)
+			answer := w.Settle()
+			assert.True(t, answer.Stalled())
+			assert.Equal(t, failure.Reason, answer.Reason())
+			assert.Contains(t, answer.Message(), "set spec.deletionPolicy to Retain")
+			require.False(t, wait(w, 2*patience).Finalized)
+		}
+		w.SetSpec("Retain", "deletionPolicy")
+		assert.True(t, w.Ask().Finalized)
+	}
+}
+
+func TestGentlerPolicyStopsARunningDeletion(t *testing.T) {
+	w := readyWorld(t, "deletionPolicy: Delete")
+	w.Start(beginDeletion(w))
+	w.Settle()
+	w.SetSpec("DeleteIfEmpty", "deletionPolicy")
+	w.Step()
+	require.Len(t, jobsOf(w, deleteTask), 1)
+	assert.NotContains(t, inputOf(w, jobsOf(w, deleteTask)[0]), "deleteObjects")
+}
+
+func TestBucketOfSomeoneElseIsRetainedWithTheReason(t *testing.T) {
+	for _, failure := range []task.Failure{Untagged, OtherOwner} {
+		w := readyWorld(t, "deletionPolicy: Delete")
+		w.Finish(beginDeletion(w), failure.Code)
+		answer := w.Settle()
+		assert.Equal(t, v1alpha1.ReasonBucketRetained, answer.Reason())
+		assert.Contains(t, answer.Message(), failure.Fix)
+		assert.InDelta(t, notice.Seconds(), answer.ResyncAfterSeconds, 0)
+		assert.True(t, wait(w, notice).Finalized)
+	}
+}
+
+func TestFinalizerGoesWhenTheJobCannotRun(t *testing.T) {
+	// follow syncs only when asked to, as Metacontroller would with no event, and returns how long that took.
+	follow := func(w *synctest.World, step func() synctest.Answer) time.Duration {
+		start := w.Now
+		for answer := step(); !answer.Finalized; answer = step() {
+			require.Positive(w.T, answer.ResyncAfterSeconds, answer.Message())
+			require.Contains(w.T, answer.Message(), "the bucket is retained")
+			w.Now = w.Now.Add(time.Duration(answer.ResyncAfterSeconds) * time.Second)
+		}
+		return w.Now.Sub(start)
+	}
+	terminating := func(w *synctest.World) func() synctest.Answer {
+		return func() synctest.Answer {
+			w.Children = nil
+			return w.Step()
+		}
+	}
+	t.Run("namespace is being deleted", func(t *testing.T) {
+		w := readyWorld(t, "deletionPolicy: Delete")
+		w.Delete()
+		assert.Equal(t, patience, follow(w, terminating(w)))
+	})
+	t.Run("namespace is deleted after a refusal", func(t *testing.T) {
+		w := readyWorld(t, "deletionPolicy: DeleteIfEmpty")
+		w.Finish(beginDeletion(w), NotEmpty.Code)
+		w.Settle()
+		assert.Equal(t, patience, follow(w, terminating(w)))
+	})
+	t.Run("pod never starts", func(t *testing.T) {
+		w := readyWorld(t, "deletionPolicy: Delete")
+		w.Delete()
+		assert.Equal(t, patience, follow(w, func() synctest.Answer { return wait(w, 0) }))
+	})
+	t.Run("spec cannot be served", func(t *testing.T) {
+		w := readyWorld(t, "deletionPolicy: Delete")
+		w.SetSpec("http://minio:99999", "endpoint")
+		w.Delete()
+		assert.Equal(t, patience, follow(w, w.Step))
+	})
+}

@@ -1,0 +1,222 @@
+package bucket
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/davit-dev/davit/sync/api/v1alpha1"
+	"github.com/davit-dev/davit/sync/synctest"
+	"github.com/davit-dev/davit/sync/task"
+)
+
+// newWorld has a Bucket with more lines in its spec.
+func newWorld(t *testing.T, spec ...string) *synctest.World {
+	return synctest.New(t, Controller(), `
+apiVersion: davit.dev/v1alpha1
+kind: Bucket
+metadata: {name: harbor, namespace: registry}
+spec:
+  endpoint: http://minio.storage.svc:9000/
+  credentials: {secretRef: {name: minio}}
+  `+strings.Join(spec, "\n  "))
+}
+
+func readyWorld(t *testing.T, spec ...string) *synctest.World {
+	w := newWorld(t, spec...)
+	w.Settle()
+	w.Finish(w.One("Job"), 0)
+	require.Equal(t, v1alpha1.ReasonReady, w.Settle().Reason())
+	return w
+}
+
+func jobsOf(w *synctest.World, name string) []*synctest.Object {
+	var jobs []*synctest.Object
+	for _, job := range synctest.OfKind(w.Children, "Job") {
+		if job.GetLabels()[task.Label] == name {
+			jobs = append(jobs, job)
+		}
+	}
+	return jobs
+}
+
+func inputOf(w *synctest.World, job *synctest.Object) string {
+	return synctest.As[batchv1.Job](w.T, job).Spec.Template.Annotations[task.InputAnnotation]
+}
+
+func cronSpec(w *synctest.World) batchv1.CronJobSpec {
+	return synctest.As[batchv1.CronJob](w.T, w.One("CronJob")).Spec
+}
+
+// startVerification adds a Job such as the CronJob starts, an hour later.
+func startVerification(w *synctest.World) *synctest.Object {
+	w.Now = w.Now.Add(time.Hour)
+	job := synctest.Parse(w.T, `{apiVersion: batch/v1, kind: Job, metadata: {namespace: registry}}`)
+	job.SetName("harbor-bucket-verify-" + w.Now.Format("1504"))
+	job.SetLabels(cronSpec(w).JobTemplate.Labels)
+	job.SetCreationTimestamp(metav1.NewTime(w.Now))
+	job.SetOwnerReferences([]metav1.OwnerReference{{Kind: "CronJob", Name: w.One("CronJob").GetName(), UID: "cron", Controller: new(true)}})
+	w.Related = append(w.Related, job)
+	return job
+}
+
+func TestEmptySettingsReachTheWorkerAndRunAgain(t *testing.T) {
+	w := readyWorld(t)
+	assert.NotContains(t, inputOf(w, w.One("Job")), "settings")
+	for field, empty := range map[string]any{"lifecycle": []any{}, "tags": struct{}{}, "policy": "", "versioning": false} {
+		w.SetSpec(empty, field)
+		assert.Equal(t, v1alpha1.ReasonProgressing, w.Settle().Reason(), field)
+		w.Finish(w.One("Job"), 0)
+		w.Settle()
+	}
+	assert.Contains(t, inputOf(w, w.One("Job")), `"settings":{"versioning":false,"lifecycle":[],"policy":"","tags":{}}`)
+}
+
+func TestDeletionPolicyRunsNothing(t *testing.T) {
+	w := readyWorld(t)
+	w.SetSpec("Delete", "deletionPolicy")
+	assert.Equal(t, v1alpha1.ReasonReady, w.Step().Reason())
+}
+
+func TestCredentials(t *testing.T) {
+	for name, c := range map[string]struct {
+		credentials v1alpha1.BucketCredentials
+		variables   []string
+	}{
+		"keys": {v1alpha1.BucketCredentials{SecretRef: &v1alpha1.ObjectRef{Name: "s"}},
+			[]string{BucketVariable, EndpointVariable, AccessKeyVariable, SecretKeyVariable}},
+		"session": {v1alpha1.BucketCredentials{SecretRef: &v1alpha1.ObjectRef{Name: "s"}, SessionTokenKey: "token"},
+			[]string{BucketVariable, EndpointVariable, AccessKeyVariable, SecretKeyVariable, SessionTokenVariable}},
+		"identity": {v1alpha1.BucketCredentials{WorkloadIdentity: true}, []string{BucketVariable, EndpointVariable}},
+	} {
+		w := newWorld(t)
+		w.SetSpec(c.credentials, "credentials")
+		w.Settle()
+		pod := synctest.As[batchv1.Job](t, w.One("Job")).Spec.Template.Spec
+		var variables []string
+		for _, variable := range pod.Containers[0].Env {
+			variables = append(variables, variable.Name)
+		}
+		assert.Equal(t, c.variables, variables, name)
+		assert.False(t, *pod.AutomountServiceAccountToken, name)
+		assert.Equal(t, name == "identity", strings.Contains(inputOf(w, w.One("Job")), `"workloadIdentity":true`), name)
+	}
+}
+
+func TestInvalidSpecKeepsTheChildren(t *testing.T) {
+	for field, value := range map[string]any{
+		"endpoint": "http://minio:99999", "policy": `{"Version": }`, "verifyEvery": "1d", "credentials": struct{}{},
+	} {
+		w := readyWorld(t, "verifyEvery: 1h")
+		w.SetSpec(value, field)
+		answer := w.Step()
+		assert.Equal(t, v1alpha1.ReasonInvalidSpec, answer.Reason())
+		assert.Contains(t, answer.Message(), "spec."+field)
+		assert.Len(t, answer.Children, 3)
+	}
+}
+
+func TestUnsupportedNamesTheSetting(t *testing.T) {
+	w := newWorld(t, "tags: {a: b}")
+	w.Settle()
+	w.Finish(w.One("Job"), TagsUnsupported.Code)
+	answer := w.Settle()
+	assert.Equal(t, v1alpha1.ReasonUnsupported, answer.Reason())
+	assert.Contains(t, answer.Message(), "spec.tags")
+
+	w.Now = w.Now.Add(time.Minute)
+	assert.NotContains(t, w.Settle().Message(), "versioning", "a retry must not blame another setting")
+}
+
+func TestConnectionAppearsWhenReadyAndStays(t *testing.T) {
+	w := newWorld(t)
+	assert.Empty(t, synctest.OfKind(w.Settle().Children, "ConfigMap"))
+	w.Finish(w.One("Job"), 0)
+	w.Settle()
+	data := func() map[string]string { return synctest.As[corev1.ConfigMap](t, w.One("ConfigMap")).Data }
+	assert.Equal(t, "harbor-bucket-connection", w.One("ConfigMap").GetName())
+	first := map[string]string{
+		"BUCKET_NAME": "harbor", "BUCKET_HOST": "minio.storage.svc", "BUCKET_PORT": "9000", "BUCKET_REGION": "",
+		"BUCKET_ENDPOINT": "http://minio.storage.svc:9000",
+	}
+	assert.Equal(t, first, data())
+
+	w.SetSpec("https://s3.example.com", "endpoint")
+	w.Settle()
+	w.Finish(w.One("Job"), task.Unreachable.Code)
+	w.Settle()
+	assert.Equal(t, first, data(), "it points at the old server until the new one has the bucket")
+
+	w.Now = w.Now.Add(time.Minute)
+	w.Settle()
+	w.Finish(w.One("Job"), 0)
+	w.Settle()
+	assert.Equal(t, "s3.example.com:443", data()["BUCKET_HOST"]+":"+data()["BUCKET_PORT"])
+	assert.Empty(t, jobsOf(w, deleteTask))
+}
+
+func TestConnectionName(t *testing.T) {
+	name := func(parent string) string {
+		return connectionName(&v1alpha1.Bucket{ObjectMeta: metav1.ObjectMeta{Name: parent}})
+	}
+	assert.Equal(t, "www.example.com-bucket-connection", name("www.example.com"))
+	assert.Len(t, name(strings.Repeat("a", 235)), 253)
+	assert.Len(t, name(strings.Repeat("a", 236)), 63)
+}
+
+func TestSomeoneElsesConfigMapIsLeftAlone(t *testing.T) {
+	w := newWorld(t)
+	w.Related = append(w.Related, synctest.Parse(t, `{apiVersion: v1, kind: ConfigMap, metadata: {name: harbor-bucket-connection, namespace: registry}}`))
+	w.Settle()
+	w.Finish(w.One("Job"), 0)
+	answer := w.Settle()
+	assert.Equal(t, v1alpha1.ReasonConflict, answer.Reason())
+	assert.Empty(t, synctest.OfKind(answer.Children, "ConfigMap"))
+}
+
+func TestReadyFollowsTheLatestVerification(t *testing.T) {
+	w := readyWorld(t, "verifyEvery: 24h")
+	assert.Equal(t, "@every 24h0m0s", cronSpec(w).Schedule)
+
+	job := startVerification(w)
+	assert.Equal(t, v1alpha1.ReasonReady, w.Settle().Reason(), "a run in progress changes nothing")
+	w.Finish(job, task.InvalidCredentials.Code)
+	assert.Equal(t, v1alpha1.ReasonInvalidCredentials, w.Settle().Reason())
+	assert.Equal(t, "@every 5m0s", cronSpec(w).Schedule)
+	w.One("ConfigMap")
+
+	job = startVerification(w)
+	assert.Equal(t, v1alpha1.ReasonInvalidCredentials, w.Settle().Reason())
+	w.Now = w.Now.Add(2 * time.Minute)
+	assert.Equal(t, v1alpha1.ReasonPodNotStarted, w.Settle().Reason())
+	w.Finish(job, 0)
+	assert.Equal(t, v1alpha1.ReasonReady, w.Settle().Reason())
+	assert.Equal(t, "@every 24h0m0s", cronSpec(w).Schedule)
+
+	w.Finish(startVerification(w), task.AccessDenied.Code)
+	w.Now = w.Now.Add(time.Minute)
+	w.Parent.SetAnnotations(map[string]string{v1alpha1.RunAnnotation: "now"})
+	w.Settle()
+	w.Finish(w.One("Job"), 0)
+	assert.Equal(t, v1alpha1.ReasonReady, w.Settle().Reason(), "a later run of the Bucket's own Job counts")
+}
+
+func TestCronJobNeverRestoresOldSettings(t *testing.T) {
+	assert.Empty(t, synctest.OfKind(newWorld(t, "verifyEvery: 1h").Settle().Children, "CronJob"))
+
+	w := readyWorld(t, "verifyEvery: 1h", "anonymousAccess: download")
+	assert.False(t, *cronSpec(w).Suspend)
+	w.SetSpec("none", "anonymousAccess")
+	w.Step()
+	assert.True(t, *cronSpec(w).Suspend)
+	assert.Contains(t, cronSpec(w).JobTemplate.Spec.Template.Annotations[task.InputAnnotation], `"none"`)
+
+	w.SetSpec("", "verifyEvery")
+	assert.Empty(t, synctest.OfKind(w.Step().Children, "CronJob"))
+}
