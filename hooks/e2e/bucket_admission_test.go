@@ -1,0 +1,69 @@
+//go:build cluster
+
+package e2e
+
+import (
+	"cmp"
+	"fmt"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/davit-dev/davit/hooks/internal/kubetest"
+)
+
+func TestBucketMistakesFailAtApply(t *testing.T) {
+	namespace := kubetest.Namespace(t)
+	type bucket struct{ name, endpoint, credentials, more string }
+	apply := func(b bucket, flags ...string) error {
+		_, err := kubetest.Try(fmt.Sprintf(`{apiVersion: davit.dev/v1alpha1, kind: Bucket, metadata: {name: %q}, spec: {endpoint: %q, credentials: {%s}, %s}}`,
+			cmp.Or(b.name, "harbor"), cmp.Or(b.endpoint, "http://minio:9000"), cmp.Or(b.credentials, "secretRef: {name: minio}"), b.more),
+			append([]string{"apply", "-n", namespace, "-f", "-"}, flags...)...)
+		return err
+	}
+	for b, want := range map[bucket]string{
+		{endpoint: "https://[::1]:9000/"}:                                 "",
+		{name: "db", more: "bucketName: www.example.com"}:                 "",
+		{credentials: "workloadIdentity: true"}:                           "",
+		{more: `policy: "", tags: {}, lifecycle: [], verifyEvery: 1h30m`}: "",
+
+		{endpoint: "minio:9000"}:              "such as http://minio.storage.svc:9000",
+		{endpoint: "http://minio/harbor"}:     "no path",
+		{endpoint: "http://me:secret@minio"}:  "no credentials",
+		{name: "db"}:                          "set spec.bucketName",
+		{name: "192.168.1.1"}:                 "set spec.bucketName",
+		{more: "bucketName: Harbor"}:          "lower-case",
+		{more: "bucketName: a..b"}:            "beside each dot",
+		{more: "bucketName: xn--harbor"}:      "reserves",
+		{credentials: "accessKeyKey: id"}:     "exactly one of secretRef and workloadIdentity",
+		{more: "objectLock: {}"}:              "objectLock needs versioning",
+		{more: "lifecycle: [{prefix: a}]"}:    "at least one of expireDays",
+		{more: "policy: download"}:            "must be a JSON document",
+		{more: "tags: {davit.dev/owner: me}"}: "reserved",
+		{more: `tags: {"a&b": c}`}:            "a tag's key",
+		{more: "verifyEvery: 1d"}:             "such as 30m or 24h",
+		{more: "verifyEvery: 30s"}:            "at least a minute",
+		{more: "deletionPolicy: delete"}:      `"DeleteIfEmpty"`,
+
+		{more: `policy: "{}", anonymousAccess: none`}:               "not both",
+		{more: "versioning: true, objectLock: {mode: Compliance}"}:  "both mode and days",
+		{credentials: "workloadIdentity: true, sessionTokenKey: t"}: "set secretRef",
+	} {
+		if err := apply(b, "--dry-run=server"); want == "" {
+			assert.NoError(t, err, "%+v", b)
+		} else {
+			assert.ErrorContains(t, err, want, "%+v", b)
+		}
+	}
+
+	const locked = "versioning: true, objectLock: {mode: Governance, days: 1}"
+	require.NoError(t, apply(bucket{more: locked}))
+	require.ErrorContains(t, apply(bucket{more: locked + ", bucketName: other"}), "immutable")
+	require.ErrorContains(t, apply(bucket{more: "versioning: true"}), "cannot be undone")
+	require.NoError(t, apply(bucket{more: "versioning: true, objectLock: {}, bucketName: harbor"}))
+
+	kubetest.Kubectl(t, "-n", namespace, "patch", "buckets.davit.dev/harbor", "--subresource=status", "--type=merge", "-p",
+		`{"status":{"conditions":[{"type":"Ready","status":"False","reason":"Unsupported","message":"","lastTransitionTime":"2026-01-01T00:00:00Z"}]}}`)
+	require.NoError(t, apply(bucket{}), "a lock that the server refused can be taken back")
+}

@@ -1,0 +1,177 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"archive/tar"
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/davit-dev/davit/hooks/internal/kubetest"
+	"github.com/davit-dev/davit/sync/api/v1alpha1"
+)
+
+func (c bucketCase) delete(flags ...string) {
+	c.kubectl(append([]string{"delete", bucketRef, "--wait=false"}, flags...)...)
+}
+
+func (c bucketCase) awaitGone() {
+	c.Helper()
+	kubetest.AwaitGone(c, c.namespace, bucketRef)
+}
+
+func (c bucketCase) put() { c.mc("pipe", "--part-size=5MiB", c.path()+"/file") }
+
+func (c bucketCase) requireData() {
+	c.Helper()
+	require.Equal(c, "data", c.mc("cat", c.path()+"/file"))
+}
+
+// awaitLong is for what takes longer than kubetest.Patience by design.
+func (c bucketCase) awaitLong(namespace, ref string) {
+	c.Helper()
+	kubetest.Within(c, 15*time.Minute, func() error {
+		if _, err := kubetest.Find[kubetest.Parent](namespace, ref); !apierrors.IsNotFound(err) {
+			return errors.Join(fmt.Errorf("%s still exists", ref), err)
+		}
+		return nil
+	})
+}
+
+func TestBucketDeletion(t *testing.T) {
+	run := startBucketServer(t)
+	run("a deleted namespace retains the bucket and goes", func(t *testing.T, c bucketCase) {
+		c.ready("deletionPolicy: Delete", "verifyEvery: 1h")
+		c.put()
+		kubetest.Kubectl(t, "delete", "namespace", c.namespace, "--wait=false")
+		assert.Contains(t, c.await(v1alpha1.ReasonChildMissing), "the bucket is retained")
+		c.awaitLong("", "namespaces/"+c.namespace)
+		c.requireData()
+	})
+	run("Delete empties 20,000 objects in little memory", testBucketOfManyObjects)
+	run("Delete in the foreground, with old versions", func(t *testing.T, c bucketCase) {
+		c.ready("deletionPolicy: Delete", "versioning: true", "verifyEvery: 1h")
+		c.put()
+		c.put()
+		c.delete("--cascade=foreground")
+		c.awaitGone()
+		assert.False(t, c.exists())
+	})
+	run("DeleteIfEmpty waits until the bucket is empty", func(t *testing.T, c bucketCase) {
+		c.ready("deletionPolicy: DeleteIfEmpty")
+		c.put()
+		c.delete()
+		c.await(v1alpha1.ReasonBucketNotEmpty)
+		c.requireData()
+		c.mc("rm", c.path()+"/file")
+		c.awaitGone()
+		assert.False(t, c.exists())
+	})
+	run("a lock stalls until Retain", func(_ *testing.T, c bucketCase) {
+		c.ready("deletionPolicy: Delete", "versioning: true", "objectLock: {mode: Governance, days: 1}")
+		c.put()
+		c.delete()
+		c.await(v1alpha1.ReasonBucketLocked)
+		c.patch(`{"deletionPolicy":"Retain"}`)
+		c.awaitGone()
+		c.requireData()
+	})
+	run("a bucket that was there before is retained", func(t *testing.T, c bucketCase) {
+		c.mc("mb", c.path())
+		c.put()
+		c.ready("deletionPolicy: Delete", "tags: {a: b}")
+		c.delete()
+		assert.Contains(t, c.await(v1alpha1.ReasonBucketRetained), "no tag")
+		c.awaitGone()
+		c.requireData()
+	})
+	run("a bucket of an earlier Bucket is retained", func(t *testing.T, c bucketCase) {
+		c.ready()
+		c.put()
+		c.delete()
+		c.awaitGone()
+		c.ready("deletionPolicy: Delete", "tags: {a: b}")
+		c.delete()
+		assert.Contains(t, c.await(v1alpha1.ReasonBucketRetained), "another Bucket")
+		c.awaitGone()
+		c.requireData()
+	})
+	run("a new endpoint deletes nothing at the old one", func(t *testing.T, c bucketCase) {
+		c.ready("deletionPolicy: Delete")
+		c.put()
+		moved := c
+		moved.minio = kubetest.StartMinIO(t, kubetest.Namespace(t))
+		moved.ready("deletionPolicy: Delete")
+		require.True(t, moved.exists())
+		c.delete()
+		c.awaitGone()
+		assert.False(t, moved.exists())
+		c.requireData()
+	})
+	run("orphaning deletes nothing", func(_ *testing.T, c bucketCase) {
+		c.ready("deletionPolicy: Delete")
+		c.put()
+		c.delete("--cascade=orphan")
+		c.awaitGone()
+		c.requireData()
+		c.kubectl("get", "configmap/app-bucket-connection")
+	})
+
+	// This one runs before the parallel ones above, and alone.
+	t.Run("orphaning while Metacontroller is down deletes nothing", func(t *testing.T) {
+		if metacontroller == nil {
+			t.Skip("Metacontroller runs in the cluster")
+		}
+		c := newBucketCase(t, kubetest.StartMinIO(t, kubetest.Namespace(t)))
+		c.ready("deletionPolicy: Delete")
+		c.put()
+		whileDown := func() {
+			metacontroller.Kill()
+			defer func() {
+				var err error
+				metacontroller, err = kubetest.StartMetacontroller()
+				require.NoError(t, err)
+			}()
+			// That leaves the Job as the only sign.
+			c.kubectl("delete", "configmap/app-bucket-connection")
+			c.delete("--cascade=orphan")
+			kubetest.Eventually(t, func() error {
+				if finalizers := kubetest.Get[kubetest.Parent](t, c.namespace, bucketRef).Finalizers; len(finalizers) > 1 {
+					return fmt.Errorf("the garbage collector is not done: %v", finalizers)
+				}
+				return nil
+			})
+		}
+		whileDown()
+		c.awaitGone()
+		c.requireData()
+	})
+}
+
+func testBucketOfManyObjects(t *testing.T, c bucketCase) {
+	const objects = 20_000
+	c.ready("deletionPolicy: Delete", "pod: {resources: {limits: {memory: 48Mi}}}")
+	var archive strings.Builder
+	writer := tar.NewWriter(&archive)
+	for i := range objects {
+		require.NoError(t, writer.WriteHeader(&tar.Header{Name: fmt.Sprintf("%02d/%05d", i%100, i), Mode: 0o600}))
+	}
+	require.NoError(t, writer.Close())
+	// MinIO unpacks an archive that is uploaded with this attribute.
+	file := "/data/" + c.namespace + ".tar"
+	_, err := kubetest.Try(archive.String(), "-n", c.minio.Namespace, "exec", "-i", "deployment/minio", "--", "sh", "-c", "cat >"+file)
+	require.NoError(t, err)
+	c.mc("cp", "--disable-multipart", "--attr", "X-Amz-Meta-Snowball-Auto-Extract=true", file, c.path())
+	require.Equal(t, objects, strings.Count(c.mc("ls", "--recursive", c.path()), "\n"))
+
+	c.delete()
+	c.awaitLong(c.namespace, bucketRef)
+	assert.False(t, c.exists())
+}
