@@ -2,8 +2,10 @@ package pod
 
 import (
 	"errors"
+	"io/fs"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -24,6 +26,7 @@ func Validate(p v1alpha1.Pod) field.ErrorList {
 		ValidatePlacement(p.NodeSelector, p.Tolerations, path),
 		ValidateEnv(p.Env, path.Child("env")),
 		ValidateResources(p.Resources, path.Child("resources")),
+		validateAffinity(p.Affinity, path.Child("affinity")),
 		validateSecurity(p.SecurityContext, path.Child("securityContext")),
 	)
 	for name, value := range map[string]string{"serviceAccountName": p.ServiceAccountName, "priorityClassName": p.PriorityClassName} {
@@ -108,6 +111,8 @@ func ValidateEnv(env []corev1.EnvVar, path *field.Path) field.ErrorList {
 			errs = append(errs, field.Duplicate(at.Child("name"), variable.Name))
 		case variable.Value != "" && variable.ValueFrom != nil:
 			errs = append(errs, field.Forbidden(at.Child("valueFrom"), "set value or valueFrom, not both"))
+		case variable.ValueFrom != nil:
+			errs = append(errs, validateSource(variable.ValueFrom, at.Child("valueFrom"))...)
 		}
 	}
 	return errs
@@ -153,11 +158,49 @@ func validateSecurity(c *corev1.PodSecurityContext, path *field.Path) field.Erro
 	}
 	forbid(c.RunAsUser != nil && *c.RunAsUser <= 0, "runAsUser")
 	forbid(c.RunAsNonRoot != nil && !*c.RunAsNonRoot, "runAsNonRoot")
-	forbid(c.SeccompProfile != nil && c.SeccompProfile.Type == corev1.SeccompProfileTypeUnconfined, "seccompProfile")
-	forbid(c.AppArmorProfile != nil && c.AppArmorProfile.Type == corev1.AppArmorProfileTypeUnconfined, "appArmorProfile")
 	forbid(c.SELinuxOptions != nil && (c.SELinuxOptions.User != "" || c.SELinuxOptions.Role != "" ||
 		!slices.Contains([]string{"", "container_t"}, c.SELinuxOptions.Type)), "seLinuxOptions")
 	forbid(c.WindowsOptions != nil, "windowsOptions")
 	forbid(len(c.Sysctls) > 0, "sysctls")
+
+	for name, ids := range map[string][]int64{
+		"runAsUser": present(c.RunAsUser), "runAsGroup": present(c.RunAsGroup), "fsGroup": present(c.FSGroup), "supplementalGroups": c.SupplementalGroups,
+	} {
+		for _, id := range ids {
+			errs = append(errs, invalid(path.Child(name), strconv.FormatInt(id, 10), validation.IsValidGroupID(id))...)
+		}
+	}
+	errs = slices.Concat(errs,
+		oneOf(path.Child("fsGroupChangePolicy"), c.FSGroupChangePolicy, corev1.FSGroupChangeAlways, corev1.FSGroupChangeOnRootMismatch),
+		oneOf(path.Child("supplementalGroupsPolicy"), c.SupplementalGroupsPolicy, corev1.SupplementalGroupsPolicyMerge, corev1.SupplementalGroupsPolicyStrict),
+		oneOf(path.Child("seLinuxChangePolicy"), c.SELinuxChangePolicy, corev1.SELinuxChangePolicyRecursive, corev1.SELinuxChangePolicyMountOption),
+	)
+	if p := c.SeccompProfile; p != nil {
+		errs = append(errs, validateProfile(string(p.Type), p.LocalhostProfile, path.Child("seccompProfile"))...)
+	}
+	if p := c.AppArmorProfile; p != nil {
+		errs = append(errs, validateProfile(string(p.Type), p.LocalhostProfile, path.Child("appArmorProfile"))...)
+	}
 	return errs
+}
+
+func validateProfile(kind string, local *string, path *field.Path) field.ErrorList {
+	if kind == "RuntimeDefault" && local == nil || kind == "Localhost" && local != nil && strings.TrimSpace(*local) != "" && fs.ValidPath(*local) {
+		return nil
+	}
+	return field.ErrorList{field.Invalid(path, kind, "must have the type RuntimeDefault, or Localhost with a relative localhostProfile")}
+}
+
+func oneOf[T ~string](path *field.Path, value *T, allowed ...T) field.ErrorList {
+	if value == nil || slices.Contains(allowed, *value) {
+		return nil
+	}
+	return field.ErrorList{field.NotSupported(path, *value, allowed)}
+}
+
+func present(id *int64) []int64 {
+	if id == nil {
+		return nil
+	}
+	return []int64{*id}
 }
