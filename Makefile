@@ -28,7 +28,7 @@ test: ## Run the tests that need only Go
 	go test $(TESTFLAGS) ./...
 
 test-cluster: ## Test against the API server of KUBECONFIG, with minio on PATH
-	go test $(TESTFLAGS) -count=1 -timeout=30m -tags cluster -run '$(RUN)' ./hooks/e2e
+	go test $(TESTFLAGS) -count=1 -timeout=30m -tags cluster -run '$(RUN)' ./hooks/e2e ./hooks/internal/jobs/bucket
 
 e2e: ## Test each kind's life under Metacontroller, in a cluster where davit is deployed
 	set -e; for strategy in $(STRATEGIES); do \

@@ -134,7 +134,8 @@ func (r *Request) answerFinalize() (*Response, error) {
 	if !r.leavesShard() {
 		return r.answer(r.parent.finalize(r))
 	}
-	response := &Response{Status: r.parent.status, Finalized: true}
+	response := r.response()
+	response.Finalized = true
 	for _, child := range r.children.all {
 		response.Children = append(response.Children, child.kept(r.Parent.GetUID()))
 	}

@@ -6,14 +6,22 @@ import (
 	"fmt"
 	"strconv"
 	"time"
+
+	"k8s.io/apimachinery/pkg/types"
 )
 
 // Response is the answer to a sync or finalize request.
 type Response struct {
+	// Parent is not sent; it says whose answer this is.
+	Parent      types.NamespacedName
 	Status      Status
 	Children    []json.RawMessage
 	ResyncAfter time.Duration
 	Finalized   bool
+}
+
+func (r *Request) response() *Response {
+	return &Response{Parent: types.NamespacedName{Namespace: r.Parent.GetNamespace(), Name: r.Parent.GetName()}, Status: r.parent.status}
 }
 
 // Wire gives the JSON form in pieces, so that large children are not copied again.

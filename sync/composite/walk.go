@@ -47,7 +47,8 @@ func (r *Request) answer(plan Plan) (*Response, error) {
 		w = &walk{Request: r, verdict: Verdict{Outcome: *plan.refusal}, held: true}
 	}
 
-	response := &Response{Status: r.parent.status, Finalized: r.finalizing && w.verdict.Done()}
+	response := r.response()
+	response.Finalized = r.finalizing && w.verdict.Done()
 	if !response.Finalized {
 		w.keepTheRest()
 		response.Children = w.answered

@@ -3,6 +3,7 @@
 package server
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -15,6 +16,7 @@ import (
 
 	"github.com/gin-gonic/gin"
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
 	"github.com/davit-dev/davit/sync/catalog"
@@ -88,7 +90,13 @@ func NewHandler(config Config) *Handler {
 			return encode(controller.Sync(body, config.Settings, config.Now()))
 		})
 		route("finalize", func(body []byte) (answer, error) {
-			return encode(controller.Finalize(body, config.Settings, config.Now()))
+			response, err := controller.Finalize(body, config.Settings, config.Now())
+			if err == nil && response.Finalized {
+				// The parent goes now, and its last status with it.
+				last := cmp.Or(meta.FindStatusCondition(response.Status.Common().Conditions, v1alpha1.ConditionReady), &metav1.Condition{})
+				config.Log.Info("finalized", "kind", controller.Parent.Kind, "namespace", response.Parent.Namespace, "name", response.Parent.Name, "message", last.Message)
+			}
+			return encode(response, err)
 		})
 		route("customize", func(body []byte) (answer, error) {
 			rules, err := controller.Customize(body, config.Settings)

@@ -81,7 +81,8 @@ func TestBadRequestsGetAReasonAndStayOutOfTheLog(t *testing.T) {
 }
 
 func TestRoutes(t *testing.T) {
-	handler := testHandler(io.Discard)
+	var log bytes.Buffer
+	handler := testHandler(&log)
 	assert.Equal(t, http.StatusOK, get(handler, "/healthz").Code)
 	assert.Equal(t, http.StatusOK, get(handler, "/readyz").Code)
 	assert.Equal(t, http.StatusMethodNotAllowed, get(handler, syncRoute).Code)
@@ -89,6 +90,7 @@ func TestRoutes(t *testing.T) {
 
 	finalized := post(handler, "/hooks/rolloutmanagers/finalize", []byte(request)).Body.String()
 	assert.True(t, gjson.Get(finalized, "finalized").Bool(), "a kind with no finalizer has nothing to wait for")
+	assert.Contains(t, log.String(), `"msg":"finalized","kind":"RolloutManager","namespace":"ns","name":"a","message":"Nothing is left`)
 	post(handler, syncRoute, []byte(request))
 	post(handler, syncRoute, nil)
 	metrics := get(handler, "/metrics").Body.String()

@@ -23,7 +23,7 @@ func compare(t *testing.T, before, after string) error {
 
 func TestWhatAllowsLessIsABreakAndItsReverseIsNot(t *testing.T) {
 	for _, c := range []struct{ loose, tight, want string }{
-		{"{properties: {y: {}}}", "{}", "Kind.x.y: the field is gone"},
+		{"{properties: {z: {}}}", "{}", "Kind.x.z: the field is gone"},
 		{"{}", "{required: [a]}", "a is now required"},
 		{"{maxLength: 9}", "{maxLength: 8}", "a maximum is lower"},
 		{"{items: {}}", "{items: {minimum: 1}}", "Kind.x[]: a minimum is higher"},
