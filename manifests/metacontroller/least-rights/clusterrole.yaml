@@ -46,6 +46,7 @@ rules:
   - apps
   resources:
   - deployments
+  - statefulsets
   verbs:
   - create
   - delete
@@ -57,6 +58,7 @@ rules:
 - apiGroups:
   - batch
   resources:
+  - cronjobs
   - jobs
   verbs:
   - create
@@ -69,6 +71,7 @@ rules:
 - apiGroups:
   - davit.dev
   resources:
+  - argocdbootstraps
   - buckets
   - clusterrolloutmanagers
   - rolloutmanagers
@@ -80,6 +83,8 @@ rules:
 - apiGroups:
   - davit.dev
   resources:
+  - argocdbootstraps/finalizers
+  - argocdbootstraps/status
   - buckets/finalizers
   - buckets/status
   - clusterrolloutmanagers/finalizers

@@ -43,6 +43,7 @@ clusterRole:
     - apps
     resources:
     - deployments
+    - statefulsets
     verbs:
     - create
     - delete
@@ -54,6 +55,7 @@ clusterRole:
   - apiGroups:
     - batch
     resources:
+    - cronjobs
     - jobs
     verbs:
     - create
@@ -66,6 +68,7 @@ clusterRole:
   - apiGroups:
     - davit.dev
     resources:
+    - argocdbootstraps
     - buckets
     - clusterrolloutmanagers
     - rolloutmanagers
@@ -77,6 +80,8 @@ clusterRole:
   - apiGroups:
     - davit.dev
     resources:
+    - argocdbootstraps/finalizers
+    - argocdbootstraps/status
     - buckets/finalizers
     - buckets/status
     - clusterrolloutmanagers/finalizers

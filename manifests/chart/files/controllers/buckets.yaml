@@ -7,12 +7,28 @@ metadata:
   name: davit-buckets
 spec:
   childResources:
+  - apiVersion: v1
+    resource: configmaps
+    updateStrategy:
+      method: InPlace
+  - apiVersion: batch/v1
+    resource: cronjobs
+    updateStrategy:
+      method: InPlace
   - apiVersion: batch/v1
     resource: jobs
     updateStrategy:
       method: OnDelete
   generateSelector: true
   hooks:
+    customize:
+      version: v2
+      webhook:
+        path: /hooks/buckets/customize
+        service:
+          name: davit-hooks
+          namespace: davit-system
+          port: 8080
     finalize:
       version: v2
       webhook:

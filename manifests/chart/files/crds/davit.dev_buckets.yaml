@@ -34,6 +34,10 @@ spec:
     - jsonPath: .metadata.creationTimestamp
       name: Age
       type: date
+    - jsonPath: .spec.deletionPolicy
+      name: Deletion
+      priority: 1
+      type: string
     - jsonPath: .status.conditions[?(@.type=="Ready")].message
       name: Message
       priority: 1
@@ -41,7 +45,8 @@ spec:
     name: v1alpha1
     schema:
       openAPIV3Schema:
-        description: Bucket makes sure that a bucket exists on an S3 server.
+        description: Bucket makes sure that a bucket exists on an S3 server, and is
+          configured.
         properties:
           apiVersion:
             description: |-
@@ -72,6 +77,14 @@ spec:
                 - Auto
                 - Path
                 - VirtualHost
+                type: string
+              anonymousAccess:
+                description: |-
+                  What anyone may do without credentials: none, or download any object whose
+                  name they know. It replaces the bucket's whole policy. If absent, the policy is left alone.
+                enum:
+                - none
+                - download
                 type: string
               bucketName:
                 description: The bucket's name on the server; by default metadata.name.
@@ -136,7 +149,7 @@ spec:
                     pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                     type: string
                   secretRef:
-                    description: The Secret, in the Bucket's namespace.
+                    description: The Secret that holds the keys, in the Bucket's namespace.
                     properties:
                       name:
                         description: The object's name.
@@ -146,9 +159,35 @@ spec:
                     required:
                     - name
                     type: object
-                required:
-                - secretRef
+                  sessionTokenKey:
+                    description: The Secret's entry that holds the session token of
+                      temporary keys.
+                    maxLength: 253
+                    pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                    type: string
+                  workloadIdentity:
+                    description: |-
+                      Signs in with the cloud identity of pod.serviceAccountName (IRSA or EKS Pod
+                      Identity), in place of keys. The node's identity is never used.
+                    type: boolean
                 type: object
+                x-kubernetes-validations:
+                - message: 'set exactly one of secretRef and workloadIdentity: true'
+                  rule: has(self.secretRef) != (has(self.workloadIdentity) && self.workloadIdentity)
+                - message: 'sessionTokenKey names an entry of a Secret: set secretRef,
+                    or remove it'
+                  rule: has(self.secretRef) || !has(self.sessionTokenKey)
+              deletionPolicy:
+                default: Retain
+                description: |-
+                  What deleting this resource does to the bucket. Retain keeps it, DeleteIfEmpty
+                  deletes it if it holds nothing, and Delete deletes it with all its data. A
+                  bucket that this resource did not create is always kept.
+                enum:
+                - Retain
+                - DeleteIfEmpty
+                - Delete
+                type: string
               endpoint:
                 description: The S3 server, such as https://s3.example.com or http://minio.storage.svc:9000.
                 maxLength: 300
@@ -174,6 +213,67 @@ spec:
                 - IfNotPresent
                 - Never
                 type: string
+              lifecycle:
+                description: |-
+                  Rules that delete old data. They replace all rules on the server, and an
+                  empty list clears them. If absent, the server's rules are left alone.
+                items:
+                  description: BucketLifecycleRule deletes old data under one prefix.
+                  properties:
+                    abortUploadsDays:
+                      description: Aborts an upload that is still unfinished this
+                        many days after it began.
+                      format: int32
+                      minimum: 1
+                      type: integer
+                    expireDays:
+                      description: Deletes an object this many days after it was written.
+                        With versioning, it becomes an old version.
+                      format: int32
+                      minimum: 1
+                      type: integer
+                    expireOldVersionsDays:
+                      description: Deletes a version this many days after it was replaced
+                        or deleted.
+                      format: int32
+                      minimum: 1
+                      type: integer
+                    prefix:
+                      description: The rule covers objects whose names begin with
+                        this; by default all.
+                      maxLength: 1024
+                      type: string
+                  type: object
+                  x-kubernetes-validations:
+                  - message: set at least one of expireDays, expireOldVersionsDays
+                      and abortUploadsDays
+                    rule: has(self.expireDays) || has(self.expireOldVersionsDays)
+                      || has(self.abortUploadsDays)
+                maxItems: 100
+                type: array
+                x-kubernetes-list-type: atomic
+              objectLock:
+                description: |-
+                  Lets objects be locked against deletion. It needs versioning and cannot be
+                  undone. Some servers allow it only when the bucket is created.
+                properties:
+                  days:
+                    description: For how many days a new object is locked.
+                    format: int32
+                    maximum: 36500
+                    minimum: 1
+                    type: integer
+                  mode:
+                    description: Governance lets users with a special right lift a
+                      lock. Compliance lets nobody.
+                    enum:
+                    - Governance
+                    - Compliance
+                    type: string
+                type: object
+                x-kubernetes-validations:
+                - message: set both mode and days, or neither
+                  rule: has(self.mode) == has(self.days)
               pod:
                 description: Adjusts the worker's pod.
                 properties:
@@ -1649,16 +1749,65 @@ spec:
                     type: array
                     x-kubernetes-list-type: atomic
                 type: object
+              policy:
+                description: The bucket's policy, a JSON document; "" clears it. If
+                  absent, the policy is left alone.
+                maxLength: 20480
+                type: string
+                x-kubernetes-validations:
+                - message: 'must be a JSON document such as {"Version": "2012-10-17",
+                    "Statement": […]}, or empty'
+                  rule: self.matches('(?s)^[[:space:]]*([{].*[}])?[[:space:]]*$')
               region:
                 description: The region to create the bucket in; by default the server's
                   own.
                 maxLength: 64
                 pattern: ^[-_a-zA-Z0-9]*$
                 type: string
+              tags:
+                additionalProperties:
+                  description: BucketTagValue is the value of a tag.
+                  maxLength: 256
+                  pattern: ^[-a-zA-Z0-9+._:/@ =]*$
+                  type: string
+                description: |-
+                  The bucket's tags. They replace those on the server, except for davit's
+                  proof of ownership, and {} clears them. If absent, the tags are left alone.
+                maxProperties: 49
+                type: object
+                x-kubernetes-validations:
+                - message: 'a tag''s key must be 1 to 128 letters, digits, spaces
+                    and + - . _ : / @ ='
+                  rule: self.all(key, key.matches('^[-a-zA-Z0-9+._:/@ =]{1,128}$'))
+                - message: 'keys that begin with davit.dev/ or aws: are reserved:
+                    choose another key'
+                  rule: self.all(key, !key.startsWith('davit.dev/') && !key.startsWith('aws:'))
+              verifyEvery:
+                description: |-
+                  How often a CronJob repairs changed settings and a bucket that vanished, such
+                  as 30m or 24h. Ready follows its latest run. By default there is none.
+                maxLength: 18
+                type: string
+                x-kubernetes-validations:
+                - message: must be at least a minute, in hours and minutes, such as
+                    30m or 24h
+                  rule: self.matches('^([0-9]{1,5}[hms]){1,3}$') && duration(self)
+                    >= duration('1m')
+              versioning:
+                description: |-
+                  Whether the server keeps old versions of objects. False suspends that and
+                  keeps the versions that exist. If absent, the server's setting is left alone.
+                type: boolean
             required:
             - credentials
             - endpoint
             type: object
+            x-kubernetes-validations:
+            - message: 'objectLock needs versioning: set versioning to true'
+              rule: '!has(self.objectLock) || (has(self.versioning) && self.versioning)'
+            - message: 'set policy or anonymousAccess, not both: each is the bucket''s
+                whole policy'
+              rule: '!has(self.policy) || !has(self.anonymousAccess)'
           status:
             default:
               observedGeneration: -1
@@ -1729,6 +1878,64 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              deletion:
+                description: How far deleting the bucket has come.
+                properties:
+                  giveUpAt:
+                    description: When davit gives up and retains the bucket, unless
+                      the Job that deletes it has started.
+                    format: date-time
+                    type: string
+                  run:
+                    description: The latest Job that tried to delete the bucket.
+                    properties:
+                      failures:
+                        description: How many runs in a row have failed with these
+                          settings.
+                        format: int32
+                        type: integer
+                      finishedAt:
+                        description: When the Job finished.
+                        format: date-time
+                        type: string
+                      inputs:
+                        description: A hash of the settings that the Job ran with.
+                        type: string
+                      job:
+                        description: The name of the Job.
+                        type: string
+                      number:
+                        description: Counts the runs, from 1.
+                        format: int32
+                        type: integer
+                      reason:
+                        description: Why the Job failed; while a retry runs, why the
+                          one before it failed.
+                        type: string
+                      result:
+                        description: How far the Job has come.
+                        enum:
+                        - Running
+                        - Succeeded
+                        - Failed
+                        type: string
+                      trigger:
+                        description: A hash of the last value of the annotation davit.dev/run
+                          that was served.
+                        type: string
+                    required:
+                    - inputs
+                    - job
+                    - number
+                    - result
+                    type: object
+                  since:
+                    description: When davit first saw that the bucket is to be deleted.
+                    format: date-time
+                    type: string
+                required:
+                - since
+                type: object
               missingSince:
                 description: Since when davit has asked for a child that has not appeared.
                 format: date-time
@@ -1794,6 +2001,11 @@ spec:
             name'
           rule: '(has(self.spec.bucketName) ? self.spec.bucketName : self.metadata.name)
             == (has(oldSelf.spec.bucketName) ? oldSelf.spec.bucketName : oldSelf.metadata.name)'
+        - message: 'spec.objectLock cannot be undone: set it to {} to stop locking
+            new objects'
+          rule: has(self.spec.objectLock) || !has(oldSelf.spec.objectLock) || (has(oldSelf.status)
+            && has(oldSelf.status.conditions) && oldSelf.status.conditions.exists(c,
+            c.reason == 'Unsupported'))
     served: true
     storage: true
     subresources:

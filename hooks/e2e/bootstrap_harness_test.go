@@ -1,0 +1,179 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	batchv1 "k8s.io/api/batch/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/rand"
+
+	"github.com/davit-dev/davit/hooks/internal/kubetest"
+	"github.com/davit-dev/davit/sync/api/v1alpha1"
+)
+
+var bootstrapWorkloads = []string{
+	"statefulsets/argocd-application-controller", "deployments/argocd-redis", "deployments/argocd-repo-server", "deployments/argocd-server",
+}
+
+// bootstrapped is an ArgoCDBootstrap whose namespace has its name.
+type bootstrapped struct {
+	t    *testing.T
+	git  gitServer
+	name string
+	ref  string
+}
+
+// newBootstrap fills a repository with one Application, which deploys Deployment demo beside the Git server.
+func newBootstrap(t *testing.T) bootstrapped {
+	t.Helper()
+	name := "e2e-" + rand.String(6)
+	b := bootstrapped{t: t, git: startGitServer(t), name: name, ref: "argocdbootstraps.davit.dev/" + name}
+	t.Cleanup(func() {
+		if !t.Failed() {
+			b.wipe()
+		}
+	})
+	b.git.commit("demo/demo.yaml", `
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: demo}
+spec:
+  selector: {matchLabels: {app: demo}}
+  template:
+    metadata: {labels: {app: demo}}
+    spec:
+      securityContext: {runAsNonRoot: true, runAsUser: 999, seccompProfile: {type: RuntimeDefault}}
+      containers:
+        - {name: demo, image: "redis:8.2.2", args: [--save, ""], securityContext: {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}}}
+`)
+	b.git.commit("manifests/apps/demo.yaml", b.application("demo", b.git.namespace))
+	return b
+}
+
+// application syncs the repository's folder of its name.
+func (b bootstrapped) application(name, destination string) string {
+	return fmt.Sprintf(`
+apiVersion: argoproj.io/v1alpha1
+kind: Application
+metadata: {name: %[1]s}
+spec:
+  project: default
+  source: {repoURL: %[2]q, path: %[1]s, targetRevision: HEAD}
+  destination: {server: "https://kubernetes.default.svc", namespace: %[3]s}
+  syncPolicy: {automated: {selfHeal: true}}
+`, name, b.git.url(), destination)
+}
+
+// manifest takes further fields of the spec, in YAML's flow style.
+func (b bootstrapped) manifest(name string, fields ...string) string {
+	return fmt.Sprintf(`
+apiVersion: davit.dev/v1alpha1
+kind: ArgoCDBootstrap
+metadata: {name: %s}
+spec: {namespace: %s, repository: {url: %q, knownHosts: %q}, %s}
+`, name, b.name, b.git.url(), b.git.knownHosts, strings.Join(fields, ", "))
+}
+
+func (b bootstrapped) apply(fields ...string) { kubetest.Apply(b.t, "", b.manifest(b.name, fields...)) }
+
+// start goes all the way to a running demo.
+func (b bootstrapped) start(fields ...string) {
+	b.t.Helper()
+	b.apply(fields...)
+	b.await(v1alpha1.ReasonReady)
+	b.git.register(b.status().PublicKey)
+	b.awaitSynced(v1alpha1.ReasonSynced)
+	b.awaitDemo()
+}
+
+func (b bootstrapped) wipe() {
+	kubetest.Kubectl(b.t, "delete", b.ref, "--ignore-not-found", "--timeout=240s")
+	kubetest.Kubectl(b.t, "delete", "namespace", b.name, "--ignore-not-found", "--timeout=240s")
+	kubetest.Kubectl(b.t, "delete", "clusterroles,clusterrolebindings", "--ignore-not-found", "argocd-server-"+b.name, "argocd-application-controller-"+b.name)
+}
+
+func (b bootstrapped) kubectl(args ...string) string {
+	b.t.Helper()
+	return kubetest.Kubectl(b.t, append([]string{"-n", b.name}, args...)...)
+}
+
+func (b bootstrapped) status() v1alpha1.ArgoCDBootstrapStatus {
+	return kubetest.Get[v1alpha1.ArgoCDBootstrap](b.t, "", b.ref).Status
+}
+
+func (b bootstrapped) await(reason v1alpha1.Reason) string {
+	b.t.Helper()
+	return kubetest.AwaitReason(b.t, "", b.ref, reason)
+}
+
+func (b bootstrapped) awaitSynced(reason v1alpha1.Reason) (message string) {
+	b.t.Helper()
+	kubetest.Eventually(b.t, func() error {
+		synced := meta.FindStatusCondition(b.status().Conditions, v1alpha1.ConditionSynced)
+		if synced == nil || synced.Reason != string(reason) {
+			return fmt.Errorf("want Synced with reason %s, have %+v", reason, synced)
+		}
+		message = synced.Message
+		return nil
+	})
+	return message
+}
+
+func (b bootstrapped) awaitDemo() {
+	b.t.Helper()
+	kubetest.Kubectl(b.t, "-n", b.git.namespace, "wait", "--for=create", "deployment/demo", "--timeout=240s")
+	kubetest.Kubectl(b.t, "-n", b.git.namespace, "wait", "--for=condition=Available", "deployment/demo", "--timeout=240s")
+}
+
+func (b bootstrapped) object(ref string) metav1.PartialObjectMetadata {
+	b.t.Helper()
+	return kubetest.Get[metav1.PartialObjectMetadata](b.t, b.name, ref)
+}
+
+func (b bootstrapped) uids(refs ...string) []types.UID {
+	var uids []types.UID
+	for _, ref := range refs {
+		uids = append(uids, b.object(ref).UID)
+	}
+	return uids
+}
+
+// watch runs the CronJob's Job now, and waits until it has succeeded.
+func (b bootstrapped) watch() {
+	b.t.Helper()
+	job := "watch-" + rand.String(8)
+	kubetest.Kubectl(b.t, "-n", "davit-system", "create", "job", job, "--from=cronjob/"+b.name+"-argocd-watch")
+	var status batchv1.JobStatus
+	kubetest.Eventually(b.t, func() error {
+		if status = kubetest.Get[batchv1.Job](b.t, "davit-system", "jobs/"+job).Status; status.Succeeded+status.Failed == 0 {
+			return fmt.Errorf("Job %s is running", job)
+		}
+		return nil
+	})
+	if status.Failed > 0 {
+		require.Fail(b.t, "the watch failed", kubetest.Kubectl(b.t, "-n", "davit-system", "logs", "job/"+job))
+	}
+}
+
+// requireQuiet waits for the Jobs, whose end is a reason to write, and then wants no write at all.
+func (b bootstrapped) requireQuiet() {
+	b.t.Helper()
+	kubetest.Eventually(b.t, func() error {
+		runs := b.status().Runs
+		if slices.ContainsFunc([]*v1alpha1.Run{runs.Seed, runs.Release}, func(run *v1alpha1.Run) bool {
+			return run != nil && run.Result != v1alpha1.RunSucceeded
+		}) {
+			return fmt.Errorf("a Job has not succeeded: %+v, %+v", runs.Seed, runs.Release)
+		}
+		return nil
+	})
+	kubetest.RequireQuiet(b.t, "", b.ref, b.name, "davit-system")
+}

@@ -1,0 +1,110 @@
+package bootstrap
+
+import (
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/davit-dev/davit/sync/bootstrap"
+)
+
+// refreshAnnotation asks Argo CD to compare an Application now. It removes it when it has.
+const refreshAnnotation = "argocd.argoproj.io/refresh"
+
+// These types hold the fields of Argo CD's kinds that davit writes or reads.
+type (
+	appProject struct {
+		metav1.TypeMeta   `json:",inline"`
+		metav1.ObjectMeta `json:"metadata"`
+
+		Spec appProjectSpec `json:"spec"`
+	}
+	appProjectSpec struct {
+		SourceRepos              []string           `json:"sourceRepos"`
+		Destinations             []destination      `json:"destinations"`
+		ClusterResourceWhitelist []metav1.GroupKind `json:"clusterResourceWhitelist"`
+	}
+	destination struct {
+		Server    string `json:"server"`
+		Namespace string `json:"namespace"`
+	}
+
+	application struct {
+		metav1.TypeMeta   `json:",inline"`
+		metav1.ObjectMeta `json:"metadata"`
+
+		Spec   applicationSpec    `json:"spec"`
+		Status *applicationStatus `json:"status,omitempty"`
+	}
+	applicationSpec struct {
+		Source      *source     `json:"source,omitempty"`
+		Destination destination `json:"destination"`
+		SyncPolicy  syncPolicy  `json:"syncPolicy"`
+	}
+	source struct {
+		RepoURL        string `json:"repoURL"`
+		Path           string `json:"path"`
+		TargetRevision string `json:"targetRevision"`
+	}
+	syncPolicy struct {
+		Automated automated `json:"automated"`
+	}
+	automated struct {
+		SelfHeal bool `json:"selfHeal"`
+	}
+
+	applicationStatus struct {
+		Sync struct {
+			Status     string `json:"status"`
+			Revision   string `json:"revision"`
+			ComparedTo struct {
+				Source source `json:"source"`
+			} `json:"comparedTo"`
+		} `json:"sync"`
+		Conditions []struct {
+			Type    string `json:"type"`
+			Message string `json:"message"`
+		} `json:"conditions"`
+		OperationState struct {
+			Phase      string `json:"phase"`
+			Message    string `json:"message"`
+			RetryCount int64  `json:"retryCount"`
+		} `json:"operationState"`
+	}
+)
+
+// state sums up what Argo CD says of the Application's current source.
+func (a *application) state() bootstrap.RootState {
+	state, status := bootstrap.RootState{Exists: true}, a.Status
+	if status == nil {
+		return state
+	}
+	// An invalid spec is never compared, so its error counts whatever the source.
+	compared := a.Spec.Source == nil || *a.Spec.Source == status.Sync.ComparedTo.Source
+	var problems []string
+	for _, condition := range status.Conditions {
+		if strings.HasSuffix(condition.Type, "Error") && (compared || condition.Type == "InvalidSpecError") {
+			problems = append(problems, condition.Message)
+		}
+	}
+	if compared && status.Sync.Status != "Unknown" {
+		state.Sync, state.Revision = status.Sync.Status, status.Sync.Revision
+	}
+	operation := status.OperationState
+	failing := operation.Phase == "Failed" || operation.Phase == "Error" || operation.Phase == "Running" && operation.RetryCount > 0
+	if len(problems) == 0 && state.Sync == "OutOfSync" && failing {
+		problems = append(problems, operation.Message)
+	}
+	state.Error = shorten(strings.Join(slices.Compact(problems), "; "))
+	return state
+}
+
+// shorten keeps an error that lists every object of a large sync fit for a condition.
+func shorten(text string) string {
+	const limit = 1500
+	if len(text) <= limit {
+		return text
+	}
+	return strings.ToValidUTF8(text[:limit], "") + "…"
+}

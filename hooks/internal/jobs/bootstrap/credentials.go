@@ -1,0 +1,125 @@
+package bootstrap
+
+import (
+	"crypto/ed25519"
+	"crypto/x509"
+	"encoding/pem"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/crypto/ssh"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/davit-dev/davit/sync/bootstrap"
+	"github.com/davit-dev/davit/sync/task"
+)
+
+const privateKeyEntry = "sshPrivateKey"
+
+// credentialEntries are copied from repository.secretRef. Argo CD's entries that
+// switch verification off, such as insecure, are not among them.
+var credentialEntries = []string{
+	privateKeyEntry, "username", "password", "bearerToken", "tlsClientCertData", "tlsClientCertKey",
+	"githubAppID", "githubAppInstallationID", "githubAppPrivateKey", "githubAppEnterpriseBaseUrl",
+}
+
+// mounted is what repository.secretRef and repository.caBundle hold.
+// Each is empty when it is not asked for, or no longer there.
+type mounted struct {
+	credentials map[string]string
+	authorities string
+}
+
+func readMounted(in bootstrap.SeedInput) (mounted, error) {
+	var files mounted
+	var err error
+	if in.CredentialsDir != "" {
+		if files.credentials, err = readCredentials(in.CredentialsDir, !strings.HasPrefix(in.URL, "https://")); err != nil {
+			return mounted{}, err
+		}
+	}
+	if in.CAFile != "" {
+		if files.authorities, err = readIfPresent(in.CAFile); err != nil {
+			return mounted{}, err
+		}
+		if files.authorities != "" && !x509.NewCertPool().AppendCertsFromPEM([]byte(files.authorities)) {
+			return mounted{}, task.InvalidInput.Errorf("repository.caBundle holds no PEM certificate")
+		}
+	}
+	return files, nil
+}
+
+// readCredentials returns nil when the Secret holds no entry that Argo CD knows.
+func readCredentials(dir string, overSSH bool) (map[string]string, error) {
+	entries := map[string]string{}
+	for _, name := range credentialEntries {
+		value, err := readIfPresent(filepath.Join(dir, name))
+		if name == privateKeyEntry && value == "" && err == nil {
+			value, err = readIfPresent(filepath.Join(dir, corev1.SSHAuthPrivateKey))
+		}
+		if err != nil {
+			return nil, err
+		}
+		// Argo CD prefers a password to a key, whatever the URL.
+		if value != "" && overSSH == (name == privateKeyEntry) {
+			entries[name] = value
+		}
+	}
+	if len(entries) == 0 {
+		return nil, nil //nolint:nilnil // Whether that is an error depends on the worker.
+	}
+	if overSSH {
+		if _, err := publicKeyOf([]byte(entries[privateKeyEntry])); err != nil {
+			return nil, task.InvalidInput.Errorf("repository.secretRef must hold a private key without a passphrase: %w", err)
+		}
+	}
+	return entries, nil
+}
+
+func readIfPresent(path string) (string, error) {
+	content, err := os.ReadFile(path) //nolint:gosec // The path comes from sync, not from a user.
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return "", task.InvalidInput.Errorf("reading a mounted file: %w", err)
+	}
+	return string(content), nil
+}
+
+// newKeyPair returns an ed25519 key in OpenSSH's two formats.
+func newKeyPair() (private, public string, err error) {
+	_, key, err := ed25519.GenerateKey(nil)
+	if err != nil {
+		return "", "", fmt.Errorf("generating the deploy key: %w", err)
+	}
+	block, err := ssh.MarshalPrivateKey(key, "")
+	if err != nil {
+		return "", "", fmt.Errorf("encoding the deploy key: %w", err)
+	}
+	text := pem.EncodeToMemory(block)
+	public, err = publicKeyOf(text)
+	return string(text), public, err
+}
+
+func publicKeyOf(private []byte) (string, error) {
+	signer, err := ssh.ParsePrivateKey(private)
+	if err != nil {
+		return "", fmt.Errorf("reading the SSH key: %w", err)
+	}
+	return strings.TrimSpace(string(ssh.MarshalAuthorizedKey(signer.PublicKey()))), nil
+}
+
+// checkKnownHosts refuses lines that Argo CD would choke on: one bad line makes it reject the whole file.
+func checkKnownHosts(text string) error {
+	for i, line := range hostLines(text) {
+		if strings.HasPrefix(line, "#") {
+			continue
+		}
+		if _, _, _, _, _, err := ssh.ParseKnownHosts([]byte(line)); err != nil { //nolint:dogsled // Only validity matters.
+			return task.InvalidInput.Errorf("entry %d of repository.knownHosts is not a line as ssh-keyscan prints it: %w", i+1, err)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,207 @@
+package bootstrap
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/util/retry"
+
+	"github.com/davit-dev/davit/hooks/internal/worker"
+	"github.com/davit-dev/davit/sync/api/v1alpha1"
+	"github.com/davit-dev/davit/sync/bootstrap"
+)
+
+// seededAnnotation holds a fingerprint of each value that davit wrote into an
+// object. A value that no longer fits its fingerprint is someone else's.
+const seededAnnotation = v1alpha1.Group + "/seeded"
+
+// seed is one object that outlives the bootstrap.
+type seed struct {
+	resource schema.GroupVersionResource
+	// object is a pointer to the typed object without its values; nil if it is not to be created.
+	object any
+	name   string
+	// fill writes the values, into a new object or one that exists.
+	fill func(*editor)
+	// rotates has the watch carry changes too: their source is a Secret, which sync cannot see.
+	rotates bool
+}
+
+// ensure creates a seed if it is missing, and with carry brings its values up to date.
+// It returns the values that it left as others wrote them.
+func (c Cluster) ensure(ctx context.Context, namespace string, s seed, carry bool) (left []string, err error) {
+	client := c.Client.Resource(s.resource).Namespace(namespace)
+	id := s.resource.Resource + "/" + s.name
+	err = retry.OnError(retry.DefaultBackoff, lostRace, func() error {
+		live, err := c.find(ctx, s.resource, namespace, s.name)
+		switch {
+		case err != nil:
+			return err
+		case live == nil && s.object == nil, live != nil && !carry:
+			return nil
+		case live == nil:
+			return c.create(ctx, namespace, s)
+		}
+		next := live.DeepCopy()
+		left, err = edit(next, s.fill, tracked(live) || len(live.GetOwnerReferences()) > 0)
+		if err != nil || equality.Semantic.DeepEqual(live, next) {
+			return err
+		}
+		c.Log.InfoContext(ctx, "updating", "object", id)
+		_, err = client.Update(ctx, next, updating)
+		return worker.APIError(err, "updating "+id)
+	})
+	for i, field := range left {
+		left[i] = id + " " + field
+	}
+	return left, err
+}
+
+func (c Cluster) create(ctx context.Context, namespace string, s seed) error {
+	id := s.resource.Resource + "/" + s.name
+	object, err := toUnstructured(s.object)
+	if err != nil {
+		return err
+	}
+	if _, err := edit(object, s.fill, false); err != nil {
+		return err
+	}
+	c.Log.InfoContext(ctx, "creating", "object", id)
+	_, err = c.Client.Resource(s.resource).Namespace(namespace).Create(ctx, object, creating)
+	if apierrors.IsNotFound(err) && s.resource.Group == argoGroup {
+		return bootstrap.CRDMissing.Errorf("creating %s: %w", id, err)
+	}
+	return worker.APIError(err, "creating "+id)
+}
+
+// editor changes the values of an object that are davit's, and no others.
+type editor struct {
+	object *unstructured.Unstructured
+	// frozen is an object that Git or a controller manages: differences are only noted.
+	frozen bool
+	ours   map[string]string
+	left   []string
+	err    error
+}
+
+func edit(object *unstructured.Unstructured, fill func(*editor), frozen bool) ([]string, error) {
+	if fill == nil {
+		return nil, nil
+	}
+	annotations := object.GetAnnotations()
+	e := &editor{object: object, frozen: frozen}
+	if json.Unmarshal([]byte(annotations[seededAnnotation]), &e.ours) != nil || e.ours == nil {
+		e.ours = map[string]string{}
+	}
+	before := maps.Clone(e.ours)
+	fill(e)
+	if e.err != nil || maps.Equal(before, e.ours) {
+		return e.left, e.err
+	}
+	text, err := json.Marshal(e.ours)
+	if err != nil {
+		return nil, fmt.Errorf("encoding %s: %w", seededAnnotation, err)
+	}
+	return e.left, unstructured.SetNestedField(object.Object, string(text), "metadata", "annotations", seededAnnotation)
+}
+
+func (e *editor) get(path ...string) string {
+	value, _, _ := unstructured.NestedString(e.object.Object, path...)
+	return value
+}
+
+func (e *editor) put(value string, path ...string) {
+	if value == "" {
+		unstructured.RemoveNestedField(e.object.Object, path...)
+	} else if err := unstructured.SetNestedField(e.object.Object, value, path...); err != nil {
+		e.err = fmt.Errorf("setting %s of %s: %w", strings.Join(path, "."), e.object.GetName(), err)
+	}
+}
+
+// set gives a field a value, or removes it for "", unless someone else wrote or removed it.
+func (e *editor) set(value string, path ...string) {
+	field, live := strings.Join(path, "."), e.get(path...)
+	switch {
+	case live == value:
+		// A spec that has caught up with someone's edit makes the value davit's again.
+		if !e.frozen && value != "" {
+			e.ours[field] = fingerprint(value)
+		}
+	case e.frozen || fingerprint(live) != e.ours[field]:
+		if value != "" {
+			e.left = append(e.left, field)
+		}
+	case value == "":
+		e.put("", path...)
+		delete(e.ours, field)
+	default:
+		e.put(value, path...)
+		e.ours[field] = fingerprint(value)
+	}
+}
+
+// setData makes data hold these entries, and drops the others that davit wrote.
+func (e *editor) setData(entries map[string]string) {
+	for field := range maps.Clone(e.ours) {
+		if key, ok := strings.CutPrefix(field, "data."); ok && entries[key] == "" {
+			e.set("", "data", key)
+		}
+	}
+	for _, key := range slices.Sorted(maps.Keys(entries)) {
+		e.set(entries[key], "data", key)
+	}
+}
+
+// setOnce fills an empty field with a value that must then never change.
+func (e *editor) setOnce(value string, path ...string) {
+	if !e.frozen && e.get(path...) == "" {
+		e.put(value, path...)
+	}
+}
+
+// setLines makes a text hold these lines. Others' lines stay, and davit's earlier ones go.
+func (e *editor) setLines(lines []string, path ...string) {
+	field := strings.Join(path, ".")
+	var kept, ours []string
+	for line := range strings.Lines(e.get(path...)) {
+		line = strings.TrimRight(line, "\r\n")
+		mine := slices.Contains(strings.Fields(e.ours[field]), fingerprint(line))
+		if mine && !slices.Contains(lines, line) {
+			continue
+		}
+		if kept = append(kept, line); mine {
+			ours = append(ours, fingerprint(line))
+		}
+	}
+	added := false
+	for _, line := range lines {
+		if !slices.Contains(kept, line) {
+			kept, ours, added = append(kept, line), append(ours, fingerprint(line)), true
+		}
+	}
+	switch marks := strings.Join(ours, " "); {
+	case e.frozen && added:
+		e.left = append(e.left, field)
+	case !e.frozen && (added || marks != e.ours[field]):
+		e.put(strings.Join(kept, "\n")+"\n", path...)
+		e.ours[field] = marks
+	}
+}
+
+func fingerprint(value string) string {
+	if value == "" {
+		return ""
+	}
+	sum := sha256.Sum256([]byte(value))
+	return hex.EncodeToString(sum[:5])
+}

@@ -1,0 +1,126 @@
+package bootstrap
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/davit-dev/davit/hooks/internal/worker"
+	"github.com/davit-dev/davit/sync/bootstrap"
+	"github.com/davit-dev/davit/sync/task"
+)
+
+const (
+	followEvery = 3 * time.Second
+	// Left alone, Argo CD would take up to three minutes to notice a newly registered key.
+	refreshEvery = 15 * time.Second
+)
+
+// Watch restores what is missing, notices the operator and repairs its
+// deadlock, and records the root Application's state. With FollowSeconds it goes
+// on recording until the root is synced; running out of time is no failure.
+func (c Cluster) Watch(ctx context.Context, in bootstrap.WatchInput) error {
+	if err := c.awaitRights(ctx, in.Namespace); err != nil {
+		return err
+	}
+	book := ledger{c, in.Namespace, in.Owner}
+	record, _, err := book.read(ctx)
+	if err != nil {
+		return err
+	}
+	// A CronJob that was orphaned must not work against its successor.
+	if record.Owner != "" && record.Owner != in.Owner {
+		return task.Conflict.Errorf("namespace %s belongs to another ArgoCDBootstrap, with UID %s", in.Namespace, record.Owner)
+	}
+	over, err := book.operatorTookOver(ctx)
+	switch {
+	case err != nil:
+		return err
+	case over && in.Operator != nil:
+		err = c.repairDeadlock(ctx, book, *in.Operator)
+	case !over && in.Restore:
+		err = c.restore(ctx, book, in.SeedInput)
+	}
+	if err != nil || over || in.FollowSeconds == 0 {
+		_, reportErr := c.reportRoot(ctx, book, in)
+		return errors.Join(err, reportErr)
+	}
+	return c.follow(ctx, book, in)
+}
+
+// restore tries every object, so that one that fails does not keep the others away.
+func (c Cluster) restore(ctx context.Context, book ledger, in bootstrap.SeedInput) error {
+	files, err := readMounted(in)
+	failures := []error{err}
+	for _, s := range seeds(in, files) {
+		if s.object != nil {
+			_, err := c.ensure(ctx, in.Namespace, s, s.rotates)
+			failures = append(failures, err)
+		}
+	}
+	keys, err := c.readKeys(ctx, in)
+	return errors.Join(append(failures, err, book.update(ctx, func(record *bootstrap.Record) {
+		record.PublicKey, record.Redis = keys.public, cmp.Or(keys.redis, record.Redis)
+	}))...)
+}
+
+func (c Cluster) follow(ctx context.Context, book ledger, in bootstrap.WatchInput) error {
+	// The status may come from a backup, or from before a change of credentials.
+	if err := c.refreshRoot(ctx, in); err != nil {
+		return err
+	}
+	refreshed := c.Now()
+	for end := refreshed.Add(time.Duration(in.FollowSeconds) * time.Second); c.Now().Before(end); {
+		if err := pause(ctx, followEvery); err != nil {
+			return err
+		}
+		state, err := c.reportRoot(ctx, book, in)
+		if err != nil || state.Synced() || !state.Exists {
+			return err
+		}
+		if over, err := book.operatorTookOver(ctx); over || err != nil {
+			return err
+		}
+		if state.Error != "" && state.Sync == "" && c.Now().Sub(refreshed) >= refreshEvery {
+			if err := c.refreshRoot(ctx, in); err != nil {
+				return err
+			}
+			refreshed = c.Now()
+		}
+	}
+	return nil
+}
+
+func (c Cluster) refreshRoot(ctx context.Context, in bootstrap.WatchInput) error {
+	patch := `{"metadata":{"annotations":{"` + refreshAnnotation + `":"normal"}}}`
+	_, err := c.Client.Resource(applications).Namespace(in.Namespace).Patch(ctx, in.Root, types.MergePatchType, []byte(patch), patching)
+	return worker.APIError(ignoreNotFound(err), "refreshing Application "+in.Root)
+}
+
+func (c Cluster) reportRoot(ctx context.Context, book ledger, in bootstrap.WatchInput) (bootstrap.RootState, error) {
+	var state bootstrap.RootState
+	object, err := c.find(ctx, applications, in.Namespace, in.Root)
+	if err != nil {
+		return state, err
+	}
+	if object != nil {
+		app, err := fromUnstructured[application](object)
+		if err != nil {
+			return state, err
+		}
+		state = app.state()
+		if in.FollowSeconds > 0 && app.Annotations[refreshAnnotation] != "" && state.Synced() {
+			state = bootstrap.RootState{Exists: true}
+		}
+	}
+	state.Generation = in.Generation
+	return state, book.update(ctx, func(record *bootstrap.Record) {
+		if record.Root != state {
+			c.Log.InfoContext(ctx, "the root Application", "exists", state.Exists, "sync", state.Sync, "error", state.Error)
+		}
+		record.Root = state
+	})
+}

@@ -1,0 +1,245 @@
+package v1alpha1
+
+import (
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// ConditionSynced carries the state of an ArgoCDBootstrap's root Application.
+const ConditionSynced = "Synced"
+
+// Reasons of ArgoCDBootstrap.
+const (
+	ReasonHandedOver       Reason = "HandedOver"
+	ReasonRootMissing      Reason = "RootMissing"
+	ReasonArgoCDCRDMissing Reason = "ArgoCDCRDMissing"
+	ReasonRepairFailed     Reason = "RepairFailed"
+	ReasonSynced           Reason = "Synced"
+	ReasonOutOfSync        Reason = "OutOfSync"
+	ReasonSyncFailed       Reason = "SyncFailed"
+)
+
+// ArgoCDBootstrap gives a cluster a minimal Argo CD and a root Application, and
+// steps aside when Git or the Argo CD operator takes over.
+//
+// +kubebuilder:object:root=true
+// +kubebuilder:subresource:status
+// +kubebuilder:resource:scope=Cluster,shortName=dboot,categories=davit
+// +kubebuilder:printcolumn:name=Ready,type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
+// +kubebuilder:printcolumn:name=Reason,type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
+// +kubebuilder:printcolumn:name=Synced,type=string,JSONPath=`.status.conditions[?(@.type=="Synced")].status`
+// +kubebuilder:printcolumn:name=Namespace,type=string,JSONPath=`.spec.namespace`
+// +kubebuilder:printcolumn:name=Age,type=date,JSONPath=`.metadata.creationTimestamp`
+// +kubebuilder:printcolumn:name=Repository,type=string,priority=1,JSONPath=`.spec.repository.url`
+// +kubebuilder:printcolumn:name=Message,type=string,priority=1,JSONPath=`.status.conditions[?(@.type=="Ready")].message`
+type ArgoCDBootstrap struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	// The Argo CD that should run, and the repository that it starts from.
+	Spec ArgoCDBootstrapSpec `json:"spec"`
+
+	// What davit last saw.
+	// +kubebuilder:default={observedGeneration:-1}
+	Status ArgoCDBootstrapStatus `json:"status,omitempty"`
+}
+
+// ArgoCDBootstrapSpec is the Argo CD that should run.
+type ArgoCDBootstrapSpec struct {
+	// Argo CD's namespace, created if it is missing. It cannot be changed.
+	// +kubebuilder:default=argocd
+	// +kubebuilder:validation:MaxLength=63
+	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`
+	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="namespace is immutable: create another ArgoCDBootstrap for another namespace"
+	Namespace string `json:"namespace,omitempty"`
+
+	// The Git repository that the root Application syncs.
+	Repository GitRepository `json:"repository"`
+
+	// The root Application's AppProject, created if it is missing.
+	// +kubebuilder:default=bootstrap
+	// +kubebuilder:validation:MaxLength=63
+	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`
+	Project string `json:"project,omitempty"`
+
+	// The root Application's name. It cannot be changed.
+	// +kubebuilder:default=root
+	// +kubebuilder:validation:MaxLength=63
+	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`
+	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="rootApplication is immutable: two roots would fight over the same objects"
+	RootApplication string `json:"rootApplication,omitempty"`
+
+	// Keeps the application controller at zero replicas, so that an ArgoCDRestore can go first.
+	Suspend bool `json:"suspend,omitempty"`
+
+	// Argo CD's image; by default quay.io/argoproj/argocd.
+	Image Image `json:"image,omitempty"`
+
+	// The image's tag or digest; by default the image's own, or v3.1.9.
+	Version ImageVersion `json:"version,omitempty"`
+
+	// The application controller.
+	Controller ArgoCDComponent `json:"controller,omitzero,omitempty"`
+
+	// The repo server.
+	RepoServer ArgoCDComponent `json:"repoServer,omitzero,omitempty"`
+
+	// The API server.
+	Server ArgoCDComponent `json:"server,omitzero,omitempty"`
+
+	// Argo CD's cache.
+	Redis ArgoCDRedis `json:"redis,omitzero,omitempty"`
+
+	// Labels for all of Argo CD's objects and pods. They cannot replace a label that selects pods.
+	// +kubebuilder:validation:MaxProperties=64
+	CommonLabels map[string]string `json:"commonLabels,omitempty"`
+
+	// Where Argo CD's CRDs come from. Without a source, davit writes open-schema
+	// ones of its own, which Git can replace later.
+	// +kubebuilder:validation:MaxItems=16
+	// +listType=atomic
+	CRDs []CRDSource `json:"crds,omitempty"`
+
+	// How often to restore missing objects, look for the operator and report the root's state.
+	// +kubebuilder:validation:Enum="1m";"2m";"5m";"10m";"15m";"30m"
+	// +kubebuilder:default="5m"
+	WatchEvery string `json:"watchEvery,omitempty"`
+
+	// Where the Argo CD operator runs. Setting it allows davit to restart an
+	// operator that is stuck after the hand-over; the hand-over does not need it.
+	Operator *ArgoCDOperator `json:"operator,omitempty"`
+
+	// Adjusts Argo CD's pods and the workers'.
+	// +kubebuilder:validation:XValidation:rule="!has(self.serviceAccountName)",message="serviceAccountName cannot be set: one account for all pods would give each the controller's rights"
+	Pod Pod `json:"pod,omitzero,omitempty"`
+}
+
+// GitRepository is a folder in a Git repository, and how to reach it.
+// +kubebuilder:validation:XValidation:rule="self.url.startsWith('https://') || has(self.knownHosts) && self.knownHosts.matches('[^[:space:]]')",message="an SSH url needs knownHosts: put there what ssh-keyscan prints for the host, after you have checked it"
+// +kubebuilder:validation:XValidation:rule="self.url.startsWith('https://') || !has(self.caBundle)",message="caBundle is for an https url: remove it"
+type GitRepository struct {
+	// The repository, as https://host/path, ssh://user@host[:port]/path or user@host:path.
+	// +kubebuilder:validation:MaxLength=1024
+	// +kubebuilder:validation:XValidation:rule="self.matches('^((https://|ssh://[-a-zA-Z0-9._]+@)[a-zA-Z0-9][-a-zA-Z0-9._]*(:[0-9]{1,5})?/|[a-zA-Z0-9][-a-zA-Z0-9._]*@[a-zA-Z0-9][-a-zA-Z0-9._]*:)[^@[:space:]]+$')",message="must be https://host/path, ssh://user@host[:port]/path or user@host:path; a password or token goes into secretRef"
+	URL string `json:"url"`
+
+	// The branch, tag or commit.
+	// +kubebuilder:default=HEAD
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=256
+	Revision string `json:"revision,omitempty"`
+
+	// The folder with the root's manifests; . is the top.
+	// +kubebuilder:default=manifests/apps/
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=1024
+	// +kubebuilder:validation:XValidation:rule="!self.matches('^/|(^|/)[.][.](/|$)')",message="must be a relative path inside the repository"
+	Path string `json:"path,omitempty"`
+
+	// The SSH server's host keys, in the format of known_hosts.
+	// +kubebuilder:validation:MaxLength=32768
+	KnownHosts string `json:"knownHosts,omitempty"`
+
+	// A Secret in davit's namespace with the entries that Argo CD knows:
+	// sshPrivateKey, or username and password. Without it, an SSH url gets a
+	// generated deploy key and an https url no credentials.
+	SecretRef *ObjectRef `json:"secretRef,omitempty"`
+
+	// Authorities to trust for an https url, in davit's namespace.
+	CABundle *CABundle `json:"caBundle,omitempty"`
+}
+
+// ArgoCDComponent adjusts one of Argo CD's workloads.
+type ArgoCDComponent struct {
+	// Requests and limits, merged over the defaults and pod.resources.
+	Resources *corev1.ResourceRequirements `json:"resources,omitempty"`
+}
+
+// ArgoCDRedis adjusts Argo CD's cache.
+type ArgoCDRedis struct {
+	ArgoCDComponent `json:",inline"`
+
+	// The image; by default redis:8.2.2.
+	Image Image `json:"image,omitempty"`
+}
+
+// ArgoCDOperator finds the pods of the Argo CD operator.
+type ArgoCDOperator struct {
+	// The operator's namespace.
+	// +kubebuilder:validation:MaxLength=63
+	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`
+	Namespace string `json:"namespace"`
+
+	// Selects the operator's pods, which davit may delete.
+	// +kubebuilder:validation:XValidation:rule="has(self.matchLabels) && size(self.matchLabels) > 0 || has(self.matchExpressions) && size(self.matchExpressions) > 0",message="podSelector must not be empty: it would select every pod in the namespace"
+	PodSelector metav1.LabelSelector `json:"podSelector"`
+}
+
+// Successor is who runs Argo CD after davit.
+// +kubebuilder:validation:Enum=Git;Operator
+type Successor string
+
+// The successors.
+const (
+	SuccessorGit      Successor = "Git"
+	SuccessorOperator Successor = "Operator"
+)
+
+// ArgoCDBootstrapStatus is what davit last saw of Argo CD.
+type ArgoCDBootstrapStatus struct {
+	Status `json:",inline"`
+
+	// The deploy key's public half, to register with the Git host.
+	PublicKey string `json:"publicKey,omitempty"`
+
+	// The commit that the root Application was last compared with.
+	Revision string `json:"revision,omitempty"`
+
+	// Who runs Argo CD, once davit has stepped aside.
+	HandedOverTo Successor `json:"handedOverTo,omitempty"`
+
+	// The objects that davit has let go of. They are not deleted with this resource.
+	// +listType=atomic
+	Released []string `json:"released,omitempty"`
+
+	// Values that differ from the spec, and are left so because others wrote them.
+	// +listType=atomic
+	NotCarried []string `json:"notCarried,omitempty"`
+
+	// The latest repair of the operator's deadlock.
+	LastRepair *DeadlockRepair `json:"lastRepair,omitempty"`
+
+	// The latest Job of each task.
+	Runs ArgoCDBootstrapRuns `json:"runs,omitzero,omitempty"`
+}
+
+// ArgoCDBootstrapRuns reports the latest Job of each task.
+type ArgoCDBootstrapRuns struct {
+	// The Job that ensures the namespace and the CRDs.
+	CRDs *Run `json:"crds,omitempty"`
+
+	// The Job that creates settings, keys, projects and the root Application.
+	Seed *Run `json:"seed,omitempty"`
+
+	// The Job that follows the root Application until it is synced.
+	Follow *Run `json:"follow,omitempty"`
+
+	// The Job that releases objects to Git or to the operator.
+	Release *Run `json:"release,omitempty"`
+}
+
+// DeadlockRepair is one restart of a stuck Argo CD operator.
+type DeadlockRepair struct {
+	// When it happened.
+	Time metav1.Time `json:"time"`
+
+	// The Secret that holds what argocd-secret held when davit last deleted it.
+	SecretCopy string `json:"secretCopy,omitempty"`
+
+	// The operator's pods that were deleted.
+	// +listType=atomic
+	Pods []string `json:"pods,omitempty"`
+
+	// What went wrong, if anything.
+	Error string `json:"error,omitempty"`
+}

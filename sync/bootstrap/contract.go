@@ -1,0 +1,154 @@
+package bootstrap
+
+import (
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/davit-dev/davit/sync/api/v1alpha1"
+	"github.com/davit-dev/davit/sync/task"
+)
+
+// The workers, as `davit job` names them.
+const (
+	SeedWorker    = "bootstrap-seed"
+	WatchWorker   = "bootstrap-watch"
+	ReleaseWorker = "bootstrap-release"
+)
+
+// The objects that workers create in Argo CD's namespace, and that sync mounts or grants rights to.
+const (
+	SettingsConfigMap   = "argocd-cm"
+	ParamsConfigMap     = "argocd-cmd-params-cm"
+	RBACConfigMap       = "argocd-rbac-cm"
+	GPGKeysConfigMap    = "argocd-gpg-keys-cm"
+	KnownHostsConfigMap = "argocd-ssh-known-hosts-cm"
+	TLSCertsConfigMap   = "argocd-tls-certs-cm"
+
+	ServerSecret      = "argocd-secret"
+	RedisSecret       = "argocd-redis"
+	RedisPasswordKey  = "auth"
+	DeployKeySecret   = "argo-ssh-key"
+	CredentialsSecret = "argocd-bootstrap-repository" //nolint:gosec // The name of a Secret.
+
+	// RecordConfigMap holds a Record under RecordKey. It has no owner, and no
+	// label that would make it count as one of Argo CD's own ConfigMaps.
+	RecordConfigMap = "davit-bootstrap"
+	RecordKey       = "record.json"
+)
+
+// The marks on Argo CD's objects.
+const (
+	PartOfLabel = "app.kubernetes.io/part-of"
+	PartOf      = "argocd"
+	// SyncOptionsAnnotation, set to NoPrune, keeps Argo CD from pruning itself.
+	SyncOptionsAnnotation = "argocd.argoproj.io/sync-options"
+	NoPrune               = "Prune=false"
+	// TrackingAnnotation or TrackingManager shows that Argo CD has applied an object
+	// from Git. The field manager shows it under label tracking too, where the
+	// label itself proves nothing: commonLabels may have put it there.
+	TrackingAnnotation = "argocd.argoproj.io/tracking-id"
+	TrackingManager    = "argocd-controller"
+	// OwnerLabel is how Metacontroller finds a parent's children.
+	OwnerLabel = "controller-uid"
+	// ReleasedAnnotation tells a later bootstrap that an object is not a stranger's.
+	ReleasedAnnotation = v1alpha1.Group + "/released"
+)
+
+// CRDMissing is the failure of a worker that finds no Application or AppProject CRD.
+var CRDMissing = task.Failure{
+	Code: 80, Reason: v1alpha1.ReasonArgoCDCRDMissing, Remedy: task.ByUser,
+	Fix: "Argo CD's Application or AppProject CRD is missing. To have it created again, give the annotation " +
+		v1alpha1.RunAnnotation + " a new value.",
+}
+
+// RepairFailed is the failure of a deadlock repair that was only partly done.
+var RepairFailed = task.Failure{
+	Code: 81, Reason: v1alpha1.ReasonRepairFailed, Remedy: task.ByWaiting,
+	Fix: "The repair of the operator's deadlock failed; status.lastRepair says why.",
+}
+
+// SeedInput is what the objects that outlive the bootstrap are made from.
+type SeedInput struct {
+	Owner     types.UID         `json:"owner"`
+	Namespace string            `json:"namespace"`
+	Labels    map[string]string `json:"labels,omitempty"`
+	Project   string            `json:"project"`
+	Root      string            `json:"root"`
+
+	URL        string `json:"url"`
+	Revision   string `json:"revision"`
+	Path       string `json:"path"`
+	KnownHosts string `json:"knownHosts,omitempty"`
+	// DeployKey asks for a generated SSH key.
+	DeployKey bool `json:"deployKey,omitempty"`
+	// CredentialsDir is where the Secret of repository.secretRef is mounted.
+	CredentialsDir string `json:"credentialsDir,omitempty"`
+	// CAFile holds the authorities to trust for the host CAHost.
+	CAFile string `json:"caFile,omitempty"`
+	CAHost string `json:"caHost,omitempty"`
+}
+
+// WatchInput is the input of the Job that follows a sync, and of the CronJob.
+type WatchInput struct {
+	SeedInput `json:",inline"`
+
+	// Generation is the spec's. It comes back in Record.Root, so that sync can tell a stale report.
+	Generation int64 `json:"generation"`
+	// Restore has missing objects created again.
+	Restore bool `json:"restore,omitempty"`
+	// FollowSeconds is how long to keep looking until the root is synced; 0 looks once.
+	FollowSeconds int `json:"followSeconds,omitempty"`
+	// Operator, when set, allows the repair of its deadlock.
+	Operator *v1alpha1.ArgoCDOperator `json:"operator,omitempty"`
+}
+
+// ReleaseInput lists the children that may have to be released. The worker finds out which.
+type ReleaseInput struct {
+	Owner     types.UID `json:"owner"`
+	Namespace string    `json:"namespace"`
+	Children  []Child   `json:"children"`
+}
+
+// Child names one of Argo CD's objects.
+type Child struct {
+	// Group and Resource address it in version v1, which all of them have.
+	Group       string `json:"group,omitempty"`
+	Resource    string `json:"resource"`
+	Kind        string `json:"kind"`
+	Name        string `json:"name"`
+	ClusterWide bool   `json:"clusterWide,omitempty"`
+}
+
+// String is how the record and the status name the child.
+func (c Child) String() string { return c.Kind + "/" + c.Name }
+
+// Record is what the workers have done and seen. It holds no time of day but a
+// repair's, so that a quiet cluster causes no writes.
+type Record struct {
+	// Owner is the bootstrap that the record belongs to. A new one starts afresh.
+	Owner types.UID `json:"owner"`
+	// Released lists the children that must never be created again.
+	Released []string `json:"released,omitempty"`
+	// Operator is the name of the ArgoCD resource that took over. It is never cleared.
+	Operator string                   `json:"operator,omitempty"`
+	Repair   *v1alpha1.DeadlockRepair `json:"repair,omitempty"`
+
+	PublicKey string `json:"publicKey,omitempty"`
+	// Redis changes with redis's password, and says nothing about it.
+	Redis string `json:"redis,omitempty"`
+	// NotCarried lists the values that differ from the spec because others wrote them.
+	NotCarried []string  `json:"notCarried,omitempty"`
+	Root       RootState `json:"root,omitzero"`
+}
+
+// RootState is what Argo CD says of the root Application.
+type RootState struct {
+	Generation int64 `json:"generation,omitempty"`
+	Exists     bool  `json:"exists,omitempty"`
+	// Sync is Synced or OutOfSync, and empty until Argo CD has compared the current source.
+	Sync     string `json:"sync,omitempty"`
+	Revision string `json:"revision,omitempty"`
+	Error    string `json:"error,omitempty"`
+}
+
+// Synced tells whether the cluster holds what the root's folder in Git holds.
+func (s RootState) Synced() bool { return s.Sync == "Synced" && s.Error == "" }

@@ -1,0 +1,83 @@
+package bootstrap
+
+import (
+	"fmt"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/davit-dev/davit/sync/api/v1alpha1"
+	"github.com/davit-dev/davit/sync/composite"
+)
+
+// rootOutcome is the last word on Ready, once Argo CD's workloads are as asked.
+func (b *bootstrap) rootOutcome() composite.Outcome {
+	switch {
+	case b.successor != "":
+		return composite.Outcome{}
+	case !b.record.Root.Exists:
+		return composite.Waiting(v1alpha1.ReasonRootMissing, "Application %s is missing. The next watch creates it again.", b.spec.RootApplication)
+	case b.spec.Suspend && b.given[b.controllerPart()]:
+		return composite.Stalled(v1alpha1.ReasonConflict,
+			"suspend has no effect, since Git has taken over StatefulSet %s. Remove suspend, and scale the StatefulSet down yourself.", controller)
+	case b.spec.Suspend:
+		return composite.Waiting(v1alpha1.ReasonSuspended, "The application controller is stopped. Remove suspend to start it.")
+	}
+	return composite.Outcome{}
+}
+
+func (b *bootstrap) readyMessage() string {
+	var message string
+	switch b.successor {
+	case v1alpha1.SuccessorOperator:
+		return fmt.Sprintf("The Argo CD operator has taken over, with ArgoCD %s. What status.released lists is yours to delete once the operator's Argo CD runs.", b.record.Operator)
+	case v1alpha1.SuccessorGit:
+		message = "Git has taken over Argo CD."
+	default:
+		return fmt.Sprintf("Argo CD runs in namespace %s, and Application %s exists.", b.spec.Namespace, b.spec.RootApplication)
+	}
+	if len(b.ours) == 0 {
+		return message
+	}
+	names := make([]string, len(b.ours))
+	for i, child := range b.ours {
+		names[i] = child.Kind() + "/" + child.Name
+	}
+	return message + " These are not in Git, and are deleted with this resource: " + strings.Join(names, ", ") + "."
+}
+
+func (b *bootstrap) report(verdict composite.Verdict) {
+	record := b.record
+	b.status.PublicKey, b.status.Revision, b.status.LastRepair = record.PublicKey, record.Root.Revision, record.Repair
+	b.status.Released, b.status.NotCarried, b.status.HandedOverTo = record.Released, record.NotCarried, ""
+	if !b.releaseDue() {
+		b.status.HandedOverTo = b.successor
+	}
+	if verdict.Done() && b.successor != "" {
+		b.SetCondition(v1alpha1.ConditionReady, metav1.ConditionTrue, v1alpha1.ReasonHandedOver, b.readyMessage())
+	}
+	status, reason, message := b.synced()
+	b.SetCondition(v1alpha1.ConditionSynced, status, reason, message)
+}
+
+func (b *bootstrap) synced() (metav1.ConditionStatus, v1alpha1.Reason, string) {
+	root, name := b.record.Root, "Application "+b.spec.RootApplication
+	switch {
+	case b.spec.Suspend && !b.given[b.controllerPart()]:
+		return metav1.ConditionUnknown, v1alpha1.ReasonSuspended, "Nothing is synced while suspend is set."
+	case b.record.Owner == "" || root.Generation != b.Parent.GetGeneration():
+	case !root.Exists:
+		return metav1.ConditionFalse, v1alpha1.ReasonRootMissing, name + " does not exist."
+	case root.Error != "":
+		advice := ""
+		if b.record.PublicKey != "" && strings.Contains(root.Error, "unable to authenticate") {
+			advice = "Register status.publicKey with the Git host as a deploy key. "
+		}
+		return metav1.ConditionFalse, v1alpha1.ReasonSyncFailed, advice + "Argo CD says: " + root.Error
+	case root.Synced():
+		return metav1.ConditionTrue, v1alpha1.ReasonSynced, name + " is synced."
+	case root.Sync != "":
+		return metav1.ConditionFalse, v1alpha1.ReasonOutOfSync, name + " differs from Git. It is being synced, or holds objects that Git no longer has: it never prunes."
+	}
+	return metav1.ConditionUnknown, v1alpha1.ReasonProgressing, "Waiting for Argo CD to compare " + name + " with Git."
+}

@@ -1,0 +1,157 @@
+// Package bootstrap decides what an ArgoCDBootstrap needs: a minimal Argo CD, the
+// Jobs that seed and watch it, and when to let go of it. It also holds the contract
+// with those Jobs' workers. Like all of sync, it does no I/O.
+package bootstrap
+
+import (
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+
+	"github.com/davit-dev/davit/sync/api/v1alpha1"
+	"github.com/davit-dev/davit/sync/composite"
+	"github.com/davit-dev/davit/sync/crds"
+	"github.com/davit-dev/davit/sync/pod"
+)
+
+var (
+	bootstraps = composite.ClusterScoped("ArgoCDBootstrap", "argocdbootstraps")
+	namespaces = composite.Resource{APIVersion: "v1", Kind: "Namespace", Plural: "namespaces", Cluster: true}
+)
+
+// Controller answers the hooks of ArgoCDBootstrap.
+func Controller() *composite.Controller {
+	return composite.New(composite.Definition[*v1alpha1.ArgoCDBootstrap]{
+		Parent: bootstraps,
+		Children: []composite.Resource{
+			composite.ServiceAccounts, composite.Roles, composite.RoleBindings, composite.ClusterRoles, composite.ClusterRoleBindings,
+			composite.ConfigMaps, composite.Services, composite.NetworkPolicies, composite.Deployments, composite.StatefulSets,
+			composite.Jobs, composite.CronJobs,
+		},
+		RelatedKinds: []composite.Resource{bootstraps, namespaces},
+		Status:       func(p *v1alpha1.ArgoCDBootstrap) composite.Status { return &p.Status },
+		Related:      related,
+		Sync:         func(r *composite.Request, p *v1alpha1.ArgoCDBootstrap) composite.Plan { return look(r, p).sync() },
+		Finalize:     func(r *composite.Request, p *v1alpha1.ArgoCDBootstrap) composite.Plan { return look(r, p).finalize() },
+	})
+}
+
+func related(parent *v1alpha1.ArgoCDBootstrap, settings *pod.Settings) []composite.Rule {
+	namespace := withDefaults(parent.Spec).Namespace
+	rules := []composite.Rule{
+		bootstraps.Named(""),
+		namespaces.Named("", namespace),
+		composite.ConfigMaps.Named(namespace, RecordConfigMap),
+		composite.Jobs.Labelled(settings.Namespace, watchSelector(parent)),
+	}
+	for _, p := range inventory(namespace) {
+		rule := &rules[len(rules)-1]
+		if rule.Resource != p.Plural {
+			rules = append(rules, p.Named(p.namespace))
+			rule = &rules[len(rules)-1]
+		}
+		// Of these kinds all are needed: they show another Argo CD, and the operator.
+		if !p.workload() && p.Resource != composite.ServiceAccounts {
+			rule.Names = append(rule.Names, p.name)
+		}
+	}
+	return append(rules, crds.Related(parent.Spec.CRDs, settings)...)
+}
+
+// bootstrap is one parent, with what the request says of its Argo CD.
+type bootstrap struct {
+	*composite.Request
+	custody
+
+	parent *v1alpha1.ArgoCDBootstrap
+	spec   v1alpha1.ArgoCDBootstrapSpec
+	status *v1alpha1.ArgoCDBootstrapStatus
+	parts  []part
+	// record is empty unless it is this parent's; stored is whoever's.
+	record, stored Record
+}
+
+func look(r *composite.Request, parent *v1alpha1.ArgoCDBootstrap) *bootstrap {
+	b := &bootstrap{Request: r, parent: parent, spec: withDefaults(parent.Spec), status: &parent.Status}
+	b.parts = inventory(b.spec.Namespace)
+	b.record, b.stored = b.readRecord()
+	b.custody = b.takeStock()
+	return b
+}
+
+func (b *bootstrap) sync() composite.Plan {
+	if err := validate(b.spec); err != nil {
+		return composite.Invalid(err)
+	}
+	if rival := b.rival(b.stored); rival != nil {
+		return composite.Refuse(v1alpha1.ReasonConflict,
+			"ArgoCDBootstrap %s already serves namespace %s. Delete one of the two; this one starts by itself when that one goes.", rival.Name, b.spec.Namespace)
+	}
+	if stranger := b.stranger(); stranger != nil {
+		return composite.Refuse(v1alpha1.ReasonConflict,
+			"%s shows an Argo CD that davit did not install, so nothing is touched. Remove that Argo CD, or bootstrap another namespace.", stranger)
+	}
+
+	stages := []composite.Stage{{Name: "leaving", Keep: b.leaving}}
+	if b.successor == "" {
+		stages = append(stages, b.crdStage(), b.seedStage())
+	}
+	stages = append(stages,
+		b.releaseStage(false),
+		composite.Stage{Name: "accounts", Children: b.stillOurs(slices.Concat(b.accounts(), b.networkPolicies())...)},
+		composite.Stage{Name: "servers", Children: b.stillOurs(append(b.services(), b.redisDeployment(), b.repoServerDeployment(), b.serverDeployment())...)},
+		composite.Stage{
+			Name: "controller", Children: b.stillOurs(b.controllerStatefulSet(!b.spec.Suspend)),
+			Hint: "A StatefulSet does not replace a pod that never became ready: after you have corrected the spec, delete that pod.",
+		})
+	stages = append(append(stages, b.watchStages()...), composite.Stage{Name: "root", Outcome: b.rootOutcome()})
+	return composite.Plan{Stages: stages, Namespaces: b.namespaces(), Ready: b.readyMessage(), Conclude: b.report}
+}
+
+// finalize stops the controller while its rights, redis and the repo server are
+// still there, so that it never acts on a half-removed Argo CD.
+func (b *bootstrap) finalize() composite.Plan {
+	if b.namespaceGone() || len(b.ours)+len(b.leaving) == 0 {
+		return composite.Plan{}
+	}
+	// A spec that sync refuses must not keep its resource from being deleted.
+	valid := validate(b.spec) == nil
+	if !valid {
+		b.spec.Pod = v1alpha1.Pod{}
+	}
+	stages := []composite.Stage{{Name: "leaving", Keep: b.leaving}, b.releaseStage(true)}
+	p := b.controllerPart()
+	if running := b.Child(p.Resource, p.namespace, p.name); running != nil && !b.given[p] {
+		stop := composite.Remove("controller", running)
+		if valid {
+			// Deleting the StatefulSet would not wait for its pod; scaling it down does.
+			stop = composite.Stage{Name: "controller", Gate: true, Children: []composite.Object{b.controllerStatefulSet(false)}}
+		}
+		if !stopped(running) {
+			stages = append(stages, stop)
+		}
+	}
+	return composite.Plan{Stages: append(stages, composite.Remove("argocd", b.ours...)), Namespaces: b.namespaces()}
+}
+
+func stopped(observed *composite.Observed) bool {
+	var set appsv1.StatefulSet
+	observed.Decode(&set)
+	return set.Spec.Replicas != nil && *set.Spec.Replicas == 0 && set.Status.Replicas == 0 && set.Status.ObservedGeneration >= set.Generation
+}
+
+func (b *bootstrap) controllerPart() part {
+	return part{composite.StatefulSets, b.spec.Namespace, string(controller)}
+}
+
+func (b *bootstrap) namespaceGone() bool {
+	namespace := b.Related(namespaces, "", b.spec.Namespace)
+	return namespace == nil || namespace.Terminating()
+}
+
+func (b *bootstrap) namespaces() []string {
+	if b.spec.Operator == nil {
+		return []string{b.spec.Namespace}
+	}
+	return []string{b.spec.Namespace, b.spec.Operator.Namespace}
+}

@@ -1,0 +1,178 @@
+package bootstrap
+
+import (
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/davit-dev/davit/sync/api/v1alpha1"
+	"github.com/davit-dev/davit/sync/pod"
+)
+
+// Argo CD's own manifests must apply over these pods, and an apply leaves the
+// fields that it does not name. So containers, volumes and probes have its names
+// and types, and nothing is set that it would need unset: no command, and no
+// plain value for a variable that it reads from a ConfigMap.
+
+const (
+	defaultImage      = "quay.io/argoproj/argocd:v3.1.9"
+	defaultRedisImage = "redis:8.2.2"
+
+	// Both images have this user. ssh refuses to run as one that /etc/passwd lacks.
+	imageUser = 999
+
+	redisPort             = 6379
+	serverPort            = 8080
+	repoServerPort        = 8081
+	controllerMetricsPort = 8082
+	serverMetricsPort     = 8083
+	repoServerMetricsPort = 8084
+
+	// redisAnnotation restarts all pods together when redis's password changes.
+	redisAnnotation = v1alpha1.Group + "/redis-password"
+)
+
+func (b *bootstrap) redisDeployment() *appsv1.Deployment {
+	// The token stays, though the account has no rights: Argo CD's manifests add an init container that needs it.
+	return b.deployment(redis, b.template(b.podSpec(redis, b.spec.Redis.ArgoCDComponent, corev1.Container{
+		Name:      "redis",
+		Image:     pod.Image(b.spec.Redis.Image, "", b.Settings.Mirrored(defaultRedisImage)),
+		Args:      []string{"--save", "", "--appendonly", "no", "--requirepass", "$(REDIS_PASSWORD)"},
+		Ports:     ports(redisPort),
+		Resources: pod.Requests("10m", "32Mi"),
+		ReadinessProbe: &corev1.Probe{
+			ProbeHandler:  corev1.ProbeHandler{TCPSocket: &corev1.TCPSocketAction{Port: intstr.FromInt32(redisPort)}},
+			PeriodSeconds: 5,
+		},
+	})))
+}
+
+func (b *bootstrap) repoServerDeployment() *appsv1.Deployment {
+	container := b.argoContainer(repoServer, repoServerMetricsPort, pod.Requests("25m", "128Mi"))
+	container.Ports = ports(repoServerPort, repoServerMetricsPort)
+	container.LivenessProbe = liveness(repoServerMetricsPort)
+	const helmDir = "/helm-working-dir"
+	for _, name := range []string{"HELM_CACHE_HOME", "HELM_CONFIG_HOME", "HELM_DATA_HOME"} {
+		container.Env = append(container.Env, pod.Literal(name, helmDir))
+	}
+	spec := b.podSpec(repoServer, b.spec.RepoServer, container)
+	mountTrust(&spec)
+	mountConfigMap(&spec, "gpg-keys", "/app/config/gpg/source", GPGKeysConfigMap)
+	spec.MountScratch("gpg-keyring", "/app/config/gpg/keys")
+	spec.MountScratch("helm-working-dir", helmDir)
+	spec.MountScratch("plugins", "/home/argocd/cmp-server/plugins")
+	spec.MountScratch("tmp", "/tmp")
+	template := b.template(spec)
+	template.Spec.AutomountServiceAccountToken = new(false)
+	return b.deployment(repoServer, template)
+}
+
+func (b *bootstrap) serverDeployment() *appsv1.Deployment {
+	container := b.argoContainer(server, serverPort, pod.Requests("10m", "64Mi"))
+	container.Ports = ports(serverPort, serverMetricsPort)
+	container.LivenessProbe = liveness(serverPort)
+	spec := b.podSpec(server, b.spec.Server, container)
+	mountTrust(&spec)
+	spec.MountScratch("plugins-home", "/home/argocd")
+	spec.MountScratch("tmp", "/tmp")
+	return b.deployment(server, b.template(spec))
+}
+
+func (b *bootstrap) controllerStatefulSet(running bool) *appsv1.StatefulSet {
+	container := b.argoContainer(controller, controllerMetricsPort, pod.Requests("50m", "256Mi"))
+	container.Ports = ports(controllerMetricsPort)
+	container.Env = append(container.Env, pod.Literal("KUBECACHEDIR", "/tmp/kubecache"))
+	spec := b.podSpec(controller, b.spec.Controller, container)
+	spec.MountScratch("argocd-home", "/home/argocd")
+	spec.MountScratch("argocd-application-controller-tmp", "/tmp")
+	var replicas int32
+	if running {
+		replicas = 1
+	}
+	return &appsv1.StatefulSet{
+		ObjectMeta: b.meta(controller, b.spec.Namespace, string(controller)),
+		Spec: appsv1.StatefulSetSpec{
+			Replicas:    &replicas,
+			ServiceName: string(controller),
+			Selector:    &metav1.LabelSelector{MatchLabels: controller.selector()},
+			Template:    b.template(spec),
+		},
+	}
+}
+
+func (b *bootstrap) deployment(c component, template corev1.PodTemplateSpec) *appsv1.Deployment {
+	return &appsv1.Deployment{
+		ObjectMeta: b.meta(c, b.spec.Namespace, string(c)),
+		Spec: appsv1.DeploymentSpec{
+			Replicas: new(int32(1)),
+			Selector: &metav1.LabelSelector{MatchLabels: c.selector()},
+			Template: template,
+		},
+	}
+}
+
+func (b *bootstrap) argoContainer(c component, healthPort int32, resources corev1.ResourceRequirements) corev1.Container {
+	return corev1.Container{
+		Name:           string(c),
+		Image:          pod.Image(b.spec.Image, b.spec.Version, b.Settings.Mirrored(defaultImage)),
+		Args:           []string{"/usr/local/bin/" + string(c)},
+		Resources:      resources,
+		ReadinessProbe: &corev1.Probe{ProbeHandler: httpGet("/healthz", healthPort), PeriodSeconds: 5, TimeoutSeconds: 5},
+	}
+}
+
+func (b *bootstrap) podSpec(c component, own v1alpha1.ArgoCDComponent, container corev1.Container) pod.Spec {
+	container.Env = append(container.Env, pod.FromSecret("REDIS_PASSWORD", RedisSecret, RedisPasswordKey))
+	spec := pod.Spec{
+		Labels:         c.selector(),
+		DefaultLabels:  b.labels(c),
+		Containers:     []corev1.Container{container},
+		ServiceAccount: string(c),
+		User:           imageUser,
+		Overrides:      b.spec.Pod,
+		Resources:      own.Resources,
+	}
+	if b.record.Redis != "" {
+		spec.Annotations = map[string]string{redisAnnotation: b.record.Redis}
+	}
+	return spec
+}
+
+// template keeps the components' calls to each other, which use bare Service names, away from a proxy.
+func (b *bootstrap) template(spec pod.Spec) corev1.PodTemplateSpec {
+	settings := *b.Settings
+	if settings.HTTPProxy != "" || settings.HTTPSProxy != "" {
+		settings.NoProxy = strings.Join([]string{settings.NoProxy, string(repoServer), string(redis)}, ",")
+	}
+	return settings.Template(spec)
+}
+
+func mountTrust(spec *pod.Spec) {
+	mountConfigMap(spec, "ssh-known-hosts", "/app/config/ssh", KnownHostsConfigMap)
+	mountConfigMap(spec, "tls-certs", "/app/config/tls", TLSCertsConfigMap)
+}
+
+func mountConfigMap(spec *pod.Spec, volume, path, name string) {
+	spec.Mount(volume, path, corev1.VolumeSource{ConfigMap: &corev1.ConfigMapVolumeSource{
+		LocalObjectReference: corev1.LocalObjectReference{Name: name},
+	}})
+}
+
+func ports(numbers ...int32) []corev1.ContainerPort {
+	list := make([]corev1.ContainerPort, len(numbers))
+	for i, number := range numbers {
+		list[i].ContainerPort = number
+	}
+	return list
+}
+
+func liveness(port int32) *corev1.Probe {
+	return &corev1.Probe{ProbeHandler: httpGet("/healthz?full=true", port), InitialDelaySeconds: 30, PeriodSeconds: 30, TimeoutSeconds: 5}
+}
+
+func httpGet(path string, port int32) corev1.ProbeHandler {
+	return corev1.ProbeHandler{HTTPGet: &corev1.HTTPGetAction{Path: path, Port: intstr.FromInt32(port)}}
+}
