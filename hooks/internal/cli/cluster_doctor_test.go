@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"encoding/json"
 	"net/http"
 	"strings"
 	"testing"
@@ -15,13 +16,20 @@ import (
 // installed is a healthy cluster, made of the manifests that install davit.
 func installed(t *testing.T) *apiServer {
 	s := newAPIServer(t)
-	for _, dir := range []string{"crds", "controllers", "deploy"} {
+	crds, err := manifest.CRDs()
+	require.NoError(t, err)
+	for _, crd := range crds {
+		text, err := json.Marshal(crd)
+		require.NoError(t, err)
+		s.addAll([]manifest.Document{{JSON: text}})
+		s.set(crd.Kind, crd.Name, "status", `{conditions: [{type: Established, status: "True"}]}`)
+	}
+	for _, dir := range []string{"controllers", "deploy"} {
 		docs, err := manifest.Read("../../../manifests/"+dir, nil)
 		require.NoError(t, err)
 		s.addAll(docs)
 	}
 	for _, kind := range catalog.All() {
-		s.set("CustomResourceDefinition", kind.Parent.Plural+".davit.dev", "status", `{conditions: [{type: Established, status: "True"}]}`)
 		s.codes[catalog.Route(kind, "sync")] = http.StatusBadRequest
 	}
 	s.set("Deployment", "davit-hooks", "status", "{readyReplicas: 2}")
@@ -63,7 +71,9 @@ func TestDoctorFindsNothingInAHealthyCluster(t *testing.T) {
 
 func TestDoctorNamesEachFaultWithItsFix(t *testing.T) {
 	runs := func(container string) func(*apiServer) {
-		return func(s *apiServer) { s.set("StatefulSet", "metacontroller", "spec.template.spec.containers", "["+container+"]") }
+		return func(s *apiServer) {
+			s.set("StatefulSet", "metacontroller", "spec.template.spec.containers", "["+container+"]")
+		}
 	}
 	event := func(about, message string) string {
 		return `{apiVersion: v1, kind: Event, metadata: {name: e, namespace: default}, type: Warning, lastTimestamp: "2020-01-02T00:00:00Z",

@@ -127,15 +127,15 @@ func TestOtherDocumentsPassThrough(t *testing.T) {
 func TestFaultsAreNamedAtTheirSource(t *testing.T) {
 	wide := manager + "metadata: {name: m, namespace: a}\n"
 	for input, want := range map[string]string{
-		manager + "metadata: {name: m}":                           "set this field, or pass --namespace",
-		wide + "---\n" + wide:                                     "a cluster has one cluster-wide manager",
-		wide + "spec: {namespaceScoped: 'true'}":                  "spec.namespaceScoped: must be true or false",
-		wide + "spec: {namespaceScoped: true, Version: v1}":       `spec.Version: unknown field; did you mean "version"?`,
-		wide + "spec:\n  version: a\n  version: b":                "<stdin>:6: document 1 (RolloutManager m): spec.version: duplicate field",
-		wide + "spec: {namespaceScope: true}":                     `spec.namespaceScope: unknown field; did you mean "namespaceScoped"?`,
-		wide + "spec: [a]":                                        "spec must be a mapping",
-		export + "metadata: {name: e}\nspec:\n  shedule: daily":   `<stdin>:5: document 1 (ArgoCDExport e): spec.shedule: unknown field; did you mean "schedule"?`,
-		export + "metadata: {name: e}\nspec: {schedule: 5}":       "spec.schedule: must be a string",
+		manager + "metadata: {name: m}":                                 "set this field, or pass --namespace",
+		wide + "---\n" + wide:                                           "a cluster has one cluster-wide manager",
+		wide + "spec: {namespaceScoped: 'true'}":                        "spec.namespaceScoped: must be true or false",
+		wide + "spec: {namespaceScoped: true, Version: v1}":             `spec.Version: unknown field; did you mean "version"?`,
+		wide + "spec:\n  version: a\n  version: b":                      "<stdin>:6: document 1 (RolloutManager m): spec.version: duplicate field",
+		wide + "spec: {namespaceScope: true}":                           `spec.namespaceScope: unknown field; did you mean "namespaceScoped"?`,
+		wide + "spec: [a]":                                              "spec must be a mapping",
+		export + "metadata: {name: e}\nspec:\n  shedule: daily":         `<stdin>:5: document 1 (ArgoCDExport e): spec.shedule: unknown field; did you mean "schedule"?`,
+		export + "metadata: {name: e}\nspec: {schedule: 5}":             "spec.schedule: must be a string",
 		export + "metadata: {name: e}\nspec: {storage: {backend: awz}}": "spec.storage.backend",
 	} {
 		output, _, err := run(t, input, "")
