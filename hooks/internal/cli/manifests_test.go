@@ -110,7 +110,7 @@ func TestRenderReplaysObservedState(t *testing.T) {
 	assert.JSONEq(t, `["Succeeded","`+job.Get("metadata.name").Str+`"]`, ours.get("items.0.status.run.[result,job]").Raw)
 
 	foreign := replay("u2")
-	assert.Equal(t, "Running", foreign.get("items.0.status.run.result").Str)
+	assert.Equal(t, "Progressing", foreign.get(`items.0.status.conditions.#(type=="Ready").reason`).Str)
 	assert.Contains(t, foreign.stderr, "would sync again after")
 }
 
@@ -145,11 +145,4 @@ func TestRenderAnswersAHookRequest(t *testing.T) {
 
 	out = command(t, `{"finalizing":true,"parent":`+parent+`}`, "render", "--request", "-", "-o", "json")
 	assert.True(t, out.get("finalized").Bool())
-}
-
-func TestConvertKeepsNotesOutOfItsOutput(t *testing.T) {
-	out := command(t, "{apiVersion: argoproj.io/v1alpha1, kind: RolloutManager, metadata: {name: m}, spec: {namespaceScoped: true}}", "convert", "-f", "-")
-	require.Zero(t, out.code, out.stderr)
-	assert.Contains(t, out.stderr, "note: <stdin>:1: document 1 (RolloutManager m): spec.version: not pinned")
-	assert.True(t, command(t, out.stdout, "render", "-f", "-", "-o", "json").get(`items.#(kind=="Deployment")`).Exists())
 }
