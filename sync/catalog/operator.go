@@ -1,5 +1,10 @@
 package catalog
 
-import "github.com/davit-dev/davit/sync/composite"
+import (
+	"github.com/davit-dev/davit/sync/composite"
+	"github.com/davit-dev/davit/sync/operator"
+)
 
-func operatorControllers() []*composite.Controller { return nil }
+func operatorControllers() []*composite.Controller {
+	return []*composite.Controller{operator.Controller()}
+}

@@ -74,6 +74,7 @@ rules:
   - argocdbootstraps
   - buckets
   - clusterrolloutmanagers
+  - operatorinstalls
   - rolloutmanagers
   verbs:
   - get
@@ -89,6 +90,8 @@ rules:
   - buckets/status
   - clusterrolloutmanagers/finalizers
   - clusterrolloutmanagers/status
+  - operatorinstalls/finalizers
+  - operatorinstalls/status
   - rolloutmanagers/finalizers
   - rolloutmanagers/status
   verbs:

@@ -71,6 +71,7 @@ clusterRole:
     - argocdbootstraps
     - buckets
     - clusterrolloutmanagers
+    - operatorinstalls
     - rolloutmanagers
     verbs:
     - get
@@ -86,6 +87,8 @@ clusterRole:
     - buckets/status
     - clusterrolloutmanagers/finalizers
     - clusterrolloutmanagers/status
+    - operatorinstalls/finalizers
+    - operatorinstalls/status
     - rolloutmanagers/finalizers
     - rolloutmanagers/status
     verbs:

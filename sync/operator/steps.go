@@ -1,0 +1,124 @@
+package operator
+
+import (
+	"cmp"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+
+	"github.com/davit-dev/davit/sync/api/v1alpha1"
+	"github.com/davit-dev/davit/sync/composite"
+	"github.com/davit-dev/davit/sync/crds"
+	"github.com/davit-dev/davit/sync/pod"
+	"github.com/davit-dev/davit/sync/task"
+)
+
+const (
+	defaultTimeoutSeconds = 300
+	// jobSlack is what a Job may take beyond its worker's own timeout.
+	jobSlack = 10 * time.Minute
+)
+
+// step is one Job of an uninstall.
+type step struct {
+	task  string
+	doing string
+	input UninstallInput
+	// rules hold in the whole cluster and localRules in the operator's namespace, while the Job runs.
+	rules, localRules []rbacv1.PolicyRule
+}
+
+func (in install) deleteCustomResources() step {
+	s := in.newStep("resources", "Deleting the custom resources.", DeleteCustomResources)
+	s.onCRDs(in.status.CRDs, []string{"get"}, []string{"list", "delete"})
+	return s
+}
+
+func (in install) awaitPods() step {
+	s := in.newStep("pods", "Waiting for the operator's pods to end.", AwaitPods)
+	s.input.PodLabels = map[string]string{podLabel: in.instance}
+	s.localRules = []rbacv1.PolicyRule{{APIGroups: []string{""}, Resources: []string{"pods"}, Verbs: []string{"list"}}}
+	return s
+}
+
+func (in install) deleteCRDs() step {
+	s := in.newStep("definitions", "Deleting the CRDs of which no object remains.", DeleteCRDs)
+	s.onCRDs(in.status.CRDs, []string{"get", "delete"}, []string{"list"})
+	return s
+}
+
+func (in install) newStep(name, doing string, what Step) step {
+	return step{
+		task: name, doing: doing,
+		input: UninstallInput{
+			Step: what, User: crds.UserOf(in.r), Namespace: in.namespace, Deployment: in.deployment,
+			TimeoutSeconds: cmp.Or(in.spec.Uninstall.TimeoutSeconds, defaultTimeoutSeconds),
+			Report:         &crds.ConfigMap{Namespace: in.r.Home(), Name: in.workerName("uninstall")},
+		},
+		rules: []rbacv1.PolicyRule{
+			crds.ReadUsers(),
+			{APIGroups: []string{"apps"}, Resources: []string{"deployments"}, ResourceNames: []string{in.deployment}, Verbs: []string{"get"}},
+		},
+	}
+}
+
+// onCRDs aims the step at the CRDs that davit wrote, with rights on them and on their objects.
+func (s *step) onCRDs(statuses []v1alpha1.CRDStatus, crdVerbs, objectVerbs []string) {
+	for _, crd := range statuses {
+		if plural, group, _ := strings.Cut(crd.Name, "."); crd.Origin == v1alpha1.CRDFromSource && strings.Contains(group, ".") {
+			s.input.CRDs = append(s.input.CRDs, crd.Name)
+			s.rules = append(s.rules, rbacv1.PolicyRule{APIGroups: []string{group}, Resources: []string{plural}, Verbs: objectVerbs})
+		}
+	}
+	s.rules = append(s.rules, rbacv1.PolicyRule{
+		APIGroups: []string{"apiextensions.k8s.io"}, Resources: []string{"customresourcedefinitions"}, ResourceNames: s.input.CRDs, Verbs: crdVerbs,
+	})
+}
+
+func (in install) workerName(purpose string) string {
+	return composite.Name(in.r.Parent.GetName(), purpose, composite.Hash(in.r.Parent.GetUID()))
+}
+
+// run is the stage that runs a step until it has succeeded.
+func (in install) run(s step, record **v1alpha1.Run) composite.Stage {
+	report := task.Report{Name: s.input.Report.Name}
+	grants := []task.Grant{{Name: in.workerName(s.task), Rules: s.rules}}
+	if s.localRules != nil {
+		grants = append(grants, task.Grant{Name: in.workerName(s.task), Namespace: in.namespace, Rules: s.localRules})
+	}
+	stage := task.Task{
+		Name:   s.task,
+		Labels: in.workerLabels(),
+		// A late switch to Delete brings the operator back, so the later steps are then due again.
+		Inputs: []any{s.input.CRDs, in.spec.Uninstall.CustomResources == v1alpha1.Delete},
+		Worker: task.Worker{
+			Command: "uninstall", Input: s.input,
+			Deadline: time.Duration(s.input.TimeoutSeconds)*time.Second + jobSlack,
+			Failures: []task.Failure{CustomResourcesRemain, PodsRemain},
+			Pod:      pod.Spec{Overrides: in.workerPod(), Containers: []corev1.Container{{Name: "worker"}}},
+		},
+		Account: &task.Account{Name: report.Name, Labels: in.workerLabels(), Grants: []task.Grant{
+			{Namespace: in.r.Home(), Rules: []rbacv1.PolicyRule{report.Rule()}},
+		}},
+		WhileRunning:        grants,
+		Needs:               []composite.Object{report.Child(in.r, in.workerLabels())},
+		IgnoreRunAnnotation: true,
+	}.Stage(in.r, record)
+
+	if stage.Outcome.Reason == v1alpha1.ReasonProgressing {
+		stage.Outcome.Reason, stage.Outcome.Message = v1alpha1.ReasonDeleting, s.doing+" "+stage.Outcome.Message
+	}
+	stage.Outcome = crds.Explain(in.r, report, stage.Outcome)
+	return stage
+}
+
+// cancel is the stage of a step that is not wanted, or no longer: its Job and its rights go at once.
+func (in install) cancel(s step, record **v1alpha1.Run) composite.Stage {
+	*record = nil
+	return composite.Remove("", append(task.Jobs(in.r, s.task),
+		in.r.Child(composite.ClusterRoleBindings, "", in.workerName(s.task)),
+		in.r.Child(composite.ClusterRoles, "", in.workerName(s.task)),
+	)...)
+}

@@ -1,0 +1,154 @@
+// Package operator decides what an OperatorInstall runs, and in which order that
+// comes and goes. Like all of sync, it does no I/O.
+package operator
+
+import (
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/davit-dev/davit/sync/api/v1alpha1"
+	"github.com/davit-dev/davit/sync/composite"
+	"github.com/davit-dev/davit/sync/crds"
+	"github.com/davit-dev/davit/sync/pod"
+)
+
+var namespaces = composite.Resource{APIVersion: "v1", Kind: "Namespace", Plural: "namespaces", Cluster: true}
+
+// Controller serves OperatorInstall.
+func Controller() *composite.Controller {
+	return composite.New(composite.Definition[*v1alpha1.OperatorInstall]{
+		Parent:       composite.ClusterScoped("OperatorInstall", "operatorinstalls"),
+		Children:     append(crds.Children(), composite.Deployments),
+		Status:       func(o *v1alpha1.OperatorInstall) composite.Status { return &o.Status },
+		Related:      related,
+		RelatedKinds: []composite.Resource{namespaces},
+		Sync:         func(r *composite.Request, o *v1alpha1.OperatorInstall) composite.Plan { return observe(r, o).sync() },
+		Finalize: func(r *composite.Request, o *v1alpha1.OperatorInstall) composite.Plan {
+			return observe(r, o).finalize()
+		},
+	})
+}
+
+func related(o *v1alpha1.OperatorInstall, settings *pod.Settings) []composite.Rule {
+	rules := append(crds.Related(o.Spec.CRDs, settings),
+		namespaces.Named("", o.Spec.Namespace),
+		// The workers' accounts show an orphaning deletion even when the operator is gone.
+		composite.ServiceAccounts.Labelled(settings.Namespace, map[string]string{ownerLabel: string(o.UID)}),
+	)
+	for _, name := range namesOf(o).fixed() {
+		rules = append(rules, name.resource.Named(name.namespace, name.name))
+	}
+	if o.Spec.ClusterRole != "" {
+		rules = append(rules, composite.ClusterRoles.Named("", o.Spec.ClusterRole))
+	}
+	return rules
+}
+
+// install is one request for one OperatorInstall.
+type install struct {
+	names
+	r      *composite.Request
+	spec   v1alpha1.OperatorInstallSpec
+	status *v1alpha1.OperatorInstallStatus
+	// live is the operator's Deployment as observed, or nil.
+	live *appsv1.Deployment
+}
+
+// observe brings the parts of status that follow from the children up to date.
+func observe(r *composite.Request, o *v1alpha1.OperatorInstall) install {
+	in := install{names: namesOf(o), r: r, spec: o.Spec, status: &o.Status}
+	in.status.CRDs = crds.Statuses(r, in.status.CRDs)
+	if observed := r.Child(composite.Deployments, in.namespace, in.deployment); observed != nil {
+		in.live = &appsv1.Deployment{}
+		observed.Decode(in.live)
+		for _, container := range in.live.Spec.Template.Spec.Containers {
+			if container.Name == containerName {
+				in.status.Image = container.Image
+			}
+		}
+	}
+	return in
+}
+
+func (in install) sync() composite.Plan {
+	if err := in.validate(); err != nil {
+		return composite.Invalid(err)
+	}
+	return in.plan("The operator runs in namespace "+in.namespace+".",
+		in.crdStage(&in.status.Install),
+		in.rightsStage(),
+		composite.Stage{
+			Name:     string(v1alpha1.OperatorStageDeployment),
+			Children: []composite.Object{in.makeDeployment(in.image())},
+			Hint:     "The operator runs as a user other than root, and can write only to /tmp.",
+		},
+	)
+}
+
+func (in install) plan(done string, stages ...composite.Stage) composite.Plan {
+	return composite.Plan{Stages: stages, Namespaces: []string{in.namespace}, Ready: done, Conclude: func(verdict composite.Verdict) {
+		switch {
+		case verdict.Stage != "":
+			in.status.Stage = v1alpha1.OperatorStage(verdict.Stage)
+		case verdict.Done() && in.r.Parent.GetDeletionTimestamp() == nil:
+			in.status.Stage = v1alpha1.OperatorStageInstalled
+		}
+	}}
+}
+
+func (in install) validate() error {
+	path := field.NewPath("spec")
+	var errs field.ErrorList
+	if host, _, nested := strings.Cut(string(in.spec.Image), "/"); in.spec.RegistryHost != "" && nested && strings.Contains(host, ":") {
+		errs = append(errs, field.Invalid(path.Child("image"), in.spec.Image, "it names a registry and its port already; remove that, or registryHost"))
+	}
+	if in.account == "default" && in.spec.Pod.ServiceAccountName == "" {
+		errs = append(errs, field.Invalid(path.Child("namePrefix"), in.account, "every namespace has an account of that name; create the resource with another prefix"))
+	}
+	return pod.Error(errs, pod.Validate(in.spec.Pod), pod.ValidateEnv(in.spec.Env, path.Child("env")))
+}
+
+func (in install) crdStage(record **v1alpha1.Run) composite.Stage {
+	needs := crds.Needs{
+		Namespace: in.namespace,
+		Sources:   in.spec.CRDs,
+		Labels:    in.workerLabels(),
+		Pod:       in.workerPod(),
+		Undone:    in.wasDeployed() && !in.hasNamespace(),
+	}
+	for _, name := range in.fixed() {
+		needs.Claims = append(needs.Claims, name.claim())
+	}
+	stage := needs.Stage(in.r, record)
+	stage.Name = string(v1alpha1.OperatorStageCRDs)
+	return stage
+}
+
+// rightsStage is a gate, so that a binding is not replaced before its successor can work.
+func (in install) rightsStage() composite.Stage {
+	stage := composite.Stage{Name: string(v1alpha1.OperatorStageRights), Children: in.makeRights(), Gate: true}
+	if role := in.spec.ClusterRole; role != "" && in.r.Related(composite.ClusterRoles, "", role) == nil {
+		stage.Outcome = composite.Stalled(v1alpha1.ReasonClusterRoleMissing,
+			"spec.clusterRole: ClusterRole %s does not exist. Create it, or name another: kubectl get clusterroles", role)
+	}
+	return stage
+}
+
+func (in install) wasDeployed() bool { return in.live != nil || in.status.Image != "" }
+
+func (in install) hasNamespace() bool {
+	namespace := in.r.Related(namespaces, "", in.namespace)
+	return namespace != nil && !namespace.Terminating()
+}
+
+// workerPod takes only the tolerations: the rest of pod is meant for the operator's
+// namespace, and a mistake in it must not keep an uninstall from running.
+func (in install) workerPod() v1alpha1.Pod {
+	worker := v1alpha1.Pod{Tolerations: in.spec.Pod.Tolerations}
+	if len(pod.Validate(worker)) > 0 {
+		return v1alpha1.Pod{}
+	}
+	return worker
+}
