@@ -1,5 +1,10 @@
 package catalog
 
-import "github.com/davit-dev/davit/sync/composite"
+import (
+	"github.com/davit-dev/davit/sync/backup"
+	"github.com/davit-dev/davit/sync/composite"
+)
 
-func backupControllers() []*composite.Controller { return nil }
+func backupControllers() []*composite.Controller {
+	return []*composite.Controller{backup.ExportController(), backup.RestoreController()}
+}

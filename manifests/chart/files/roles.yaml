@@ -11,6 +11,8 @@ rules:
 - apiGroups:
   - davit.dev
   resources:
+  - argocdexports
+  - argocdrestores
   - buckets
   - rolloutmanagers
   verbs:
@@ -48,6 +50,8 @@ rules:
 - apiGroups:
   - davit.dev
   resources:
+  - argocdexports
+  - argocdrestores
   - rolloutmanagers
   verbs:
   - create

@@ -72,6 +72,8 @@ rules:
   - davit.dev
   resources:
   - argocdbootstraps
+  - argocdexports
+  - argocdrestores
   - buckets
   - clusterrolloutmanagers
   - operatorinstalls
@@ -86,6 +88,10 @@ rules:
   resources:
   - argocdbootstraps/finalizers
   - argocdbootstraps/status
+  - argocdexports/finalizers
+  - argocdexports/status
+  - argocdrestores/finalizers
+  - argocdrestores/status
   - buckets/finalizers
   - buckets/status
   - clusterrolloutmanagers/finalizers

@@ -69,6 +69,8 @@ clusterRole:
     - davit.dev
     resources:
     - argocdbootstraps
+    - argocdexports
+    - argocdrestores
     - buckets
     - clusterrolloutmanagers
     - operatorinstalls
@@ -83,6 +85,10 @@ clusterRole:
     resources:
     - argocdbootstraps/finalizers
     - argocdbootstraps/status
+    - argocdexports/finalizers
+    - argocdexports/status
+    - argocdrestores/finalizers
+    - argocdrestores/status
     - buckets/finalizers
     - buckets/status
     - clusterrolloutmanagers/finalizers

@@ -1,0 +1,95 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/davit-dev/davit/hooks/internal/kubetest"
+	"github.com/davit-dev/davit/hooks/internal/storage/storagetest"
+	"github.com/davit-dev/davit/sync/api/v1alpha1"
+)
+
+// backupDisaster plays the rebuilt cluster in a second namespace, which like a new cluster has a new UID.
+func backupDisaster(t *testing.T) {
+	minio := kubetest.StartMinIO(t, kubetest.Namespace(t))
+	storage := fmt.Sprintf("storage: {backend: AWS, secretName: cloud, endpoint: %q, prefix: production}", minio.Endpoint())
+	spec := storage + ", retention: {keepLast: 1}"
+	credentials := map[string]string{"aws.bucket.name": "backups", "aws.access.key.id": kubetest.MinIOAccessKey, "aws.secret.access.key": kubetest.MinIOSecretKey}
+	files := func() []string {
+		listing, err := minio.MC("", "ls", "--json", "s3/backups/production/")
+		require.NoError(t, err)
+		return strings.Split(strings.TrimSpace(listing), "\n")
+	}
+
+	old := backupArgoCD(t)
+	backupApplyExport(t, old, spec)
+	kubetest.AwaitReason(t, old, backupExportRef, v1alpha1.ReasonSecretMissing)
+	backupSecret(t, old, credentials)
+	made := backupRoundTrip(t, old, spec)
+	want, stored := backupSnapshot(t, old, "saved"), files()
+	require.Len(t, stored, 3)
+	policy, err := minio.MC("", "anonymous", "get", "s3/backups")
+	require.NoError(t, err)
+	assert.Contains(t, policy, "private")
+
+	rebuilt := backupNamespace(t)
+	kubetest.Kubectl(t, "-n", rebuilt, "create", "configmap", "argocd-cm")
+	backupSecret(t, rebuilt, credentials)
+	backupApplyExport(t, rebuilt, spec)
+	kubetest.AwaitReason(t, rebuilt, backupExportRef, v1alpha1.ReasonKeyMissing)
+
+	credentials["backup.key"] = string(kubetest.Get[corev1.Secret](t, old, "secrets/cloud").Data["backup.key"])
+	backupSecret(t, rebuilt, credentials)
+	empty := backupAwait(t, rebuilt, "")
+	assert.Contains(t, strings.Join(empty.Notes, ""), "another origin")
+	assert.Subset(t, files(), stored)
+
+	_, message := backupRestore(t, rebuilt, "from: {exportName: nightly}", v1alpha1.ReasonBackupAmbiguous)
+	assert.Contains(t, message, made.Name+" (Applications: 1)")
+	assert.Contains(t, message, empty.Name+" (Applications: 0)")
+	backupRestore(t, rebuilt, "from: {"+storage+"}, backup: "+made.Name, v1alpha1.ReasonReady)
+	assert.Equal(t, want, backupSnapshot(t, rebuilt, "saved"))
+}
+
+func backupSecret(t *testing.T, namespace string, entries map[string]string) {
+	t.Helper()
+	text := "apiVersion: v1\nkind: Secret\nmetadata: {name: cloud}\nstringData:\n"
+	for name, value := range entries {
+		text += fmt.Sprintf("  %s: %q\n", name, value)
+	}
+	kubetest.Apply(t, namespace, text)
+}
+
+// backupHost is the address at which pods reach a process of this machine.
+func backupHost(t *testing.T) string {
+	t.Helper()
+	host := os.Getenv("NODE_IP")
+	if host == "" {
+		t.Skip("NODE_IP does not say how pods reach this machine")
+	}
+	return host
+}
+
+func backupToAzure(t *testing.T) {
+	endpoint := storagetest.Azurite(t, backupHost(t))
+	namespace := backupArgoCD(t)
+	backupSecret(t, namespace, map[string]string{
+		"azure.storage.account": storagetest.AzureAccount, "azure.storage.key": storagetest.AzureKey, "azure.container.name": "backups",
+	})
+	backupRoundTrip(t, namespace, fmt.Sprintf("storage: {backend: azure, secretName: cloud, endpoint: %q}", endpoint))
+}
+
+func backupToGCP(t *testing.T) {
+	endpoint := storagetest.FakeGCS(t, backupHost(t))
+	namespace := backupArgoCD(t)
+	backupSecret(t, namespace, map[string]string{"gcp.bucket.name": "backups", "gcp.project.id": "shop"})
+	backupRoundTrip(t, namespace, fmt.Sprintf("storage: {backend: gcp, secretName: cloud, endpoint: %q}", endpoint))
+}

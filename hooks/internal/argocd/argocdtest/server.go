@@ -1,0 +1,170 @@
+// Package argocdtest is just enough of an API server to test the backup workers
+// in process. What a real one adds, such as RBAC and schemas, is tested in hooks/e2e.
+package argocdtest
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/yaml"
+)
+
+// pageSize is small, so that every test pages.
+const pageSize = 2
+
+// Server holds objects under keys such as "argocd/secrets/repo".
+type Server struct {
+	// UID is that of every namespace.
+	UID string
+	// Intercept, if set, sees each request first, and returns true if it has answered.
+	Intercept func(http.ResponseWriter, *http.Request) bool
+
+	t       *testing.T
+	mutex   sync.Mutex
+	objects map[string]*unstructured.Unstructured
+	writes  []string
+	version int
+}
+
+// Start serves the objects in a YAML stream, and points KUBECONFIG at itself.
+func Start(t *testing.T, objects string) *Server {
+	t.Helper()
+	s := &Server{UID: "first-cluster", t: t, objects: map[string]*unstructured.Unstructured{}}
+	s.Put(objects)
+	server := httptest.NewServer(s)
+	t.Cleanup(server.Close)
+	config := filepath.Join(t.TempDir(), "kubeconfig")
+	require.NoError(t, os.WriteFile(config, fmt.Appendf(nil,
+		"{current-context: c, contexts: [{name: c, context: {cluster: c}}], clusters: [{name: c, cluster: {server: %q}}]}", server.URL), 0o600))
+	t.Setenv("KUBECONFIG", config)
+	return s
+}
+
+// Put stores objects, by default in the namespace argocd.
+func (s *Server) Put(objects string) {
+	for text := range strings.SplitSeq(objects, "\n---\n") {
+		if object := new(unstructured.Unstructured); strings.TrimSpace(text) != "" {
+			require.NoError(s.t, yaml.Unmarshal([]byte(text), object))
+			object.SetNamespace(cmp.Or(object.GetNamespace(), "argocd"))
+			s.store(object.GetNamespace()+"/"+strings.ToLower(object.GetKind())+"s/"+object.GetName(), object)
+		}
+	}
+}
+
+func (s *Server) store(key string, object *unstructured.Unstructured) {
+	s.version++
+	object.SetResourceVersion(strconv.Itoa(s.version))
+	s.objects[key] = object
+}
+
+// Object returns a stored object as JSON, or "" if there is none.
+func (s *Server) Object(key string) string {
+	if s.objects[key] == nil {
+		return ""
+	}
+	object := s.objects[key].DeepCopy()
+	object.SetResourceVersion("")
+	text, err := object.MarshalJSON()
+	require.NoError(s.t, err)
+	return string(text)
+}
+
+// Writes returns the writes since the last call, as "POST argocd/secrets/repo".
+func (s *Server) Writes() []string {
+	writes := s.writes
+	s.writes = nil
+	return writes
+}
+
+// Refuse answers with a Status.
+func Refuse(w http.ResponseWriter, code int32, status metav1.Status) bool {
+	status.APIVersion, status.Kind, status.Status, status.Code = "v1", "Status", metav1.StatusFailure, code
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(int(code))
+	_ = json.NewEncoder(w).Encode(status)
+	return true
+}
+
+func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	w.Header().Set("Content-Type", "application/json")
+	if s.Intercept != nil && s.Intercept(w, r) {
+		return
+	}
+	_, key, _ := strings.Cut(r.URL.Path, "/namespaces/")
+	switch depth := strings.Count(key, "/"); {
+	case key == "":
+		fmt.Fprint(w, `{"apiVersion":"authorization.k8s.io/v1","kind":"SelfSubjectAccessReview","status":{"allowed":true}}`)
+	case depth == 0:
+		fmt.Fprintf(w, `{"apiVersion":"v1","kind":"Namespace","metadata":{"uid":%q}}`, s.UID)
+	case depth == 1 && r.Method == http.MethodGet:
+		s.list(w, key+"/", r.URL.Query().Get("continue"))
+	case depth == 2 && s.objects[key] == nil:
+		Refuse(w, http.StatusNotFound, metav1.Status{Reason: metav1.StatusReasonNotFound})
+	case r.Method == http.MethodGet:
+		_ = json.NewEncoder(w).Encode(s.objects[key])
+	default:
+		s.write(w, r, key)
+	}
+}
+
+func (s *Server) list(w http.ResponseWriter, prefix, after string) {
+	var page struct {
+		Items    []*unstructured.Unstructured `json:"items"`
+		Metadata metav1.ListMeta              `json:"metadata"`
+	}
+	for _, key := range slices.Sorted(maps.Keys(s.objects)) {
+		if strings.HasPrefix(key, prefix) && key > after {
+			if page.Items = append(page.Items, s.objects[key]); len(page.Items) == pageSize {
+				page.Metadata.Continue = key
+				break
+			}
+		}
+	}
+	_ = json.NewEncoder(w).Encode(page)
+}
+
+func (s *Server) write(w http.ResponseWriter, r *http.Request, key string) {
+	sent := &unstructured.Unstructured{}
+	_ = json.NewDecoder(r.Body).Decode(&sent.Object)
+	if r.Method == http.MethodPost {
+		key += "/" + sent.GetName()
+	}
+	live := s.objects[key]
+	switch {
+	case r.Method == http.MethodPost && live != nil:
+		Refuse(w, http.StatusConflict, metav1.Status{Reason: metav1.StatusReasonAlreadyExists})
+		return
+	case r.Method == http.MethodPut && sent.GetResourceVersion() != live.GetResourceVersion():
+		Refuse(w, http.StatusConflict, metav1.Status{Reason: metav1.StatusReasonConflict})
+		return
+	case r.URL.Query().Has("dryRun") || sent.Object["dryRun"] != nil:
+		return
+	case r.Method == http.MethodPatch: // Workers patch nothing but the report.
+		live.Object["data"] = sent.Object["data"]
+		_ = json.NewEncoder(w).Encode(live)
+		return
+	case r.Method != http.MethodDelete:
+		s.store(key, sent)
+	case len(live.GetFinalizers()) > 0 || sent.Object["propagationPolicy"] != "Orphan":
+		s.t.Errorf("deleting %s cascades", key)
+	default:
+		delete(s.objects, key)
+	}
+	s.writes = append(s.writes, r.Method+" "+key)
+}

@@ -1,0 +1,54 @@
+package export
+
+import (
+	"context"
+	"log/slog"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/davit-dev/davit/hooks/internal/argocd"
+	"github.com/davit-dev/davit/hooks/internal/jobs/backuprun"
+	"github.com/davit-dev/davit/hooks/internal/worker"
+	"github.com/davit-dev/davit/sync/backup"
+	"github.com/davit-dev/davit/sync/task"
+)
+
+var claims = &argocd.Kind{Name: "PersistentVolumeClaim", APIVersion: "v1", Resource: "persistentvolumeclaims"}
+
+// EnsureClaim creates the claim if it is missing, with no owner: it outlives the export.
+func EnsureClaim(ctx context.Context, invocation worker.Invocation, log *slog.Logger) error {
+	var input backup.ClaimInput
+	return backuprun.Do(ctx, invocation, log, &input, &input.Scope, func(run *backuprun.Run) error {
+		live, err := run.AwaitGet(ctx, argocd.Ref{Kind: claims, Namespace: input.Namespace, Name: input.Name})
+		switch {
+		case err != nil:
+			return err
+		case live != nil && live.GetDeletionTimestamp() != nil:
+			return task.Conflict.Errorf("claim %s is being deleted; it waits for the pods that used it, finished ones too", input.Name)
+		case live != nil:
+			log.Info("the claim exists and is left as it is", "name", input.Name)
+			return nil
+		}
+		claim, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&corev1.PersistentVolumeClaim{
+			TypeMeta:   metav1.TypeMeta{APIVersion: claims.APIVersion, Kind: claims.Name},
+			ObjectMeta: metav1.ObjectMeta{Namespace: input.Namespace, Name: input.Name},
+			Spec:       input.Spec,
+		})
+		if err != nil {
+			return err
+		}
+		log.Info("creating the claim", "name", input.Name)
+		switch err := run.Client.Create(ctx, claims, &unstructured.Unstructured{Object: claim}); {
+		case apierrors.IsAlreadyExists(err):
+			return nil
+		case apierrors.IsInvalid(err):
+			return task.InvalidInput.Errorf("spec.storage.pvc: %w", err)
+		default:
+			return worker.APIError(err, "creating claim "+input.Name)
+		}
+	})
+}

@@ -1,0 +1,91 @@
+// Package restore is the worker of an ArgoCDRestore.
+package restore
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/davit-dev/davit/hooks/internal/archive"
+	"github.com/davit-dev/davit/hooks/internal/jobs/backuprun"
+	"github.com/davit-dev/davit/hooks/internal/worker"
+	"github.com/davit-dev/davit/sync/backup"
+	"github.com/davit-dev/davit/sync/task"
+)
+
+// Run puts a backup back, unless the record shows that this was done before.
+func Run(ctx context.Context, invocation worker.Invocation, log *slog.Logger) error {
+	var input backup.RestoreInput
+	return backuprun.Do(ctx, invocation, log, &input, &input.Scope, func(run *backuprun.Run) error {
+		if input.Record == "" || input.Spec == "" {
+			return task.InvalidInput.Errorf("the input needs record and spec, to note that the restore was done")
+		}
+		record, err := readRecord(ctx, run, input)
+		if err != nil {
+			return err
+		}
+		if record.Result != nil {
+			log.Info("this restore has run before, so nothing is done; a new value in the annotation davit.dev/run repeats it",
+				"backup", record.Backup, "at", record.Result.Time.UTC())
+		} else if err := restore(ctx, run, input, record); err != nil {
+			return err
+		}
+		run.Report.Restored = record.Result
+		if record.Result.Rejected > 0 {
+			return backup.ObjectsRejected.Errorf("the API server refused %d of the objects, and took the others:\n%s", record.Result.Rejected, record.Rejections)
+		}
+		return nil
+	})
+}
+
+func restore(ctx context.Context, run *backuprun.Run, input backup.RestoreInput, record *record) error {
+	store, key, err := backuprun.Open(ctx, input.Access)
+	if err != nil {
+		return err
+	}
+	if record.Backup == "" {
+		if record.Backup, err = choose(ctx, store, input); err != nil {
+			return err
+		}
+	}
+	source, err := archive.Open(ctx, store, record.Backup, key)
+	if err != nil {
+		return withChoices(ctx, err, store)
+	}
+	objects, err := load(ctx, source, input.Namespace)
+	if err != nil {
+		return withChoices(ctx, err, store)
+	}
+	if source.Manifest == nil {
+		run.Log.Warn("the backup has no manifest, so it is unverified", "name", source.Name)
+	}
+	w := newWriter(run, input)
+	if err := w.survey(ctx, objects, source.Manifest); err != nil {
+		return err
+	}
+
+	// From here on a retry must go on with the same backup, even if a newer one appears.
+	if err := record.save(ctx); err != nil {
+		return err
+	}
+	run.Log.Info("restoring", "name", source.Name, "from", store.String(), "objects", len(objects.refs), "dryRun", input.DryRun)
+	if err := w.restore(ctx, objects); err != nil {
+		return err
+	}
+	// Pruning after a refusal could delete the only working copy of something renamed.
+	if input.Prune && w.result.Rejected == 0 {
+		if err := w.prune(ctx); err != nil {
+			return err
+		}
+	}
+	result := w.result
+	result.Backup, result.Verified, result.Time = source.Name, source.Manifest != nil, metav1.Now()
+	record.Result, record.Rejections = &result, w.rejections
+	run.Log.Info("finished", "created", result.Created, "updated", result.Updated, "unchanged", result.Unchanged, "pruned", result.Pruned, "rejected", result.Rejected)
+	if err := record.save(ctx); err != nil {
+		return fmt.Errorf("the objects are restored, but: %w", err)
+	}
+	return nil
+}

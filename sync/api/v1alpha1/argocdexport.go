@@ -1,0 +1,225 @@
+package v1alpha1
+
+import (
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// ArgoCDExport backs up the Argo CD in its namespace, once or on a schedule.
+//
+// +kubebuilder:object:root=true
+// +kubebuilder:subresource:status
+// +kubebuilder:resource:shortName=dexp,categories=davit
+// +kubebuilder:printcolumn:name=Ready,type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
+// +kubebuilder:printcolumn:name=Reason,type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
+// +kubebuilder:printcolumn:name=Schedule,type=string,JSONPath=`.spec.schedule`
+// +kubebuilder:printcolumn:name="Last Backup",type=date,JSONPath=`.status.lastBackup.time`
+// +kubebuilder:printcolumn:name=Age,type=date,JSONPath=`.metadata.creationTimestamp`
+// +kubebuilder:printcolumn:name=Message,type=string,priority=1,JSONPath=`.status.conditions[?(@.type=="Ready")].message`
+type ArgoCDExport struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	// When to back up, and where to.
+	// +kubebuilder:default={}
+	// +optional
+	Spec ArgoCDExportSpec `json:"spec"`
+
+	// What davit last saw.
+	// +kubebuilder:default={observedGeneration:-1}
+	Status ArgoCDExportStatus `json:"status,omitempty"`
+}
+
+// ArgoCDExportSpec says when to back up, and where to.
+type ArgoCDExportSpec struct {
+	// Accepted for argocd-operator's manifests and not used: the Argo CD in this namespace is backed up.
+	// +kubebuilder:validation:MaxLength=253
+	ArgoCD string `json:"argocd,omitempty"`
+
+	// When to back up, in cron syntax, such as "0 2 * * *". With no schedule, one backup is made.
+	// +kubebuilder:validation:MaxLength=256
+	Schedule string `json:"schedule,omitempty"`
+
+	// The schedule's time zone, such as Europe/Zurich; by default UTC.
+	// +kubebuilder:validation:MaxLength=64
+	TimeZone string `json:"timeZone,omitempty"`
+
+	// Stops backups, but for those that the annotation davit.dev/run asks for.
+	Suspend bool `json:"suspend,omitempty"`
+
+	// Where backups go; by default to a claim with this resource's name.
+	Storage BackupStorage `json:"storage,omitzero,omitempty"`
+
+	// Which backups to keep; by default the last 14.
+	Retention BackupRetention `json:"retention,omitzero,omitempty"`
+
+	// Other namespaces whose Applications and ApplicationSets are saved too. You grant
+	// the access: the first refusal prints the Role to apply.
+	// +kubebuilder:validation:MaxItems=256
+	// +kubebuilder:validation:items:MaxLength=63
+	// +kubebuilder:validation:items:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`
+	// +listType=set
+	ApplicationNamespaces []string `json:"applicationNamespaces,omitempty"`
+
+	// The worker's image, which must be one of davit; by default davit's own.
+	Image Image `json:"image,omitempty"`
+
+	// The tag or digest of that image.
+	Version ImageVersion `json:"version,omitempty"`
+
+	// When to pull the worker's image; by default as davit's own.
+	ImagePullPolicy PullPolicy `json:"imagePullPolicy,omitempty"`
+
+	// Adjusts the workers' pods.
+	Pod Pod `json:"pod,omitzero,omitempty"`
+}
+
+// BackupStorage is where backups are, and the Secret with their key.
+// +kubebuilder:validation:XValidation:rule="has(self.backend) && !(self.backend.lowerAscii() in ['', 'local']) || !(has(self.bucket) || has(self.region) || has(self.endpoint) || has(self.caBundle) || has(self.workloadIdentity) && self.workloadIdentity)",message="bucket, region, endpoint, caBundle and workloadIdentity need a cloud: set backend to aws, azure or gcp"
+// +kubebuilder:validation:XValidation:rule="!has(self.claimName) || !has(self.backend) || self.backend.lowerAscii() in ['', 'local']",message="claimName needs the backend local"
+// +kubebuilder:validation:XValidation:rule="!has(self.endpoint) || !has(self.backend) || !(self.backend.lowerAscii() in ['aws', 's3']) || self.endpoint.matches('^https?://[^/]+/?$')",message="an S3 endpoint has no path: put that into bucket and prefix"
+type BackupStorage struct {
+	// local (a claim, and the default), aws or s3 (any S3 server), azure or gcp, in any letter case.
+	// +kubebuilder:validation:MaxLength=32
+	// +kubebuilder:validation:XValidation:rule="self.lowerAscii() in ['', 'local', 'aws', 's3', 'azure', 'gcp']",message="must be local, aws (or s3), azure or gcp"
+	Backend string `json:"backend,omitempty"`
+
+	// The Secret with backup.key and the cloud's credentials; by default <name>-export.
+	// One that is named here is waited for, never created.
+	// +kubebuilder:validation:MaxLength=253
+	// +kubebuilder:validation:Pattern=`^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$`
+	SecretName string `json:"secretName,omitempty"`
+
+	// The claim of the backend local; by default the export's name.
+	// +kubebuilder:validation:MaxLength=253
+	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`
+	ClaimName string `json:"claimName,omitempty"`
+
+	// How an export creates that claim if it is missing; by default 2Gi, ReadWriteOnce.
+	// A claim that exists is never changed.
+	PVC *corev1.PersistentVolumeClaimSpec `json:"pvc,omitempty"`
+
+	// The bucket or container, in place of the one that the Secret names.
+	// +kubebuilder:validation:MaxLength=222
+	// +kubebuilder:validation:Pattern=`^[a-zA-Z0-9][-._a-zA-Z0-9]+[a-zA-Z0-9]$`
+	Bucket string `json:"bucket,omitempty"`
+
+	// The folder in the bucket or the claim, such as clusters/production.
+	// +kubebuilder:validation:MaxLength=512
+	// +kubebuilder:validation:XValidation:rule="self.matches('^/?([-_=a-zA-Z0-9][-._=a-zA-Z0-9]*(/|$))*$')",message="must be a path such as clusters/production, of letters, digits and -._= with no part that begins with a dot"
+	Prefix string `json:"prefix,omitempty"`
+
+	// The S3 region, in place of the Secret's, or the location of a new Google bucket.
+	// +kubebuilder:validation:MaxLength=64
+	// +kubebuilder:validation:Pattern=`^[-_a-zA-Z0-9]+$`
+	Region string `json:"region,omitempty"`
+
+	// The server, if it is not the cloud's own, such as http://minio.storage.svc:9000.
+	// +kubebuilder:validation:MaxLength=300
+	// +kubebuilder:validation:XValidation:rule="self.matches('^https?://([a-zA-Z0-9]([-a-zA-Z0-9._]*[a-zA-Z0-9.])?|[[][0-9a-fA-F:.]+[]])(:[0-9]{1,5})?(/[-/._a-zA-Z0-9]*)?$')",message="must be a URL such as http://minio.storage.svc:9000, with no credentials and no query"
+	Endpoint string `json:"endpoint,omitempty"`
+
+	// Authorities to trust beside the public ones.
+	CABundle *CABundle `json:"caBundle,omitempty"`
+
+	// Signs in with the cloud identity of pod.serviceAccountName, in place of credentials in the Secret.
+	WorkloadIdentity bool `json:"workloadIdentity,omitempty"`
+}
+
+// BackupRetention says which backups to keep. A backup is removed once it is past
+// either limit, but never the newest.
+type BackupRetention struct {
+	// How many backups to keep; 14 if maxAge is not set either.
+	// +kubebuilder:validation:Minimum=1
+	KeepLast int32 `json:"keepLast,omitempty"`
+
+	// How long to keep a backup, such as 30d or 36h.
+	// +kubebuilder:validation:MaxLength=32
+	// +kubebuilder:validation:XValidation:rule="self.matches('^([0-9]{1,4}d)?([0-9]{1,5}h)?([0-9]{1,6}m)?([0-9]{1,8}s)?$') && self.matches('[1-9]')",message="must be a time above zero in days, hours, minutes and seconds, such as 30d or 1d12h"
+	MaxAge string `json:"maxAge,omitempty"`
+}
+
+// Phase sums a status up in one word, as argocd-operator does.
+// +kubebuilder:validation:Enum=Pending;Completed;Failed
+type Phase string
+
+// The phases.
+const (
+	PhasePending   Phase = "Pending"
+	PhaseCompleted Phase = "Completed"
+	PhaseFailed    Phase = "Failed"
+)
+
+// ArgoCDExportStatus is what davit last saw of an export.
+type ArgoCDExportStatus struct {
+	Status `json:",inline"`
+
+	// Pending before and during a backup, then Completed or Failed.
+	Phase Phase `json:"phase,omitempty"`
+
+	// The newest backup that was written and read back.
+	LastBackup *BackupSummary `json:"lastBackup,omitempty"`
+
+	// The latest run that failed or was missed. It stays after later ones succeed.
+	LastFailure *BackupFailure `json:"lastFailure,omitempty"`
+
+	// When the schedule is next due.
+	NextRun *metav1.Time `json:"nextRun,omitempty"`
+
+	// The Job that creates the claim.
+	ClaimRun *Run `json:"claimRun,omitempty"`
+
+	// The Job that checks the storage and creates the key.
+	KeyRun *Run `json:"keyRun,omitempty"`
+
+	// The latest backup Job that the schedule did not start.
+	Run *Run `json:"run,omitempty"`
+}
+
+// BackupSummary describes one backup.
+type BackupSummary struct {
+	// The file's name, as spec.backup of an ArgoCDRestore takes it.
+	Name string `json:"name"`
+
+	// When the backup was begun.
+	Time metav1.Time `json:"time"`
+
+	// The file's size in bytes.
+	Size int64 `json:"size"`
+
+	// How many objects of each kind it holds.
+	Counts map[string]int32 `json:"counts,omitempty"`
+
+	// Tells its key from others; `davit backup list` shows the same.
+	KeyFingerprint string `json:"keyFingerprint,omitempty"`
+
+	// What the run skipped or left alone.
+	// +listType=atomic
+	Notes []string `json:"notes,omitempty"`
+}
+
+// BackupFailure describes one run that failed.
+type BackupFailure struct {
+	// When it failed, or was due.
+	Time metav1.Time `json:"time"`
+
+	// Its Job, if it had one.
+	Job string `json:"job,omitempty"`
+
+	// Why it failed.
+	Reason Reason `json:"reason"`
+
+	// The worker's own words, if it could leave any.
+	Message string `json:"message,omitempty"`
+}
+
+// Reasons of an ArgoCDExport. An ArgoCDRestore gives some of them too.
+const (
+	ReasonKeyMissing     Reason = "KeyMissing"
+	ReasonSecretMissing  Reason = "SecretMissing"
+	ReasonArgoCDNotFound Reason = "ArgoCDNotFound"
+	ReasonStorageFull    Reason = "StorageFull"
+	ReasonBackupDamaged  Reason = "BackupDamaged"
+	ReasonBackupTooLarge Reason = "BackupTooLarge"
+	ReasonScheduleMissed Reason = "ScheduleMissed"
+)

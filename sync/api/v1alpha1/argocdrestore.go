@@ -1,0 +1,115 @@
+package v1alpha1
+
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+// ArgoCDRestore puts one backup back into its namespace, once.
+//
+// +kubebuilder:object:root=true
+// +kubebuilder:subresource:status
+// +kubebuilder:resource:shortName=dres,categories=davit
+// +kubebuilder:printcolumn:name=Ready,type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
+// +kubebuilder:printcolumn:name=Reason,type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
+// +kubebuilder:printcolumn:name=Backup,type=string,JSONPath=`.status.result.backup`
+// +kubebuilder:printcolumn:name=Age,type=date,JSONPath=`.metadata.creationTimestamp`
+// +kubebuilder:printcolumn:name=Message,type=string,priority=1,JSONPath=`.status.conditions[?(@.type=="Ready")].message`
+type ArgoCDRestore struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	// What to restore, and how. It cannot be changed.
+	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="spec is immutable: delete this ArgoCDRestore and create it again"
+	Spec ArgoCDRestoreSpec `json:"spec"`
+
+	// What davit last saw.
+	// +kubebuilder:default={observedGeneration:-1}
+	Status ArgoCDRestoreStatus `json:"status,omitempty"`
+}
+
+// ArgoCDRestoreSpec says what to restore, and how.
+type ArgoCDRestoreSpec struct {
+	// Where the backups are.
+	From RestoreSource `json:"from"`
+
+	// The backup's file name; by default the latest. It must be named with prune, and
+	// when the storage holds backups of several origins.
+	// +kubebuilder:validation:MaxLength=200
+	// +kubebuilder:validation:XValidation:rule="self.matches('^([-_a-zA-Z0-9][-._a-zA-Z0-9]*)?$')",message="must be a file name as `davit backup list` shows it; its folder goes into storage.prefix"
+	Backup string `json:"backup,omitempty"`
+
+	// Verifies the backup and counts what would change, and changes nothing.
+	DryRun bool `json:"dryRun,omitempty"`
+
+	// Deletes Argo CD's Secrets, projects, Applications and ApplicationSets that the
+	// backup does not hold. What they deployed keeps running.
+	Prune bool `json:"prune,omitempty"`
+
+	// Restores Applications and the templates of ApplicationSets with automated sync off.
+	SuspendSync bool `json:"suspendSync,omitempty"`
+
+	// Adjusts the worker's pod.
+	Pod Pod `json:"pod,omitzero,omitempty"`
+}
+
+// RestoreSource says where the backups are.
+// +kubebuilder:validation:XValidation:rule="has(self.exportName) != has(self.storage)",message="set exactly one of exportName and storage"
+type RestoreSource struct {
+	// An ArgoCDExport in this namespace, whose storage and key are used.
+	// +kubebuilder:validation:MaxLength=253
+	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`
+	ExportName string `json:"exportName,omitempty"`
+
+	// The storage itself, as an export would name it, for a cluster that has no export.
+	// +kubebuilder:validation:XValidation:rule="has(self.secretName) && size(self.secretName) > 0",message="set secretName to the Secret that holds backup.key"
+	// +kubebuilder:validation:XValidation:rule="has(self.claimName) || has(self.backend) && !(self.backend.lowerAscii() in ['', 'local'])",message="set claimName to the claim that holds the backups, or backend to aws, azure or gcp"
+	Storage *BackupStorage `json:"storage,omitempty"`
+}
+
+// ArgoCDRestoreStatus is what davit last saw of a restore.
+type ArgoCDRestoreStatus struct {
+	Status `json:",inline"`
+
+	// Pending, then Completed or Failed.
+	Phase Phase `json:"phase,omitempty"`
+
+	// What the latest finished run did, or with dryRun would have done.
+	Result *RestoreResult `json:"result,omitempty"`
+
+	// The latest Job.
+	Run *Run `json:"run,omitempty"`
+}
+
+// RestoreResult is what one run did.
+type RestoreResult struct {
+	// The backup that was chosen.
+	Backup string `json:"backup"`
+
+	// Whether a manifest proved the backup whole. Those of argocd-operator have none.
+	Verified bool `json:"verified"`
+
+	// When the run finished.
+	Time metav1.Time `json:"time"`
+
+	// Objects that were missing.
+	Created int32 `json:"created"`
+
+	// Objects that differed from the backup.
+	Updated int32 `json:"updated"`
+
+	// Objects that were as in the backup.
+	Unchanged int32 `json:"unchanged"`
+
+	// Objects that prune deleted.
+	Pruned int32 `json:"pruned"`
+
+	// Objects that the API server refused.
+	Rejected int32 `json:"rejected,omitempty"`
+}
+
+// Reasons of an ArgoCDRestore.
+const (
+	ReasonExportNotFound  Reason = "ExportNotFound"
+	ReasonWrongKey        Reason = "WrongKey"
+	ReasonBackupNotFound  Reason = "BackupNotFound"
+	ReasonBackupAmbiguous Reason = "BackupAmbiguous"
+	ReasonObjectsRejected Reason = "ObjectsRejected"
+)

@@ -1,0 +1,111 @@
+// Package backup decides what an ArgoCDExport and an ArgoCDRestore run, and holds
+// the contract with their workers. Like all of sync, it does no I/O.
+package backup
+
+import (
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/davit-dev/davit/sync/api/v1alpha1"
+)
+
+// Backend is a kind of storage.
+type Backend string
+
+// The backends.
+const (
+	Local Backend = "local"
+	AWS   Backend = "aws"
+	Azure Backend = "azure"
+	GCP   Backend = "gcp"
+)
+
+// Entries of the storage's Secret that both sides name.
+const (
+	KeyEntry          = "backup.key"
+	AWSAccessKeyEntry = "aws.access.key.id"
+	AWSSecretKeyEntry = "aws.secret.access.key" //nolint:gosec // the entry's name, not its value
+)
+
+// Location is where backups are. What it leaves open comes from the Secret.
+type Location struct {
+	Backend Backend `json:"backend"`
+	// Directory holds the backups of the backend local, and is scratch space for the others.
+	Directory        string `json:"directory,omitempty"`
+	Bucket           string `json:"bucket,omitempty"`
+	Prefix           string `json:"prefix,omitempty"`
+	Region           string `json:"region,omitempty"`
+	Endpoint         string `json:"endpoint,omitempty"`
+	CAFile           string `json:"caFile,omitempty"`
+	WorkloadIdentity bool   `json:"workloadIdentity,omitempty"`
+}
+
+// Scope is what every worker is told.
+type Scope struct {
+	// Namespace is Argo CD's, and the parent's.
+	Namespace string `json:"namespace"`
+	// Report names the report ConfigMap; with none, the worker only logs.
+	Report string `json:"report,omitempty"`
+}
+
+// Access is what a worker needs to use the storage.
+type Access struct {
+	Storage Location `json:"storage"`
+	// SecretName is mounted at SecretDir, for a worker that does not ask the API server for it.
+	SecretName string `json:"secretName,omitempty"`
+	SecretDir  string `json:"secretDir,omitempty"`
+}
+
+// ClaimInput is the input of the worker export-claim.
+type ClaimInput struct {
+	Scope
+	Name string                           `json:"name"`
+	Spec corev1.PersistentVolumeClaimSpec `json:"spec"`
+}
+
+// KeyInput is the input of the worker export-key.
+type KeyInput struct {
+	Scope
+	Access
+	// CreateSecret is set when nobody else is expected to create the Secret.
+	CreateSecret bool `json:"createSecret,omitempty"`
+}
+
+// ExportInput is the input of the worker export.
+type ExportInput struct {
+	Scope
+	Access
+	// Export is the parent's name, and half of the backups' origin.
+	Export string `json:"export"`
+	// Account is the ServiceAccount that a printed RoleBinding names.
+	Account               string   `json:"account,omitempty"`
+	ApplicationNamespaces []string `json:"applicationNamespaces,omitempty"`
+	// KeepLast and MaxAge are no limit when they are zero.
+	KeepLast int           `json:"keepLast,omitempty"`
+	MaxAge   time.Duration `json:"maxAge,omitempty"`
+}
+
+// RestoreInput is the input of the worker restore.
+type RestoreInput struct {
+	Scope
+	Access
+	// Account is the ServiceAccount that a printed RoleBinding names.
+	Account     string `json:"account,omitempty"`
+	Backup      string `json:"backup,omitempty"`
+	DryRun      bool   `json:"dryRun,omitempty"`
+	Prune       bool   `json:"prune,omitempty"`
+	SuspendSync bool   `json:"suspendSync,omitempty"`
+	// Record names the ownerless ConfigMap whose entry Spec says how far this restore has come.
+	Record string `json:"record"`
+	Spec   string `json:"spec"`
+	// Trigger stands for the value of davit.dev/run, and is empty when there is none.
+	Trigger string `json:"trigger,omitempty"`
+}
+
+// Report is what the workers of one parent tell it. Each fills in its own part.
+type Report struct {
+	LastBackup  *v1alpha1.BackupSummary `json:"lastBackup,omitempty"`
+	Restored    *v1alpha1.RestoreResult `json:"restored,omitempty"`
+	LastFailure *v1alpha1.BackupFailure `json:"lastFailure,omitempty"`
+}

@@ -1,0 +1,164 @@
+package backup
+
+import (
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/davit-dev/davit/sync/api/v1alpha1"
+	"github.com/davit-dev/davit/sync/composite"
+	"github.com/davit-dev/davit/sync/pod"
+	"github.com/davit-dev/davit/sync/task"
+)
+
+var (
+	exports = composite.Namespaced("ArgoCDExport", "argocdexports")
+
+	workerKinds = []composite.Resource{composite.ConfigMaps, composite.ServiceAccounts, composite.Roles, composite.RoleBindings, composite.Jobs}
+)
+
+// ExportController serves ArgoCDExport.
+func ExportController() *composite.Controller {
+	return composite.New(composite.Definition[*v1alpha1.ArgoCDExport]{
+		Parent:   exports,
+		Children: append(slices.Clone(workerKinds), composite.CronJobs),
+		Status:   func(e *v1alpha1.ArgoCDExport) composite.Status { return &e.Status },
+		Related: func(e *v1alpha1.ArgoCDExport, _ *pod.Settings) []composite.Rule {
+			if e.Spec.Schedule == "" {
+				return nil
+			}
+			return []composite.Rule{composite.Jobs.Labelled(e.Namespace, scheduledLabels(e.Name))}
+		},
+		Sync: syncExport,
+	})
+}
+
+// export is an ArgoCDExport with its spec understood.
+type export struct {
+	*v1alpha1.ArgoCDExport
+	r         *composite.Request
+	storage   storage
+	retention retention
+	// schedule is nil for an export that runs once.
+	schedule *schedule
+	report   report
+}
+
+func syncExport(r *composite.Request, parent *v1alpha1.ArgoCDExport) composite.Plan {
+	e := export{ArgoCDExport: parent, r: r, storage: storageOf(parent.Spec.Storage, parent.Name), report: readReport(r, "export-report")}
+	var scheduleErrors, retentionErrors field.ErrorList
+	e.schedule, scheduleErrors = parseSchedule(parent.Spec, r.Now)
+	e.retention, retentionErrors = parseRetention(parent.Spec.Retention)
+	var plan composite.Plan
+	if err := pod.Error(scheduleErrors, retentionErrors, e.storage.validate(field.NewPath("spec", "storage")), pod.Validate(parent.Spec.Pod)); err != nil {
+		plan = composite.Invalid(err)
+	} else {
+		e.recordBackup()
+		plan = composite.Plan{Stages: e.stages(), Ready: e.readyMessage()}
+	}
+	plan.Conclude = func(verdict composite.Verdict) {
+		if e.Status.Phase = phaseOf(verdict); verdict.Done() && e.schedule != nil && e.Status.LastBackup == nil {
+			e.Status.Phase = v1alpha1.PhasePending
+		}
+	}
+	return plan
+}
+
+func (e export) stages() []composite.Stage {
+	var stages []composite.Stage
+	if e.storage.backend == Local {
+		stages = append(stages, e.stage(e.claimTask(), &e.Status.ClaimRun))
+	}
+	stages = append(stages, e.stage(e.keyTask(), &e.Status.KeyRun), e.backupStage())
+	if e.schedule == nil {
+		e.Status.NextRun = nil
+		// At once, even while another stage holds the rest back.
+		return slices.Insert(stages, 0, composite.Stage{Name: "unschedule", Drop: e.r.Children(composite.CronJobs)})
+	}
+	cronJob := e.cronJob()
+	scheduled := composite.Stage{Name: "schedule", Children: []composite.Object{cronJob}}
+	observed := e.r.ChildOf(cronJob)
+	if observed == nil {
+		return append(stages, scheduled)
+	}
+	// Once it exists the CronJob waits for nothing: suspend must reach it while the storage is down.
+	scheduled.Outcome = e.scheduleOutcome(observed)
+	if stage := slices.IndexFunc(stages, func(s composite.Stage) bool { return !s.Outcome.Done() }); stage >= 0 {
+		// What that stage says is newer, or is the cause.
+		scheduled.Outcome = composite.Outcome{Recheck: scheduled.Outcome.Recheck}
+	}
+	return slices.Insert(stages, 0, scheduled)
+}
+
+func (e export) stage(t task.Task, record **v1alpha1.Run) composite.Stage {
+	stage := t.Stage(e.r, record)
+	stage.Outcome = e.report.explain(stage.Outcome)
+	if run := *record; run != nil && run.Result == v1alpha1.RunFailed && run.FinishedAt != nil {
+		e.recordFailure(v1alpha1.BackupFailure{Time: *run.FinishedAt, Job: run.Job, Reason: run.Reason})
+	}
+	return stage
+}
+
+// backupStage is the one backup of an export with no schedule, or one that davit.dev/run asks for.
+func (e export) backupStage() composite.Stage {
+	t := e.backupTask()
+	stage := e.stage(t, &e.Status.Run)
+	run := e.Status.Run
+	value := e.Annotations[v1alpha1.RunAnnotation]
+	asked := value != "" && (run == nil || run.Trigger != composite.Hash(value))
+	unfinished := run != nil && run.Result != v1alpha1.RunSucceeded
+	switch {
+	case asked, stage.Outcome.Done():
+		return stage
+	case e.Spec.Suspend && (run == nil || run.Result != v1alpha1.RunRunning):
+	case e.schedule == nil, unfinished:
+		return stage
+	}
+	idle := composite.Stage{Name: t.Name}
+	if run != nil {
+		// The Job is what shows that the annotation's value was served, should status be lost.
+		idle.Keep = slices.DeleteFunc(task.Jobs(e.r, t.Name), func(job *composite.Observed) bool { return job.Name != run.Job })
+	}
+	if e.schedule == nil {
+		idle.Outcome = composite.Waiting(v1alpha1.ReasonSuspended, "No backup is made while spec.suspend is set.")
+	}
+	return idle
+}
+
+func (e export) recordBackup() {
+	reported, recorded := e.report.LastBackup, e.Status.LastBackup
+	if reported != nil && (recorded == nil || !reported.Time.Before(&recorded.Time)) {
+		e.Status.LastBackup = reported
+	}
+}
+
+func (e export) recordFailure(failure v1alpha1.BackupFailure) {
+	if reported := e.report.LastFailure; reported != nil && failure.Job != "" && reported.Job == failure.Job {
+		failure.Message = reported.Message
+	}
+	recorded := e.Status.LastFailure
+	if recorded == nil || failure.Time.After(recorded.Time.Time) || failure.Job == recorded.Job && failure.Message != "" && failure.Time.Equal(&recorded.Time) {
+		e.Status.LastFailure = &failure
+	}
+}
+
+func (e export) readyMessage() string {
+	message := "The backup is made."
+	if last := e.Status.LastBackup; last != nil {
+		message = fmt.Sprintf("The last backup is %s.", last.Name)
+		for _, note := range last.Notes {
+			message += " " + note
+		}
+	} else if e.schedule != nil {
+		message = "No backup has been made yet."
+	}
+	if e.schedule != nil && e.Spec.Suspend {
+		message = "The schedule is suspended. " + message
+	}
+	message += fmt.Sprintf(" Keep a copy of %s from Secret %s outside the cluster: no backup opens without it.", KeyEntry, e.storage.SecretName)
+	if e.storage.backend == Local {
+		message += fmt.Sprintf(" Claim %s is lost with the cluster.", e.storage.ClaimName)
+	}
+	return message
+}

@@ -1,0 +1,38 @@
+package backup
+
+import (
+	"github.com/davit-dev/davit/sync/api/v1alpha1"
+	"github.com/davit-dev/davit/sync/task"
+)
+
+// The failures of the export's and the restore's workers.
+//
+// A restore is not retried where that could overwrite live objects days later, or
+// again and again: those failures wait for davit.dev/run.
+var (
+	KeyMissing = task.Failure{Code: 40, Reason: v1alpha1.ReasonKeyMissing, Remedy: task.ByUser,
+		Fix: "Put the key of the backups into the Secret, as backup.key."}
+	SecretMissing = task.Failure{Code: 41, Reason: v1alpha1.ReasonSecretMissing, Remedy: task.ByWaiting,
+		Fix: "Waiting for the storage's Secret to be created."}
+	ArgoCDNotFound = task.Failure{Code: 42, Reason: v1alpha1.ReasonArgoCDNotFound, Remedy: task.ByUser,
+		Fix: "Install Argo CD, or create this resource in the namespace where it runs."}
+	StorageFull = task.Failure{Code: 43, Reason: v1alpha1.ReasonStorageFull, Remedy: task.ByUser,
+		Fix: "The storage is full; earlier backups are whole. Enlarge it or delete old backups, and consider a shorter retention."}
+	BackupDamaged = task.Failure{Code: 44, Reason: v1alpha1.ReasonBackupDamaged, Remedy: task.ByUser,
+		Fix: "A backup is not as it was written. Check the storage with `davit backup verify`; to restore, name another backup."}
+	BackupTooLarge = task.Failure{Code: 45, Reason: v1alpha1.ReasonBackupTooLarge, Remedy: task.ByUser,
+		Fix: "The backup is past one of the format's limits."}
+	WrongKey = task.Failure{Code: 46, Reason: v1alpha1.ReasonWrongKey, Remedy: task.ByUser,
+		Fix: "Put the key that this backup was written with into the Secret, as backup.key."}
+	BackupNotFound = task.Failure{Code: 47, Reason: v1alpha1.ReasonBackupNotFound, Remedy: task.BySpec,
+		Fix: "Create the restore again with the right storage and backup, or give the annotation davit.dev/run a new value once the backup is there."}
+	BackupAmbiguous = task.Failure{Code: 48, Reason: v1alpha1.ReasonBackupAmbiguous, Remedy: task.BySpec,
+		Fix: "Create the restore again, with the backup's name in spec.backup."}
+	ObjectsRejected = task.Failure{Code: 49, Reason: v1alpha1.ReasonObjectsRejected, Remedy: task.BySpec,
+		Fix: "Remove the cause, then give the annotation davit.dev/run a new value."}
+)
+
+var (
+	exportFailures  = []task.Failure{KeyMissing, SecretMissing, ArgoCDNotFound, StorageFull, BackupDamaged, BackupTooLarge}
+	restoreFailures = []task.Failure{KeyMissing, ArgoCDNotFound, BackupDamaged, BackupTooLarge, WrongKey, BackupNotFound, BackupAmbiguous, ObjectsRejected}
+)
