@@ -15,6 +15,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -81,6 +82,12 @@ func TestOperatorLife(t *testing.T) {
 	assert.Contains(t, bound, "edit")
 	assert.NotContains(t, bound, "view")
 	kubetest.RequireQuiet(t, "", c.ref(), c.name, "davit-system")
+
+	t.Log("a variable that is put before one that refers to it ends up there")
+	c.apply(with("clusterRole: edit", "env: [{name: NUMBER, value: three}, {name: RELEASE, value: $(NUMBER)}]")...)
+	c.await(v1alpha1.ReasonReady)
+	assert.Equal(t, []corev1.EnvVar{{Name: "NUMBER", Value: "three"}, {Name: "RELEASE", Value: "$(NUMBER)"}},
+		c.deployment().Spec.Template.Spec.Containers[0].Env[1:])
 
 	t.Log("the uninstall goes in order")
 	events = since()

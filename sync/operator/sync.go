@@ -76,12 +76,14 @@ func (in install) sync() composite.Plan {
 	if err := in.validate(); err != nil {
 		return composite.Invalid(err)
 	}
+	deployment := in.makeDeployment(in.image())
 	return in.plan("The operator runs in namespace "+in.namespace+".",
 		in.crdStage(&in.status.Install),
 		in.rightsStage(),
 		composite.Stage{
 			Name:     string(v1alpha1.OperatorStageDeployment),
-			Children: []composite.Object{in.makeDeployment(in.image())},
+			Children: []composite.Object{deployment},
+			Outcome:  in.r.OrderEnv(deployment),
 			Hint:     "The operator runs as a user other than root, and can write only to /tmp.",
 		},
 	)

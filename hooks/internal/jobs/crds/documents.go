@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	yamlv2 "go.yaml.in/yaml/v2"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -71,11 +72,8 @@ func (c *collection) addFile(content []byte, where string, placeholder bool) err
 		if errors.Is(err, io.EOF) {
 			return nil
 		}
-		if err == nil && len(document) > maxDocument {
-			err = fmt.Errorf("it is larger than %d MiB", maxDocument>>20)
-		}
-		if err == nil && !json.Valid(document) {
-			document, err = yaml.YAMLToJSON(document)
+		if err == nil {
+			document, err = c.toJSON(document)
 		}
 		if err != nil {
 			return fmt.Errorf("%s: %w", at, err)
@@ -84,6 +82,44 @@ func (c *collection) addFile(content []byte, where string, placeholder bool) err
 			return err
 		}
 	}
+}
+
+// toJSON converts a document, unless it is too large as it is or with its aliases written out.
+func (c *collection) toJSON(document []byte) ([]byte, error) {
+	if len(document) > maxDocument {
+		return nil, fmt.Errorf("it is larger than %d MiB", maxDocument>>20)
+	}
+	if json.Valid(document) {
+		return document, nil
+	}
+	if bytes.ContainsRune(document, '&') && bytes.ContainsRune(document, '*') {
+		// The parser bounds the number of aliases but not the text behind them, which its values share.
+		var value any
+		if err := yamlv2.Unmarshal(document, &value); err != nil {
+			return nil, err
+		}
+		expanded := textSize(value)
+		if c.text += max(expanded-len(document), 0); expanded > maxDocument || c.text > maxText {
+			return nil, errors.New("its aliases expand to too much text")
+		}
+	}
+	return yaml.YAMLToJSON(document)
+}
+
+func textSize(value any) (size int) {
+	switch value := value.(type) {
+	case string:
+		size = len(value)
+	case []any:
+		for _, item := range value {
+			size += textSize(item)
+		}
+	case map[any]any:
+		for key, item := range value {
+			size += textSize(key) + textSize(item)
+		}
+	}
+	return size + 1
 }
 
 // unpack returns content as UTF-8, whether or not it is gzipped or has a byte order mark.

@@ -61,6 +61,7 @@ func TestFilesAsPeopleKeepThem(t *testing.T) {
 		"two documents":        two,
 		"comments and blanks":  "# header\n---\n---\n" + widget + "--- # next\n# note\n" + gadget + "---\n",
 		"CRLF and a BOM":       "\ufeff" + strings.ReplaceAll(two, "\n", "\r\n"),
+		"an anchor":            crdtest.CRD("Widget", "group: ", "group: &group ", "first", "*group") + "---\n" + gadget,
 		"UTF-16":               utf16,
 		"gzip":                 gzipped(t, two),
 		"a List":               `{"apiVersion":"v1","kind":"List","items":[` + asJSON(t, widget) + "," + asJSON(t, gadget) + "]}",
@@ -97,6 +98,7 @@ func TestBadSourcesAreRefusedByName(t *testing.T) {
 		"unpacking: unexpected EOF":                           gzipped(t, widget)[:40],
 		"unpack to more than 32 MiB":                          gzipped(t, strings.Repeat("\n", maxText+1)),
 		"larger than 4 MiB":                                   crdtest.CRD("Widget", "first", strings.Repeat("x", maxDocument)),
+		"aliases expand to too much text":                     "a: &a " + strings.Repeat("x", 1<<20) + "\nb: [" + strings.Repeat("*a,", 1000) + "]",
 		"more than 500 CRDs":                                  many.String(),
 	} {
 		t.Run(problem, func(t *testing.T) {
