@@ -8,6 +8,9 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
+	"net"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
@@ -23,6 +26,7 @@ import (
 
 	"github.com/davit-dev/davit/hooks/internal/kubetest"
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
+	"github.com/davit-dev/davit/sync/crds"
 )
 
 func (c operatorCase) crdDescription() string {
@@ -132,6 +136,28 @@ func TestOperatorSources(t *testing.T) {
 	require.NoError(t, err)
 	c.await(v1alpha1.ReasonReady)
 	assert.Len(t, c.crdDescription(), len(large))
+}
+
+func TestOperatorDownloadsItsCRDs(t *testing.T) {
+	host := os.Getenv("NODE_IP")
+	if host == "" {
+		t.Skip("NODE_IP does not name an address of this machine that pods can reach")
+	}
+	c := newOperatorCase(t)
+	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, c.crd()) }))
+	require.NoError(t, server.Listener.Close())
+	var err error
+	server.Listener, err = new(net.ListenConfig).Listen(t.Context(), "tcp", net.JoinHostPort(host, "0"))
+	require.NoError(t, err)
+	server.Start()
+	defer server.Close()
+
+	sum := crds.Digest([]byte(c.crd()))
+	c.apply(fmt.Sprintf("crds: [{url: %q, sha256: %s}]", server.URL, strings.Repeat("a", 64)))
+	c.awaitMessage(v1alpha1.ReasonChecksumMismatch, "has the sha256 "+sum)
+	c.apply(fmt.Sprintf("crds: [{url: %q, sha256: %q}]", server.URL, sum))
+	c.await(v1alpha1.ReasonReady)
+	assert.Equal(t, "first", c.crdDescription())
 }
 
 func TestOperatorLeavesOthersObjectsAlone(t *testing.T) {
