@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"archive/tar"
+	"compress/gzip"
 	"errors"
 	"fmt"
 	"strings"
@@ -156,19 +157,24 @@ func TestBucketDeletion(t *testing.T) {
 }
 
 func testBucketOfManyObjects(t *testing.T, c bucketCase) {
-	const objects = 20_000
+	const objects, perArchive = 20_000, 2_000
 	c.ready("deletionPolicy: Delete", "pod: {resources: {limits: {memory: 48Mi}}}")
+	// MinIO unpacks an archive that is uploaded with the attributes below. It is a
+	// small one, since some runtimes cut off a long stdin.
 	var archive strings.Builder
-	writer := tar.NewWriter(&archive)
-	for i := range objects {
-		require.NoError(t, writer.WriteHeader(&tar.Header{Name: fmt.Sprintf("%02d/%05d", i%100, i), Mode: 0o600}))
+	packed := gzip.NewWriter(&archive)
+	writer := tar.NewWriter(packed)
+	for i := range perArchive {
+		require.NoError(t, writer.WriteHeader(&tar.Header{Name: fmt.Sprint(i), Mode: 0o600}))
 	}
-	require.NoError(t, writer.Close())
-	// MinIO unpacks an archive that is uploaded with this attribute.
-	file := "/data/" + c.namespace + ".tar"
+	require.NoError(t, errors.Join(writer.Close(), packed.Close()))
+	file := "/data/" + c.namespace + ".tar.gz"
 	_, err := kubetest.Try(archive.String(), "-n", c.minio.Namespace, "exec", "-i", "deployment/minio", "--", "sh", "-c", "cat >"+file)
 	require.NoError(t, err)
-	c.mc("cp", "--disable-multipart", "--attr", "X-Amz-Meta-Snowball-Auto-Extract=true", file, c.path())
+	for folder := range objects / perArchive {
+		c.mc("cp", "--disable-multipart", "--attr",
+			fmt.Sprintf("X-Amz-Meta-Snowball-Auto-Extract=true;X-Amz-Meta-Minio-Snowball-Prefix=%d", folder), file, c.path())
+	}
 	require.Equal(t, objects, strings.Count(c.mc("ls", "--recursive", c.path()), "\n"))
 
 	c.delete()
