@@ -84,7 +84,7 @@ func (e export) stages() []composite.Stage {
 	}
 	// Once it exists the CronJob waits for nothing: suspend must reach it while the storage is down.
 	scheduled.Outcome = e.scheduleOutcome(observed)
-	if stage := slices.IndexFunc(stages, func(s composite.Stage) bool { return !s.Outcome.Done() }); stage >= 0 {
+	if slices.ContainsFunc(stages, func(s composite.Stage) bool { return !s.Outcome.Done() }) {
 		// What that stage says is newer, or is the cause.
 		scheduled.Outcome = composite.Outcome{Recheck: scheduled.Outcome.Recheck}
 	}
@@ -108,11 +108,11 @@ func (e export) backupStage() composite.Stage {
 	value := e.Annotations[v1alpha1.RunAnnotation]
 	asked := value != "" && (run == nil || run.Trigger != composite.Hash(value))
 	unfinished := run != nil && run.Result != v1alpha1.RunSucceeded
-	switch {
-	case asked, stage.Outcome.Done():
-		return stage
-	case e.Spec.Suspend && (run == nil || run.Result != v1alpha1.RunRunning):
-	case e.schedule == nil, unfinished:
+	wanted := e.schedule == nil || unfinished
+	if e.Spec.Suspend {
+		wanted = unfinished && (run.Result == v1alpha1.RunRunning || value != "")
+	}
+	if asked || wanted || stage.Outcome.Done() {
 		return stage
 	}
 	idle := composite.Stage{Name: t.Name}

@@ -146,6 +146,10 @@ func (e export) watchSchedule(cronJob *composite.Observed, runs scheduledRuns) t
 	case !announced.After(e.r.Now):
 		due = later(due, announced)
 	}
+	// A backup that was asked for since makes up for it, though not for the next.
+	if runs.good.After(due) {
+		due = e.schedule.after(runs.good)
+	}
 	e.Status.NextRun = &metav1.Time{Time: due}
 	if !idle {
 		return time.Time{}

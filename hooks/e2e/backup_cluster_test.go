@@ -1,0 +1,140 @@
+//go:build cluster
+
+package e2e
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/davit-dev/davit/hooks/internal/cli"
+	"github.com/davit-dev/davit/hooks/internal/kubetest"
+	"github.com/davit-dev/davit/sync/backup"
+)
+
+func TestBackupMistakesFailAtApply(t *testing.T) {
+	namespace := kubetest.Namespace(t)
+	apply := func(kind, spec string, flags ...string) error {
+		_, err := kubetest.Try(fmt.Sprintf("{apiVersion: davit.dev/v1alpha1, kind: ArgoCD%s, metadata: {name: a}, %s}", kind, spec),
+			append([]string{"apply", "-n", namespace, "-f", "-"}, flags...)...)
+		return err
+	}
+	for _, c := range []struct{ kind, spec, want string }{
+		{"Export", "", ""},
+		{"Export", `spec: {argocd: example, schedule: "", image: "", version: "", storage: {backend: "", secretName: ""}}`, ""},
+		{"Export", "spec: {storage: {backend: AzUrE, endpoint: 'http://azurite:10000/account', prefix: /a/b.c/}, retention: {maxAge: 1d12h}}", ""},
+		{"Export", "spec: {storage: {backend: awz}}", "must be local, aws (or s3), azure or gcp"},
+		{"Export", "spec: {storage: {bucket: backups}}", "need a cloud"},
+		{"Export", "spec: {storage: {backend: gcp, claimName: c}}", "needs the backend local"},
+		{"Export", "spec: {storage: {backend: s3, endpoint: 'http://minio/backups'}}", "has no path"},
+		{"Export", "spec: {storage: {backend: s3, endpoint: 'http://me:secret@minio'}}", "no credentials"},
+		{"Export", "spec: {storage: {prefix: a/../b}}", "begins with a dot"},
+		{"Export", "spec: {retention: {keepLast: 0}}", "greater than or equal to 1"},
+		{"Export", "spec: {retention: {maxAge: 0h}}", "above zero"},
+		{"Export", "spec: {retention: {maxAge: 2w}}", "such as 30d"},
+		{"Export", "spec: {applicationNamespaces: ['team-*']}", "spec.applicationNamespaces[0]"},
+		{"Restore", "spec: {from: {}}", "exactly one of exportName and storage"},
+		{"Restore", "spec: {from: {storage: {backend: s3}}}", "set secretName"},
+		{"Restore", "spec: {from: {storage: {secretName: s}}}", "set claimName"},
+		{"Restore", "spec: {from: {exportName: e}, backup: ../b.yaml}", "must be a file name"},
+	} {
+		if err := apply(c.kind, c.spec, "--dry-run=server"); c.want == "" {
+			assert.NoError(t, err, c.spec)
+		} else {
+			assert.ErrorContains(t, err, c.want, c.spec)
+		}
+	}
+	require.NoError(t, apply("Restore", "spec: {from: {exportName: e}, dryRun: true}"))
+	require.ErrorContains(t, apply("Restore", "spec: {from: {exportName: e}}"), "spec is immutable")
+}
+
+// backupPeer is the argocd binary that ARGOCD names.
+func backupPeer(t testing.TB) string {
+	t.Helper()
+	path := os.Getenv("ARGOCD")
+	if path == "" {
+		t.Skip("ARGOCD does not name an argocd binary")
+	}
+	return path
+}
+
+// backupShelf is a folder for backups, with a key in it.
+type backupShelf string
+
+func newBackupShelf(t testing.TB) backupShelf {
+	t.Helper()
+	shelf := backupShelf(t.TempDir())
+	require.NoError(t, os.WriteFile(shelf.path(backup.KeyEntry), []byte("a key\n"), 0o600))
+	return shelf
+}
+
+func (s backupShelf) path(name string) string { return filepath.Join(string(s), name) }
+
+func (s backupShelf) openssl(flags ...string) []string {
+	return append([]string{"openssl", "enc", "-aes-256-cbc", "-pbkdf2", "-pass", "file:" + s.path(backup.KeyEntry)}, flags...)
+}
+
+// job returns the arguments of davit that run the worker export or restore.
+func (s backupShelf) job(t testing.TB, worker, namespace string) []string {
+	t.Helper()
+	scope := backup.Scope{Namespace: namespace}
+	access := backup.Access{SecretDir: string(s), Storage: backup.Location{Backend: backup.Local, Directory: string(s)}}
+	var input any = backup.ExportInput{Scope: scope, Access: access, Export: "nightly", KeepLast: 1}
+	if worker == "restore" {
+		input = backup.RestoreInput{Scope: scope, Access: access, Record: "record", Spec: "spec"}
+	}
+	text, err := json.Marshal(input)
+	require.NoError(t, err)
+	require.NoError(t, os.WriteFile(s.path("input.json"), text, 0o600))
+	return []string{"job", worker, "--input", s.path("input.json")}
+}
+
+func TestBackupAgreesWithArgoCDAndOpenSSL(t *testing.T) {
+	argocd := backupPeer(t)
+	backupCRDs(t)
+	run := func(stdin string, command ...string) string {
+		var stderr bytes.Buffer
+		cmd := exec.CommandContext(t.Context(), command[0], command[1:]...)
+		cmd.Stdin, cmd.Stderr = strings.NewReader(stdin), &stderr
+		output, err := cmd.Output()
+		require.NoError(t, err, stderr.String())
+		return string(output)
+	}
+	davit := func(args []string) string {
+		var output bytes.Buffer
+		require.Zero(t, cli.Run(t.Context(), args, nil, &output, &output), output.String())
+		return output.String()
+	}
+	source := backupArgoCD(t)
+	want, theirs := backupSnapshot(t, source, "saved=yes"), run("", argocd, "admin", "export", "-n", source)
+
+	shelf := newBackupShelf(t)
+	davit(shelf.job(t, "export", source))
+	ours := run("", shelf.openssl("-d", "-in", shelf.path("argocd-backup.yaml"))...)
+	theirDocuments, ourDocuments := strings.Split(theirs, "\n---\n"), strings.Split(ours, "\n---\n")
+	require.Len(t, ourDocuments, len(theirDocuments))
+	for i, document := range theirDocuments[:len(theirDocuments)-1] {
+		assert.YAMLEq(t, document+"\n", ourDocuments[i]+"\n")
+	}
+
+	target := backupNamespace(t)
+	kubetest.Kubectl(t, "-n", target, "create", "configmap", "argocd-cmd-params-cm")
+	run(ours, argocd, "admin", "import", "-n", target, "-")
+	assert.Equal(t, want, backupSnapshot(t, target, "saved"))
+	run(ours, argocd, "admin", "import", "-n", source, "-") // where the extras exist already
+	kubetest.Apply(t, target, run(ours, "sed", "-n", "s/^#+ //p"))
+	assert.Len(t, backupSnapshot(t, target, "saved"), backupObjectCount)
+
+	shelf, target = newBackupShelf(t), backupNamespace(t)
+	run(theirs, shelf.openssl("-out", shelf.path("argocd-backup.yaml"))...)
+	assert.Contains(t, davit(shelf.job(t, "restore", target)), "unverified")
+	assert.Equal(t, want, backupSnapshot(t, target, "saved"))
+}
