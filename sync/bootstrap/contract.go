@@ -55,9 +55,8 @@ const (
 
 // CRDMissing is the failure of a worker that finds no Application or AppProject CRD.
 var CRDMissing = task.Failure{
-	Code: 80, Reason: v1alpha1.ReasonArgoCDCRDMissing, Remedy: task.ByUser,
-	Fix: "Argo CD's Application or AppProject CRD is missing. To have it created again, give the annotation " +
-		v1alpha1.RunAnnotation + " a new value.",
+	Code: 80, Reason: v1alpha1.ReasonArgoCDCRDMissing, Remedy: task.ByWaiting,
+	Fix: "Argo CD's Application or AppProject CRD was deleted. It is created again.",
 }
 
 // RepairFailed is the failure of a deadlock repair that was only partly done.

@@ -20,7 +20,7 @@ type custody struct {
 	successor  v1alpha1.Successor
 }
 
-// readRecord returns the record if it is this parent's, and whose it is.
+// readRecord returns the record twice: only if it is this parent's, and whoever's it is.
 func (b *bootstrap) readRecord() (own, stored Record) {
 	configMap := b.Related(composite.ConfigMaps, b.spec.Namespace, RecordConfigMap)
 	if configMap == nil || json.Unmarshal([]byte(configMap.Data(RecordKey)), &stored) != nil {
@@ -92,7 +92,7 @@ func (b *bootstrap) stillOurs(objects ...composite.Object) []composite.Object {
 
 // rival returns another bootstrap with a better claim to the namespace: the one
 // that the record names, or else the oldest.
-func (b *bootstrap) rival(stored Record) *composite.Observed {
+func (b *bootstrap) rival() *composite.Observed {
 	if b.record.Owner != "" {
 		return nil
 	}
@@ -102,7 +102,7 @@ func (b *bootstrap) rival(stored Record) *composite.Observed {
 		if other.Decode(&parent); other.UID() == b.Parent.GetUID() || withDefaults(parent.Spec).Namespace != b.spec.Namespace {
 			continue
 		}
-		if other.UID() == stored.Owner {
+		if other.UID() == b.stored.Owner {
 			return other
 		}
 		age := cmp.Or(other.Created().Compare(b.Parent.GetCreationTimestamp().Time), cmp.Compare(other.Name, b.Parent.GetName()))

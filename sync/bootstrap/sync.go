@@ -83,7 +83,7 @@ func (b *bootstrap) sync() composite.Plan {
 	if err := validate(b.spec); err != nil {
 		return composite.Invalid(err)
 	}
-	if rival := b.rival(b.stored); rival != nil {
+	if rival := b.rival(); rival != nil {
 		return composite.Refuse(v1alpha1.ReasonConflict,
 			"ArgoCDBootstrap %s already serves namespace %s. Delete one of the two; this one starts by itself when that one goes.", rival.Name, b.spec.Namespace)
 	}

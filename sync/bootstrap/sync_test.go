@@ -105,21 +105,31 @@ func TestADeletedNamespaceIsBuiltAgain(t *testing.T) {
 	assert.Equal(t, v1alpha1.ReasonReady, w.rollOut().Reason())
 }
 
+func (w *world) watchEnds(name string, exitCode int32) synctest.Answer {
+	w.Now = w.Now.Add(time.Minute)
+	job := synctest.Parse(w.T, `{apiVersion: batch/v1, kind: Job, metadata: {namespace: davit-system, name: `+name+`}}`)
+	job.SetLabels(w.One("CronJob").GetLabels())
+	w.Finish(job, exitCode)
+	w.others = append(w.others, job)
+	return w.settle()
+}
+
 func TestAFailedWatchShowsUntilOneSucceeds(t *testing.T) {
 	w := readyWorld(t)
 	w.finish("follow")
-	for _, run := range []struct {
-		name   string
-		code   int32
-		reason v1alpha1.Reason
-	}{{"b", 80, v1alpha1.ReasonArgoCDCRDMissing}, {"a", 0, v1alpha1.ReasonReady}} {
-		w.Now = w.Now.Add(time.Minute)
-		job := synctest.Parse(t, `{apiVersion: batch/v1, kind: Job, metadata: {namespace: davit-system, name: `+run.name+`}}`)
-		job.SetLabels(w.One("CronJob").GetLabels())
-		w.Finish(job, run.code)
-		w.others = append(w.others, job)
-		assert.Equal(t, run.reason, w.settle().Reason())
-	}
+	assert.Equal(t, v1alpha1.ReasonAccessDenied, w.watchEnds("b", 13).Reason())
+	assert.Equal(t, v1alpha1.ReasonReady, w.watchEnds("a", 0).Reason())
+}
+
+func TestADeletedCRDIsCreatedAgain(t *testing.T) {
+	w := readyWorld(t)
+	w.finish("follow")
+	w.watchEnds("a", 80)
+	w.finish("crds")
+	w.finish("seed")
+	assert.Equal(t, v1alpha1.ReasonReady, w.wait(time.Minute).Reason())
+	assert.Nil(t, w.running("crds"))
+	assert.Nil(t, w.running("seed"))
 }
 
 func TestCallsBetweenComponentsAvoidTheProxy(t *testing.T) {

@@ -63,7 +63,7 @@ func overSSH(repository v1alpha1.GitRepository) bool {
 func (b *bootstrap) crdStage() composite.Stage {
 	return crds.Needs{
 		Namespace: b.spec.Namespace, Sources: b.spec.CRDs, Placeholders: placeholders,
-		Labels: b.workerLabels(), Pod: b.spec.Pod, Undone: b.namespaceGone(),
+		Labels: b.workerLabels(), Pod: b.spec.Pod, Undone: b.namespaceGone() || b.crdLostSince(b.status.Runs.CRDs),
 	}.Stage(b.Request, &b.status.Runs.CRDs)
 }
 
@@ -74,13 +74,13 @@ func (b *bootstrap) seedStage() composite.Stage {
 		Worker: task.Worker{
 			Command: SeedWorker, Input: in, Pod: spec, Deadline: workerDeadline,
 			Failures: []task.Failure{CRDMissing, task.InvalidInput.WithFix(
-				"The worker cannot use repository.knownHosts, secretRef or caBundle, or the key in Secret %s. Correct the one that its log names.", DeployKeySecret)},
+				"The worker cannot use repository.knownHosts, secretRef or caBundle, or Secret %s or %s. Correct the one that its log names.", DeployKeySecret, RedisSecret)},
 		},
 		Inputs:       []any{in, b.spec.Repository, b.spec.Pod},
 		Labels:       b.workerLabels(),
 		Account:      b.account("seed"),
 		WhileRunning: []task.Grant{{Namespace: b.spec.Namespace, Rules: b.seedRules(true)}},
-		Undone:       b.record.Redis == "",
+		Undone:       b.record.Redis == "" || b.crdLostSince(b.status.Runs.Seed),
 	}.Stage(b.Request, &b.status.Runs.Seed)
 }
 

@@ -1,6 +1,7 @@
 package bootstrap
 
 import (
+	"slices"
 	"strings"
 	"time"
 
@@ -48,15 +49,17 @@ func (b *bootstrap) watchStages() []composite.Stage {
 	}
 	account.Grants = append(account.Grants, task.Grant{Namespace: in.Namespace, Rules: b.watchRules(in)})
 	spec.ServiceAccount = account.Name
-	worker := task.Worker{Command: WatchWorker, Input: in, Pod: spec, Deadline: workerDeadline, Failures: []task.Failure{CRDMissing, RepairFailed}}
+	worker := task.Worker{Command: WatchWorker, Input: in, Pod: spec, Deadline: workerDeadline, Failures: watchFailures()}
 
 	stages := []composite.Stage{{Name: "watch-account", Children: account.Children(b.Request)}}
 	if in.Restore && !b.spec.Suspend {
 		stages = append(stages, b.followStage(worker, in))
+	} else {
+		b.status.Runs.Follow = nil
 	}
 	schedule := "*/" + strings.TrimSuffix(b.spec.WatchEvery, "m") + " * * * *"
 	cronJob := worker.CronJob(b.Request, "argocd-watch", schedule, pod.Merge(b.workerLabels(), watchSelector(b.parent)))
-	return append(stages, composite.Stage{Name: "watch", Children: []composite.Object{cronJob}, Outcome: b.lastWatch(worker)})
+	return append(stages, composite.Stage{Name: "watch", Children: []composite.Object{cronJob}, Outcome: b.lastWatch()})
 }
 
 // followStage does not wait for its Job: Ready must not depend on Git.
@@ -80,28 +83,62 @@ func (b *bootstrap) followStage(worker task.Worker, in WatchInput) composite.Sta
 	return stage
 }
 
+// watchJobs returns the CronJob's Jobs.
+func (b *bootstrap) watchJobs() []*composite.Observed {
+	return slices.DeleteFunc(b.AllRelated(composite.Jobs), func(job *composite.Observed) bool {
+		return job.Namespace != b.Home() || job.Label(watchLabel) != string(b.Parent.GetUID())
+	})
+}
+
 // lastWatch reports a watch that does not start, or one that failed and that no later run has made up for.
-func (b *bootstrap) lastWatch(worker task.Worker) composite.Outcome {
+func (b *bootstrap) lastWatch() composite.Outcome {
 	var outcome composite.Outcome
-	var latest, recheck time.Time
-	if run := b.status.Runs.Seed; run != nil && run.FinishedAt != nil {
-		latest = run.FinishedAt.Time
-	}
-	for _, job := range b.AllRelated(composite.Jobs) {
-		if job.Namespace != b.Home() || job.Label(watchLabel) != string(b.Parent.GetUID()) {
-			continue
-		}
-		switch state := worker.Inspect(job); {
+	var recheck time.Time
+	latest := finishedAt(b.status.Runs.Seed)
+	for _, job := range b.watchJobs() {
+		switch state := inspectWatch(job); {
 		case state.Result == v1alpha1.RunRunning:
 			starting := state.Starting(b.Request, job)
-			if recheck = starting.Recheck; starting.State == composite.IsStalled {
+			if starting.State == composite.IsStalled {
 				return starting
 			}
+			recheck = starting.Recheck
 		case state.FinishedAt.After(latest):
-			if latest, outcome = state.FinishedAt, (composite.Outcome{}); state.Result == v1alpha1.RunFailed {
+			latest, outcome = state.FinishedAt, composite.Outcome{}
+			if state.Result == v1alpha1.RunFailed {
 				outcome = state.Failure.Outcome(job.Namespace, job.Name)
 			}
 		}
 	}
 	return outcome.Until(recheck)
+}
+
+// crdLostSince tells whether a worker has missed a CRD after a run. The watch has
+// no right to create one, so its failure repeats the tasks that do.
+func (b *bootstrap) crdLostSince(run *v1alpha1.Run) bool {
+	since := finishedAt(run)
+	if since.IsZero() {
+		return false
+	}
+	missed := func(other *v1alpha1.Run) bool {
+		return finishedAt(other).After(since) && other.Reason == CRDMissing.Reason
+	}
+	return missed(b.status.Runs.Seed) || missed(b.status.Runs.Follow) || slices.ContainsFunc(b.watchJobs(), func(job *composite.Observed) bool {
+		state := inspectWatch(job)
+		return state.Failure == CRDMissing && state.FinishedAt.After(since)
+	})
+}
+
+func watchFailures() []task.Failure { return []task.Failure{CRDMissing, RepairFailed} }
+
+func inspectWatch(job *composite.Observed) task.JobState {
+	return task.Worker{Failures: watchFailures()}.Inspect(job)
+}
+
+// finishedAt is the zero time for a run that has not finished, or none.
+func finishedAt(run *v1alpha1.Run) time.Time {
+	if run == nil || run.FinishedAt == nil {
+		return time.Time{}
+	}
+	return run.FinishedAt.Time
 }

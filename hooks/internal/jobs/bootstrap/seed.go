@@ -44,6 +44,9 @@ func (c Cluster) Seed(ctx context.Context, in bootstrap.SeedInput) error {
 	if err != nil {
 		return err
 	}
+	if keys.redis == "" {
+		return task.InvalidInput.Errorf("Secret %s is someone else's and has no entry %s: add a password there", bootstrap.RedisSecret, bootstrap.RedisPasswordKey)
+	}
 	return book.update(ctx, func(record *bootstrap.Record) {
 		record.PublicKey, record.Redis, record.NotCarried = keys.public, keys.redis, notCarried
 		record.Root.Exists = true

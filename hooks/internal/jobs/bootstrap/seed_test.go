@@ -157,6 +157,12 @@ func TestSeedRefusesBadInputBeforeItWrites(t *testing.T) {
 	}
 }
 
+func TestSeedNeedsARedisPassword(t *testing.T) {
+	c := newCluster(t)
+	c.add(secrets, `{apiVersion: v1, kind: Secret, metadata: {name: argocd-redis, namespace: argocd, ownerReferences: [{uid: theirs}]}}`)
+	require.ErrorContains(t, c.Seed(t.Context(), seedInput()), "has no entry auth")
+}
+
 func TestSeedNamesAMissingCRD(t *testing.T) {
 	c := newCluster(t)
 	c.refuse("create", "appprojects", apierrors.NewNotFound(projects.GroupResource(), ""))
