@@ -2,6 +2,7 @@ package composite
 
 import (
 	"encoding/json"
+	"iter"
 	"slices"
 	"strings"
 
@@ -22,143 +23,174 @@ var mergeKeys = []string{"containerPort", "port", "mountPath", "name", "uid", "i
 // that we own. Fewer fields would be removed from it, more would never settle, and
 // the values in the last-applied annotation are text that a tenant can edit.
 func (o *Observed) kept(parent types.UID) json.RawMessage {
-	owned := o.ownedFields(parent)
+	owned := o.ownedFields(parent).members()
 	kind, apiVersion, _ := strings.Cut(o.group, ".")
+	answer := make(object, 0, min(len(o.raw)/2, 4<<10)).open().text(`"apiVersion"`, apiVersion).text(`"kind"`, kind)
 
-	var metadata object
-	metadata.addString("name", o.Name)
+	answer = answer.key(`"metadata"`).open().text(`"name"`, o.Name)
 	if o.Namespace != "" {
-		metadata.addString("namespace", o.Namespace)
+		answer = answer.text(`"namespace"`, o.Namespace)
 	}
-	for _, name := range []string{"labels", "annotations"} {
-		live, fields := member(o.metadata, name), owned.field("metadata").field(name)
-		if live.Exists() && fields.exists() {
-			metadata.add(name, project(live, fields, 2))
-		}
+	metadata := owned.find("metadata").members()
+	if fields := metadata.find("labels"); fields.exists() && o.labels.Exists() {
+		answer = project(answer.key(`"labels"`), o.labels, fields, 2)
 	}
+	if fields := metadata.find("annotations"); fields.exists() && o.annotations.Exists() {
+		answer = project(answer.key(`"annotations"`), o.annotations, fields, 2)
+	}
+	answer = answer.close()
 
-	var answer object
-	answer.addString("apiVersion", apiVersion)
-	answer.addString("kind", kind)
-	answer.add("metadata", metadata.close())
 	for key, live := range gjson.Parse(o.raw).ForEach {
-		if fields := owned.field(key.Str); fields.exists() && !slices.Contains([]string{"apiVersion", "kind", "metadata", "status"}, key.Str) {
-			answer.add(key.Str, project(live, fields, 1))
+		if fields := owned.find(key.Str); fields.exists() && !slices.Contains([]string{"apiVersion", "kind", "metadata", "status"}, key.Str) {
+			answer = project(answer.key(key.Raw), live, fields, 1)
 		}
 	}
-	return answer.close()
+	return json.RawMessage(answer.close())
 }
 
 func (o *Observed) ownedFields(parent types.UID) shape {
-	if applied := o.Annotation(lastAppliedAnnotation); json.Valid([]byte(applied)) {
-		return appliedShape{gjson.Parse(applied)}
+	if text := o.Annotation(lastAppliedAnnotation); valid(text) {
+		return shape{applied, text}
 	}
+	records := o.metadata.Get("managedFields")
 	// The manager's name is the user's choice, but only ours applies our owner reference.
 	owner := `k:{"uid":"` + string(parent) + `"}`
-	for _, entry := range o.metadata.Get("managedFields").ForEach {
+	for _, entry := range records.ForEach {
 		fields := entry.Get("fieldsV1")
 		if entry.Get("operation").Str == "Apply" && member(fields.Get("f:metadata.f:ownerReferences"), owner).Exists() {
-			return managedShape{fields}
+			return shape{managed, fields.Raw}
 		}
 	}
 	// Adopted and never applied: under either strategy nothing is ours yet, and
 	// claiming a field now would remove it later.
-	if o.metadata.Get("managedFields").Exists() {
-		return appliedShape{gjson.Parse(`{"metadata":{"labels":{"` + ownerLabel + `":""}}}`)}
+	if records.Exists() {
+		return shape{applied, `{"metadata":{"labels":{"` + ownerLabel + `":""}}}`}
 	}
-	return everything{}
+	return shape{source: unrecorded}
 }
 
-// shape names the fields of an object that we own.
-type shape interface {
-	exists() bool
-	// whole tells that the live value is ours with all that is in it.
-	whole(live gjson.Result) bool
-	field(name string) shape
-	// items calls yield with the live items of a list that are ours.
-	items(live gjson.Result, yield func(gjson.Result, shape))
-}
-
-func project(live gjson.Result, owned shape, depth int) []byte {
-	if live.Type != gjson.JSON || depth > maxShapeDepth || owned.whole(live) {
-		return []byte(live.Raw)
+// project appends the part of a live value that is ours.
+func project(into object, live gjson.Result, owned shape, depth int) object {
+	if live.Type != gjson.JSON || depth > maxShapeDepth || owned.covers(live) {
+		return append(into, live.Raw...)
 	}
-	if live.IsArray() {
-		text := []byte{'['}
-		owned.items(live, func(item gjson.Result, fields shape) {
-			if len(text) > 1 {
-				text = append(text, ',')
+	if live.IsObject() {
+		members := owned.members()
+		into = into.open()
+		for key, value := range live.ForEach {
+			if fields := members.find(key.Str); fields.exists() && key.Str != lastAppliedAnnotation {
+				into = project(into.key(key.Raw), value, fields, depth+1)
 			}
-			text = append(text, project(item, fields, depth+1)...)
-		})
-		return append(text, ']')
+		}
+		return into.close()
 	}
-	var result object
-	for key, value := range live.ForEach {
-		if fields := owned.field(key.Str); fields.exists() && key.Str != lastAppliedAnnotation {
-			result.add(key.Str, project(value, fields, depth+1))
+	items, merged := owned.items(live.Array())
+	if !merged {
+		return append(into, live.Raw...)
+	}
+	into = append(into, '[')
+	for item, fields := range items {
+		if into[len(into)-1] != '[' {
+			into = append(into, ',')
+		}
+		into = project(into, item, fields, depth+1)
+	}
+	return append(into, ']')
+}
+
+// source is where a shape is read from.
+type source int
+
+const (
+	// applied is the last-applied annotation of dynamic apply.
+	applied source = iota
+	// managed is the managedFields of server-side apply.
+	managed
+	// unrecorded is for an object that came with neither: all of it is kept.
+	unrecorded
+)
+
+// shape names the fields that we own in one value.
+type shape struct {
+	source source
+	text   string
+}
+
+func (s shape) exists() bool { return s.text != "" || s.source == unrecorded }
+
+// covers tells at a glance that a value is ours with all that is in it.
+func (s shape) covers(live gjson.Result) bool {
+	if s.source == managed {
+		return strings.Trim(s.text, "{} \t\r\n") == ""
+	}
+	return s.text == live.Raw
+}
+
+// memberShapes are the shapes of an object's members, sorted by name.
+type memberShapes struct {
+	source source
+	list   [][2]string
+}
+
+func (s shape) members() memberShapes {
+	m := memberShapes{s.source, make([][2]string, 0, 8)}
+	for key, value := range gjson.Parse(s.text).ForEach {
+		if name, isField := strings.CutPrefix(key.Str, "f:"); s.source == managed && isField {
+			m.list = append(m.list, [2]string{name, value.Raw})
+		} else if s.source == applied {
+			m.list = append(m.list, [2]string{key.Str, value.Raw})
 		}
 	}
-	return result.close()
+	slices.SortFunc(m.list, func(a, b [2]string) int { return strings.Compare(a[0], b[0]) })
+	return m
 }
 
-// appliedShape is read from the last-applied annotation of dynamic apply.
-type appliedShape struct{ gjson.Result }
-
-func (s appliedShape) exists() bool            { return s.Exists() }
-func (s appliedShape) field(name string) shape { return appliedShape{member(s.Result, name)} }
-
-func (s appliedShape) whole(live gjson.Result) bool {
-	return live.IsArray() && s.mergeKey(live) == ""
-}
-
-func (s appliedShape) items(live gjson.Result, yield func(gjson.Result, shape)) {
-	key := s.mergeKey(live)
-	byKey := map[string]gjson.Result{}
-	for _, item := range live.ForEach {
-		byKey[item.Get(key).String()] = item
+func (m memberShapes) find(name string) shape {
+	if i, found := slices.BinarySearchFunc(m.list, name, func(entry [2]string, name string) int { return strings.Compare(entry[0], name) }); found {
+		return shape{m.source, m.list[i][1]}
 	}
-	// In the order that was applied, or the annotation would be written again.
-	for _, applied := range s.ForEach {
-		if item, ok := byKey[applied.Get(key).String()]; ok {
-			delete(byKey, applied.Get(key).String())
-			yield(item, appliedShape{applied})
+	return shape{source: m.source}
+}
+
+// items gives the live items of a list that are ours, or false if the list is one value.
+func (s shape) items(live []gjson.Result) (iter.Seq2[gjson.Result, shape], bool) {
+	record := gjson.Parse(s.text)
+	if s.source == managed {
+		return func(yield func(gjson.Result, shape) bool) {
+			for _, item := range live {
+				for key, fields := range record.ForEach {
+					if selects(key.Str, item) && !yield(item, shape{managed, fields.Raw}) {
+						return
+					}
+				}
+			}
+		}, true
+	}
+	sent := record.Array()
+	key := mergeKey(slices.Concat(live, sent))
+	return func(yield func(gjson.Result, shape) bool) {
+		byKey := make(map[string]gjson.Result, len(live))
+		for _, item := range live {
+			byKey[item.Get(key).String()] = item
 		}
-	}
+		// In the order that was applied, or the annotation would be written again.
+		for _, entry := range sent {
+			id := entry.Get(key).String()
+			if item, ok := byKey[id]; ok && !yield(item, shape{applied, entry.Raw}) {
+				return
+			}
+			delete(byKey, id)
+		}
+	}, key != "" && s.source == applied
 }
 
-func (s appliedShape) mergeKey(live gjson.Result) string {
-	items := append(live.Array(), s.Array()...)
+func mergeKey(items []gjson.Result) string {
 	for _, key := range mergeKeys {
 		if len(items) > 0 && !slices.ContainsFunc(items, func(item gjson.Result) bool { return !item.IsObject() || !item.Get(key).Exists() }) {
 			return key
 		}
 	}
 	return ""
-}
-
-// managedShape is read from the managedFields of server-side apply.
-type managedShape struct{ gjson.Result }
-
-func (s managedShape) exists() bool            { return s.Exists() }
-func (s managedShape) field(name string) shape { return managedShape{member(s.Result, "f:"+name)} }
-
-func (s managedShape) whole(gjson.Result) bool {
-	for range s.ForEach {
-		return false
-	}
-	return true
-}
-
-func (s managedShape) items(live gjson.Result, yield func(gjson.Result, shape)) {
-	for _, item := range live.ForEach {
-		for key, fields := range s.ForEach {
-			if selects(key.Str, item) {
-				yield(item, managedShape{fields})
-				break
-			}
-		}
-	}
 }
 
 // selects tells whether a managedFields key, `k:{"name":"x"}` or `v:"x"`, means this item.
@@ -171,30 +203,4 @@ func selects(key string, item gjson.Result) bool {
 		ok = ok && member(item, name.Str).String() == value.String()
 	}
 	return ok
-}
-
-// everything is the shape of an object that came with no record of its fields.
-type everything struct{}
-
-func (everything) exists() bool                                  { return true }
-func (everything) field(string) shape                            { return everything{} }
-func (everything) whole(live gjson.Result) bool                  { return live.IsArray() }
-func (everything) items(gjson.Result, func(gjson.Result, shape)) {}
-
-// object builds a JSON object from encoded values.
-type object []byte
-
-func (o *object) add(name string, value []byte) {
-	*o = append(*o, ',')
-	*o = append(append(gjson.AppendJSONString(*o, name), ':'), value...)
-}
-
-func (o *object) addString(name, value string) { o.add(name, gjson.AppendJSONString(nil, value)) }
-
-func (o *object) close() []byte {
-	if len(*o) == 0 {
-		return []byte("{}")
-	}
-	(*o)[0] = '{'
-	return append(*o, '}')
 }

@@ -8,7 +8,6 @@ import (
 
 	"github.com/tidwall/gjson"
 	"k8s.io/apimachinery/pkg/types"
-	kjson "k8s.io/apimachinery/pkg/util/json"
 )
 
 // maxObjects bounds the children, and the related objects, of one request.
@@ -61,18 +60,19 @@ func (o *Observed) Controller() (kind, name string, uid types.UID) {
 	return "", "", ""
 }
 
-// Decode fills a typed object. If that fails, the whole request is answered 400.
-func (o *Observed) Decode(into any) { o.decode(o.raw, into) }
+// Decode fills a typed object, but for managedFields and last-applied annotations.
+// If that fails, the whole request is answered 400.
+func (o *Observed) Decode(into any) { o.decode(withoutRecords(gjson.Parse(o.raw)), into) }
 
 // DecodeStatus is Decode for the status alone, and far cheaper.
 func (o *Observed) DecodeStatus(into any) {
 	if o.status.Exists() {
-		o.decode(o.status.Raw, into)
+		o.decode([]byte(o.status.Raw), into)
 	}
 }
 
-func (o *Observed) decode(text string, into any) {
-	if err := unmarshal([]byte(text), into); err != nil {
+func (o *Observed) decode(text []byte, into any) {
+	if err := unmarshal(text, into); err != nil {
 		o.request.fail("%s is not valid: %.300s", o, err)
 	}
 }
@@ -87,11 +87,6 @@ func describe(kind, namespace, name string) string {
 	}
 	return kind + " " + namespace + "/" + name
 }
-
-// unmarshal matches names by exact case, as the API server does.
-func unmarshal(text []byte, into any) error { return kjson.Unmarshal(text, into) }
-
-func member(object gjson.Result, key string) gjson.Result { return object.Get(gjson.Escape(key)) }
 
 type objectKey struct{ group, namespace, name string }
 

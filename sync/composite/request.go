@@ -48,10 +48,11 @@ func badRequest(format string, args ...any) error {
 // parse decodes the parent and finds the children. Most of a request is the
 // controller, managedFields and last-applied text, which is only skipped over.
 func (c *Controller) parse(body []byte, settings *pod.Settings, now time.Time) (*Request, error) {
-	if !json.Valid(body) {
+	text := unsafe.String(unsafe.SliceData(body), len(body)) //nolint:gosec // read only; saves a copy of up to 32 MiB
+	if !valid(text) {
 		return nil, badRequest("the body is not JSON: %v", json.Unmarshal(body, &struct{}{}))
 	}
-	document := gjson.Parse(unsafe.String(unsafe.SliceData(body), len(body))) //nolint:gosec // read only; saves a copy of up to 32 MiB
+	document := gjson.Parse(text)
 	if !document.IsObject() {
 		return nil, badRequest("the body must be a JSON object with parent and children")
 	}
@@ -96,7 +97,7 @@ func (r *Request) parseParent(parent gjson.Result) error {
 		return badRequest("parent has apiVersion %.80q and kind %.80q, but this hook serves %s %s", version, kind, want.APIVersion, want.Kind)
 	}
 	var err error
-	if r.parent, err = r.controller.decode([]byte(parent.Raw)); err != nil {
+	if r.parent, err = r.controller.decode(withoutRecords(parent)); err != nil {
 		return badRequest("parent is not a valid %s: %.300s", want.Kind, err)
 	}
 	r.Parent = r.parent.meta

@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/semaphore"
@@ -27,6 +28,8 @@ var (
 	errBusy     = &refusal{http.StatusTooManyRequests, "too many requests at once; try again"}
 )
 
+var smallBuffers = sync.Pool{New: func() any { return new([smallBody + 1]byte) }}
+
 type bodies struct{ inFlight, large *semaphore.Weighted }
 
 func newBodies() *bodies {
@@ -42,7 +45,9 @@ func (b *bodies) read(r *http.Request) (body []byte, release func(), err error) 
 		return nil, nil, errBusy
 	}
 	var held int64
+	small := smallBuffers.Get().(*[smallBody + 1]byte) //nolint:errcheck // the pool holds nothing else
 	free := func() {
+		smallBuffers.Put(small)
 		b.large.Release(held)
 		b.inFlight.Release(1)
 	}
@@ -57,7 +62,7 @@ func (b *bodies) read(r *http.Request) (body []byte, release func(), err error) 
 		size = maxBody
 	}
 	// A client must really send the small part before it gets a share of the large budget.
-	body, err = fill(r.Body, make([]byte, 0, min(size, smallBody)+1))
+	body, err = fill(r.Body, small[:0])
 	if err != nil || len(body) <= smallBody {
 		return body, free, err
 	}
