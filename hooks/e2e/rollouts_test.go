@@ -58,8 +58,8 @@ func TestRolloutManagerLife(t *testing.T) {
 			before := kubetest.Get[object](t, namespace, ref)
 			kubetest.Kubectl(t, "patch", "-n", namespace, ref, "--type=json", "-p", patch)
 			kubetest.Eventually(t, func() error {
-				if now := kubetest.Get[object](t, namespace, ref); !equality.Semantic.DeepEqual(before, now) {
-					return fmt.Errorf("%s is %v", ref, now)
+				if now, err := kubetest.Find[object](namespace, ref); !equality.Semantic.DeepEqual(before, now) {
+					return cmp.Or(err, fmt.Errorf("%s is %v", ref, now))
 				}
 				return nil
 			})
@@ -169,12 +169,16 @@ func TestRolloutManagerConflicts(t *testing.T) {
 	foreign := kubetest.Get[appsv1.Deployment](t, namespace, rolloutsDeployment)
 	assert.Empty(t, foreign.OwnerReferences)
 	assert.EqualValues(t, 1, foreign.Generation)
+	kubetest.Kubectl(t, "create", "serviceaccount", "-n", namespace, "argo-rollouts")
 	kubetest.Kubectl(t, "delete", "-n", namespace, rolloutsDeployment)
-	kubetest.AwaitReason(t, namespace, rolloutsManager, v1alpha1.ReasonReady)
+	kubetest.RequireQuiet(t, namespace, rolloutsManager)
+	assert.Contains(t, kubetest.AwaitReason(t, namespace, rolloutsManager, v1alpha1.ReasonConflict), "ServiceAccount")
+	rolloutsReach(t, namespace, `{pod: {serviceAccountName: argo-rollouts}}`)
+	assert.Empty(t, kubetest.Get[corev1.ServiceAccount](t, namespace, "serviceaccounts/argo-rollouts").OwnerReferences)
 
 	const younger = "rolloutmanagers.davit.dev/another"
 	before := kubetest.Get[appsv1.Deployment](t, namespace, rolloutsDeployment)
-	rolloutsApply(t, namespace, "another", `{extraCommandArgs: [--loglevel=warn]}`)
+	rolloutsApply(t, namespace, "another", `{pod: {serviceAccountName: argo-rollouts}, extraCommandArgs: [--loglevel=warn]}`)
 	assert.Contains(t, kubetest.AwaitReason(t, namespace, younger, v1alpha1.ReasonConflict), namespace+"/main")
 	kubetest.RequireQuiet(t, namespace, younger)
 	assert.Equal(t, before, kubetest.Get[appsv1.Deployment](t, namespace, rolloutsDeployment))

@@ -6,6 +6,3 @@ func (o *Observed) DecodeSpec(into any) {
 		o.decode([]byte(o.spec.Raw), into)
 	}
 }
-
-// KindOf is the kind of a desired child.
-func KindOf(child Object) string { return resourceOf(child).Kind }

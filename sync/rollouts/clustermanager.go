@@ -46,25 +46,18 @@ func namespaceOf(m *v1alpha1.ClusterRolloutManager) string {
 	return cmp.Or(m.Spec.Namespace, controllerName)
 }
 
-// clusterManagerRelated can afford a rule for every name, since there is one parent.
 func clusterManagerRelated(m *v1alpha1.ClusterRolloutManager, settings *pod.Settings) []composite.Rule {
 	namespace := namespaceOf(m)
 	roles := []string{controllerName}
 	for _, role := range userRoles {
 		roles = append(roles, userRoleName(role.into))
 	}
-	return append(crds.Related(m.Spec.CRDs, settings),
-		managers.Named(""),
-		namespaces.Named("", namespace),
+	return slices.Concat(crds.Related(m.Spec.CRDs, settings), claims(&m.Spec.RolloutManagerSpec, namespace), []composite.Rule{
 		composite.ClusterRoles.Named("", roles...),
 		composite.ClusterRoleBindings.Named("", controllerName),
-		composite.ServiceAccounts.Named(namespace, controllerName),
-		composite.Services.Named(namespace, metricsName),
-		composite.Deployments.Named(namespace, controllerName),
-		composite.ConfigMaps.Named(namespace, configName),
-		composite.NetworkPolicies.Named(namespace, networkPolicyName),
-		composite.PodDisruptionBudgets.Named(namespace, controllerName),
-	)
+		managers.Named(""),
+		namespaces.Named("", namespace),
+	})
 }
 
 func clusterManagerPlan(r *composite.Request, m *v1alpha1.ClusterRolloutManager) composite.Plan {

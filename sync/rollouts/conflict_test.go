@@ -1,16 +1,20 @@
 package rollouts
 
 import (
+	"fmt"
+	"slices"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
+	"github.com/davit-dev/davit/sync/composite"
 	"github.com/davit-dev/davit/sync/synctest"
 )
 
@@ -52,6 +56,8 @@ func TestYoungerManagerWaitsForTheOlder(t *testing.T) {
 
 func TestTieGoesToTheFirstName(t *testing.T) {
 	second := managerWorld(t, `{}`)
+	second.Step()
+	second.Remove(second.One("Deployment")) // it was refused, and the other names must be freed
 	first := sibling(second, "a", 0)
 	requireYields(t, second, "RolloutManager shop/a")
 	ready(first)
@@ -104,7 +110,6 @@ func TestForeignDeploymentIsLeftAlone(t *testing.T) {
 	w := managerWorld(t, `{}`)
 	w.Related = append(w.Related, synctest.Parse(t, foreignDeployment))
 	requireYields(t, w, "deployment/argo-rollouts controller-uid="+string(w.Parent.GetUID()))
-	assert.Contains(t, w.Step().Message(), "serviceaccount/argo-rollouts")
 
 	w.Related[0].SetOwnerReferences([]metav1.OwnerReference{{Kind: "RolloutManager", Name: "upstream", UID: "1", Controller: new(true)}})
 	requireYields(t, w, "--cascade=orphan")
@@ -118,4 +123,45 @@ func TestAdoptedDeploymentKeepsItsSelector(t *testing.T) {
 	assert.Equal(t, before, spec.Selector)
 	assert.Equal(t, map[string]string{nameLabel: "theirs", "team": "old", "tier": "a"}, spec.Template.Labels)
 	assert.Equal(t, map[string]string{nameLabel: "theirs"}, synctest.As[corev1.Service](t, w.One("Service")).Spec.Selector)
+}
+
+func TestNoFixedNameIsTakenFromItsOwner(t *testing.T) {
+	const spec = `{ha: {enabled: true}, networkPolicy: {}, plugins: {step: [{name: a/b, location: "file:///b"}]}}`
+	for _, w := range []*synctest.World{ready(managerWorld(t, spec)), ready(clusterWorld(t, spec))} {
+		customization, err := w.Controller.Customize(w.Request(), w.Settings)
+		require.NoError(t, err)
+		children, related := w.Children, w.Related
+		for _, child := range children {
+			if child.GetNamespace() == w.Settings.Namespace {
+				continue // the CRD Job's, whose names are derived
+			}
+			t.Run(fmt.Sprint(w.Parent.GetKind(), "/", child.GetKind(), "/", child.GetName()), func(t *testing.T) {
+				kind := w.Controller.Children[slices.IndexFunc(w.Controller.Children, func(r composite.Resource) bool { return r.Kind == child.GetKind() })]
+				assert.True(t, slices.ContainsFunc(customization.Rules, func(rule composite.Rule) bool {
+					return rule.Resource == kind.Plural && rule.Namespace == child.GetNamespace() && slices.Contains(rule.Names, child.GetName())
+				}), "no rule names it")
+				w.Children, w.Related = slices.Clone(children), append(slices.Clone(related), child)
+				w.Remove(child)
+				answer := w.Ask()
+				assert.Equal(t, v1alpha1.ReasonConflict, answer.Reason())
+				assert.ElementsMatch(t, keysOf(w.Children), keysOf(answer.Children))
+			})
+		}
+	}
+}
+
+func TestBindingThatAnUpdateCannotMendIsReplaced(t *testing.T) {
+	for kind, w := range map[string]*synctest.World{"RoleBinding": managerWorld(t, `{}`), "ClusterRoleBinding": clusterWorld(t, `{}`)} {
+		want := synctest.As[rbacv1.RoleBinding](t, ready(w).One(kind))
+		for field, value := range map[string]any{
+			"subjects": append(want.Subjects, rbacv1.Subject{Kind: rbacv1.UserKind, Name: "guest"}),
+			"roleRef":  rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "ClusterRole", Name: "admin"},
+		} {
+			w.Set(w.One(kind), value, field)
+			assert.Empty(t, synctest.OfKind(w.Step().Children, kind), field)
+			got := synctest.As[rbacv1.RoleBinding](t, ready(w).One(kind))
+			assert.Equal(t, want.Subjects, got.Subjects)
+			assert.Equal(t, want.RoleRef, got.RoleRef)
+		}
+	}
 }

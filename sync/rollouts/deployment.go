@@ -29,9 +29,8 @@ const (
 )
 
 func (in *installation) deployment(config map[string]string) *appsv1.Deployment {
-	selector, selected := in.selector()
 	spec := pod.Spec{
-		Labels:         pod.Merge(in.AdditionalMetadata.Labels, selected),
+		Labels:         pod.Merge(in.AdditionalMetadata.Labels, in.podLabels),
 		Annotations:    pod.Merge(in.AdditionalMetadata.Annotations),
 		Containers:     []corev1.Container{in.container()},
 		ServiceAccount: controllerName,
@@ -57,7 +56,7 @@ func (in *installation) deployment(config map[string]string) *appsv1.Deployment 
 		ObjectMeta: in.meta(in.namespace, controllerName),
 		Spec: appsv1.DeploymentSpec{
 			Replicas: &replicas,
-			Selector: selector,
+			Selector: in.selector,
 			Strategy: appsv1.DeploymentStrategy{
 				Type:          appsv1.RollingUpdateDeploymentStrategyType,
 				RollingUpdate: &appsv1.RollingUpdateDeployment{MaxUnavailable: &unavailable},

@@ -21,23 +21,6 @@ func envOf(text string) []corev1.EnvVar {
 	return env
 }
 
-func TestMisplacedEnv(t *testing.T) {
-	for _, c := range []struct{ live, desired, want string }{
-		{"", "A B=$(A)", ""},
-		{"A B", "NEW A B=$(A)", ""},
-		{"A", "A NEW=$(A) MORE=$(NEW)", ""},
-		{"B", "A B=$(A)", "B"},
-		{"B A", "A B=$(A)$(A)", "B"},
-		{"B C D", "A B=$(A) C=x$(B) D", "B C"},
-		{"B", "A B=$$(A)", ""},
-		{"B", "A B=$$$(A)", "B"},
-		{"B", "B=$(A) A", ""},
-		{"B", "B=$(B)$(UNKNOWN)$(", ""},
-	} {
-		assert.Equal(t, c.want, strings.Join(misplacedEnv(envOf(c.live), envOf(c.desired)), " "), "%+v", c)
-	}
-}
-
 func TestEnvIsMovedWhileNoPodCanStart(t *testing.T) {
 	w := ready(managerWorld(t, `{env: [{name: URL, value: x}]}`))
 	w.SetSpec(envOf("HOST=h URL=$(HOST)"), "env")
@@ -67,5 +50,5 @@ func TestEnvIsMovedWhileNoPodCanStart(t *testing.T) {
 	liveEnv("HOST=h")
 	w.Step()
 	expect("HOST=h URL=$(HOST)", false)
-	assert.NotContains(t, deploymentOf(w).Annotations, reorderAnnotation)
+	assert.NotContains(t, deploymentOf(w).Annotations, "davit.dev/env-reorder")
 }

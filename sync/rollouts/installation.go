@@ -6,7 +6,6 @@ package rollouts
 import (
 	"cmp"
 
-	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
@@ -33,8 +32,8 @@ type installation struct {
 	namespace   string
 	clusterWide bool
 	command     commandLine
-	// live is the observed Deployment, or nil.
-	live *liveDeployment
+	selector    *metav1.LabelSelector
+	podLabels   map[string]string
 }
 
 func newInstallation(r *composite.Request, spec *v1alpha1.RolloutManagerSpec, namespace string, clusterWide bool) (*installation, error) {
@@ -44,7 +43,7 @@ func newInstallation(r *composite.Request, spec *v1alpha1.RolloutManagerSpec, na
 		return nil, err
 	}
 	in.command = command
-	in.live = readDeployment(r.Child(composite.Deployments, namespace, controllerName))
+	in.selector, in.podLabels = selectorOf(r.Child(composite.Deployments, namespace, controllerName))
 	return in, nil
 }
 
@@ -52,6 +51,13 @@ func newInstallation(r *composite.Request, spec *v1alpha1.RolloutManagerSpec, na
 // each further stage would cost a sync and a write of status.
 func (in *installation) stage(r *composite.Request) composite.Stage {
 	stage := composite.Stage{Name: "controller", Children: append(in.rights(), in.metricsService())}
+	binding := in.binding()
+	if observed := r.ChildOf(binding); in.strays(observed) {
+		stage.Drop = append(stage.Drop, observed)
+		stage.Outcome = composite.Waiting(v1alpha1.ReasonProgressing, "Replacing %s, which has another subject or role.", observed)
+	} else {
+		stage.Children = append(stage.Children, binding)
+	}
 	if wantsNetworkPolicy(in.RolloutManagerSpec) {
 		stage.Children = append(stage.Children, in.networkPolicy())
 	}
@@ -64,20 +70,38 @@ func (in *installation) stage(r *composite.Request) composite.Stage {
 		stage.Children = append(stage.Children, in.configMap(config))
 		stage.Hint = "A plugin that cannot be fetched, or whose sha256 differs, stops the controller."
 		if !r.Preview && !holds(r.Child(composite.ConfigMaps, in.namespace, configName), config) {
-			stage.Outcome = pause(deployment, "Waiting for ConfigMap "+configName+": the controller reads its plugins only at start.")
+			// Paused, it takes the new template but starts no pod with the old plugins.
+			deployment.Spec.Paused = true
+			stage.Outcome = composite.Waiting(v1alpha1.ReasonProgressing, "Waiting for ConfigMap %s: the controller reads its plugins only at start.", configName)
 		}
 	}
-	if reordering := in.orderEnv(deployment); !reordering.Done() {
+	if reordering := r.OrderEnv(deployment); !reordering.Done() {
 		stage.Outcome = reordering
 	}
 	stage.Children = append(stage.Children, deployment)
 	return stage
 }
 
-// pause lets a Deployment take a template that no pod should run yet.
-func pause(deployment *appsv1.Deployment, why string) composite.Outcome {
-	deployment.Spec.Paused = true
-	return composite.Waiting(v1alpha1.ReasonProgressing, "%s", why)
+// claims asks for whatever holds the names of the objects that both kinds have, so
+// that none is taken from its owner. Each rule has a price, so only those in use.
+func claims(spec *v1alpha1.RolloutManagerSpec, namespace string) []composite.Rule {
+	rules := []composite.Rule{
+		composite.Deployments.Named(namespace, controllerName),
+		composite.Services.Named(namespace, metricsName),
+	}
+	if spec.Pod.ServiceAccountName == "" {
+		rules = append(rules, composite.ServiceAccounts.Named(namespace, controllerName))
+	}
+	if hasPlugins(spec.Plugins) {
+		rules = append(rules, composite.ConfigMaps.Named(namespace, configName))
+	}
+	if wantsNetworkPolicy(spec) {
+		rules = append(rules, composite.NetworkPolicies.Named(namespace, networkPolicyName))
+	}
+	if spec.HA.Enabled {
+		rules = append(rules, composite.PodDisruptionBudgets.Named(namespace, controllerName))
+	}
+	return rules
 }
 
 // meta is the metadata of one of the controller's objects. An empty namespace

@@ -40,15 +40,12 @@ func managerController() *composite.Controller {
 }
 
 func managerRelated(m *v1alpha1.RolloutManager, _ *pod.Settings) []composite.Rule {
-	rules := []composite.Rule{
-		composite.Deployments.Named(m.Namespace, controllerName),
+	return append(claims(&m.Spec, m.Namespace),
+		composite.Roles.Named(m.Namespace, controllerName),
+		composite.RoleBindings.Named(m.Namespace, controllerName),
 		managers.Named(m.Namespace),
 		clusterManagers.Named(""),
-	}
-	if hasPlugins(m.Spec.Plugins) {
-		rules = append(rules, composite.ConfigMaps.Named(m.Namespace, configName))
-	}
-	return rules
+	)
 }
 
 func managerPlan(r *composite.Request, m *v1alpha1.RolloutManager) composite.Plan {
@@ -62,18 +59,13 @@ func managerPlan(r *composite.Request, m *v1alpha1.RolloutManager) composite.Pla
 	if older := olderClusterManager(r); older != nil {
 		return refuse(yield(older.String()))
 	}
-	switch older, running := olderSibling(r, m); {
-	case running:
-		// Two that were created at once can share out the names. The one without
-		// the Deployment answers no children, which frees them for the other.
+	switch older, release := olderSibling(r, m); {
+	case release:
 		return composite.Plan{Stages: []composite.Stage{{Name: "controller", Outcome: yield(older.String())}}}
 	case older != nil:
 		return refuse(yield(older.String()))
 	}
 	stage := in.stage(r)
-	if conflict := in.occupied(r, stage.Children); !conflict.Done() {
-		return refuse(conflict)
-	}
 	stage.Hint += " If Argo Rollouts' CRDs are missing, run: davit crds ensure rollouts."
 	return composite.Plan{
 		Stages: []composite.Stage{stage},

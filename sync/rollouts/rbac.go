@@ -72,17 +72,10 @@ func (in *installation) rights() []composite.Object {
 		objects = append(objects, &corev1.ServiceAccount{ObjectMeta: in.meta(in.namespace, controllerName)})
 	}
 	rules := slices.Concat(controllerRules, in.ExtraRules)
-	subjects := []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: in.namespace, Name: cmp.Or(in.Pod.ServiceAccountName, controllerName)}}
 	if !in.clusterWide {
-		return append(objects,
-			&rbacv1.Role{ObjectMeta: in.meta(in.namespace, controllerName), Rules: rules},
-			&rbacv1.RoleBinding{ObjectMeta: in.meta(in.namespace, controllerName), Subjects: subjects, RoleRef: rbacv1.RoleRef{Kind: "Role", Name: controllerName}},
-		)
+		return append(objects, &rbacv1.Role{ObjectMeta: in.meta(in.namespace, controllerName), Rules: rules})
 	}
-	objects = append(objects,
-		&rbacv1.ClusterRole{ObjectMeta: in.meta("", controllerName), Rules: rules},
-		&rbacv1.ClusterRoleBinding{ObjectMeta: in.meta("", controllerName), Subjects: subjects, RoleRef: rbacv1.RoleRef{Kind: "ClusterRole", Name: controllerName}},
-	)
+	objects = append(objects, &rbacv1.ClusterRole{ObjectMeta: in.meta("", controllerName), Rules: rules})
 	for _, role := range userRoles {
 		meta := in.meta("", userRoleName(role.into))
 		meta.Labels[nameLabel] = meta.Name
@@ -95,3 +88,38 @@ func (in *installation) rights() []composite.Object {
 const aggregationLabel = "rbac.authorization.k8s.io/aggregate-to-"
 
 func userRoleName(into string) string { return controllerName + "-aggregate-to-" + into }
+
+func (in *installation) binding() composite.Object {
+	subjects, role := in.grant()
+	if in.clusterWide {
+		return &rbacv1.ClusterRoleBinding{ObjectMeta: in.meta("", controllerName), Subjects: subjects, RoleRef: role}
+	}
+	return &rbacv1.RoleBinding{ObjectMeta: in.meta(in.namespace, controllerName), Subjects: subjects, RoleRef: role}
+}
+
+func (in *installation) grant() ([]rbacv1.Subject, rbacv1.RoleRef) {
+	role := rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "Role", Name: controllerName}
+	if in.clusterWide {
+		role.Kind = "ClusterRole"
+	}
+	return []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: in.namespace, Name: cmp.Or(in.Pod.ServiceAccountName, controllerName)}}, role
+}
+
+// strays tells whether an observed binding is beyond an update: Metacontroller
+// keeps the subjects that others add, and a binding's role cannot change.
+func (in *installation) strays(observed *composite.Observed) bool {
+	if observed == nil {
+		return false
+	}
+	var live struct {
+		Subjects []rbacv1.Subject `json:"subjects"`
+		RoleRef  rbacv1.RoleRef   `json:"roleRef"`
+	}
+	observed.Decode(&live)
+	subjects, role := in.grant()
+	return live.RoleRef != role || slices.ContainsFunc(live.Subjects, func(s rbacv1.Subject) bool {
+		// In a RoleBinding, an account with no namespace is one of the binding's own.
+		s.Namespace = cmp.Or(s.Namespace, observed.Namespace)
+		return s != subjects[0]
+	})
+}

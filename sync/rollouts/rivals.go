@@ -36,9 +36,10 @@ func olderManagers(r *composite.Request) []*composite.Observed {
 }
 
 // olderSibling returns the RolloutManager of the same namespace that parent yields
-// to, or nil, and whether that one has the Deployment. Having it counts above age,
-// so that a running controller is never disturbed.
-func olderSibling(r *composite.Request, parent *v1alpha1.RolloutManager) (older *composite.Observed, running bool) {
+// to, or nil. Having the Deployment counts above age, so that a running controller
+// is never disturbed. Two that were created at once can share out the other names,
+// so parent must release its children, unless a stranger's Deployment may use them.
+func olderSibling(r *composite.Request, parent *v1alpha1.RolloutManager) (older *composite.Observed, release bool) {
 	if r.Child(composite.Deployments, parent.Namespace, controllerName) != nil {
 		return nil, false
 	}
@@ -59,7 +60,7 @@ func olderSibling(r *composite.Request, parent *v1alpha1.RolloutManager) (older 
 			older, first = other, rank
 		}
 	}
-	return older, false
+	return older, older != nil && deployment == nil
 }
 
 type seniority struct {
