@@ -28,7 +28,7 @@ func main() {
 	flag.StringVar(&r.out, "out", "dist", "the `folder` to write to")
 	platforms := flag.String("platforms", "linux/amd64,linux/arm64,darwin/amd64,darwin/arm64,windows/amd64", "comma-separated os/arch `pairs`")
 	flag.Parse()
-	if err := r.build(strings.Split(*platforms, ",")); err != nil {
+	if err := r.build(strings.FieldsFunc(*platforms, func(r rune) bool { return r == ',' })); err != nil {
 		fmt.Fprintln(os.Stderr, "dist:", err)
 		os.Exit(1)
 	}
