@@ -134,7 +134,7 @@ alerts: {enabled: true}`)
 
 func TestInstallChartRefusesMistakes(t *testing.T) {
 	for values, want := range map[string]string{
-		"replicaCount: 3":                                "replicaCount",
+		"replicaCount: 3": "replicaCount",
 		"image: {repository: 'example.com/davit:v1'}":    "repository",
 		"registryMirror: https://mirror.example.com":     "registryMirror",
 		"kinds: {Bucket: false}":                         "kinds.Bucket is unknown: the kinds are",

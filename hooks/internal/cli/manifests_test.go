@@ -146,3 +146,10 @@ func TestRenderAnswersAHookRequest(t *testing.T) {
 	out = command(t, `{"finalizing":true,"parent":`+parent+`}`, "render", "--request", "-", "-o", "json")
 	assert.True(t, out.get("finalized").Bool())
 }
+
+func TestConvertKeepsNotesOutOfItsOutput(t *testing.T) {
+	out := command(t, "{apiVersion: argoproj.io/v1alpha1, kind: RolloutManager, metadata: {name: m}, spec: {namespaceScoped: true}}", "convert", "-f", "-")
+	require.Zero(t, out.code, out.stderr)
+	assert.Contains(t, out.stderr, "note: <stdin>:1: document 1 (RolloutManager m): spec.version: not pinned")
+	assert.True(t, command(t, out.stdout, "render", "-f", "-", "-o", "json").get(`items.#(kind=="Deployment")`).Exists())
+}

@@ -74,8 +74,9 @@ func (r *release) chart() error {
 	}
 	at := slices.IndexFunc(entries, func(e entry) bool { return e.name == "davit/Chart.yaml" })
 	entries[at].data = []byte(strings.NewReplacer(
-		"\nversion: 0.0.0-dev\n", "\nversion: "+chartVersion(r.version)+"\n",
-		"\nappVersion: dev\n", "\nappVersion: \""+r.version+"\"\n",
+		"version: 0.0.0-dev", "version: "+chartVersion(r.version),
+		"appVersion: dev", `appVersion: "`+r.version+`"`,
+		"# `make dist` sets the versions and the image.\n", "",
 		placeholder, r.image,
 	).Replace(string(entries[at].data)))
 	return r.archive("davit-"+chartVersion(r.version)+".tgz", writeTar, entries)

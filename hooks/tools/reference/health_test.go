@@ -82,7 +82,9 @@ func TestHealthFollowsEveryFixture(t *testing.T) {
 			require.NoError(t, err)
 			return text
 		}
-		holds := func(condition string) bool { return status.Get(`conditions.#(type=="`+condition+`").status`).Str == "True" }
+		holds := func(condition string) bool {
+			return status.Get(`conditions.#(type=="`+condition+`").status`).Str == "True"
+		}
 		wantArgoCD, wantStatus := "Progressing", kstatus.InProgressStatus
 		if holds("Ready") {
 			wantArgoCD, wantStatus = "Healthy", kstatus.CurrentStatus
