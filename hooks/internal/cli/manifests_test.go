@@ -131,8 +131,8 @@ func TestRenderNamesTheChildrenThatASyncWouldDelete(t *testing.T) {
 func TestRenderShowsSyncTheRelatedObjects(t *testing.T) {
 	manager := "{apiVersion: davit.dev/v1alpha1, kind: RolloutManager, metadata: {name: m, namespace: shop, uid: u1}}"
 	for namespace, want := range map[string]string{"shop": "Conflict", "elsewhere": "Progressing"} {
-		account := tempFile(t, "{apiVersion: v1, kind: ServiceAccount, metadata: {name: argo-rollouts, namespace: "+namespace+"}}")
-		out := command(t, manager, "render", "-f", "-", "--observed", account, "-o", "json")
+		foreign := tempFile(t, "{apiVersion: apps/v1, kind: Deployment, metadata: {name: argo-rollouts, namespace: "+namespace+"}}")
+		out := command(t, manager, "render", "-f", "-", "--observed", foreign, "-o", "json")
 		assert.Equal(t, want, out.get(`items.0.status.conditions.#(type=="Ready").reason`).Str, out.stderr)
 	}
 }

@@ -26,8 +26,8 @@ func (c *conversion) rolloutManager(defaultNamespace string) error {
 	case false, nil:
 		namespace := cmp.Or(c.source.Namespace, defaultNamespace)
 		if namespace == "" {
-			return c.source.Errorf("metadata.namespace", "without namespaceScoped: true this manager is cluster-wide, "+
-				"and a %s must name the namespace to run in; set this field, or pass --namespace", clusterKind)
+			namespace = "argo-rollouts"
+			c.note("metadata.namespace", "absent, so %s is assumed; if upstream's controller runs elsewhere, pass --namespace, or a second one will start", namespace)
 		}
 		c.kind = clusterKind
 		c.set("cluster", "metadata", "name")
