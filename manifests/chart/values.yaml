@@ -81,6 +81,7 @@ podAnnotations: {}
 
 # These two need the Prometheus operator's CRDs.
 serviceMonitor:
+  # For the hook server, and for the Argo Rollouts controllers that davit runs.
   enabled: false
   labels: {}
 alerts:

@@ -59,6 +59,14 @@ func TestStatusDrawsATreeWithLastWords(t *testing.T) {
 	}
 }
 
+func TestStatusShowsWhatARunningWorkerWaitsFor(t *testing.T) {
+	s := failingBucket(t)
+	s.texts["/pods/harbor-1-x/log"] = "waiting for the server\n"
+	s.set("Pod", "harbor-1-x", "spec", "{restartPolicy: Never, containers: [{name: init-minio}]}")
+	s.set("Pod", "harbor-1-x", "status", `{phase: Running, conditions: [{type: Ready, status: "True"}]}`)
+	assert.Contains(t, s.run("status").stdout, "Pod harbor-1-x  Running\n│        waiting for the server\n")
+}
+
 func TestStatusShowsWhatATenantMayRead(t *testing.T) {
 	s := failingBucket(t)
 	for _, end := range []string{"/log", "/events", "/operatorinstalls"} {

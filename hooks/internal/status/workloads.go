@@ -100,6 +100,11 @@ func (s *snapshot) pod(node *Node, pod *corev1.Pod) {
 		return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
 	}))
 	if *node.Ready {
+		// A worker may wait for minutes, and only its log says for what.
+		if pod.Status.Phase == corev1.PodRunning && pod.Spec.RestartPolicy == corev1.RestartPolicyNever {
+			line, _ := s.client.Log(s.ctx, pod.Namespace, pod.Name, pod.Spec.Containers[0].Name, false, 1)
+			node.Message = strings.TrimSpace(line)
+		}
 		return
 	}
 	trouble := cluster.PodTrouble(pod)

@@ -49,7 +49,8 @@ func copyIntoChart() error {
 		return err
 	}
 	for pattern, folder := range map[string]string{
-		"crds/*.yaml": "crds", "controllers/*.yaml": "controllers", "deploy/admission.yaml": "", "deploy/roles.yaml": "", "keep.yaml": "",
+		"crds/*.yaml": "crds", "controllers/*.yaml": "controllers",
+		"deploy/admission.yaml": "", "deploy/roles.yaml": "", "keep.yaml": "", "monitoring/rollouts-servicemonitor.yaml": "",
 	} {
 		sources, err := filepath.Glob(filepath.Join("manifests", pattern))
 		if err != nil {

@@ -23,6 +23,10 @@ spec:
           {{- end }}
             key: ca.crt
       {{- end }}
+---
+{{- $rollouts := .Files.Get "files/rollouts-servicemonitor.yaml" | fromYaml }}
+{{- $_ := merge $rollouts.metadata (dict "namespace" .Release.Namespace) (pick .Values.serviceMonitor "labels") }}
+{{ toYaml $rollouts }}
 {{- with .Values.tls.caBundle }}
 ---
 apiVersion: v1
