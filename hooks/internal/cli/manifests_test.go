@@ -54,7 +54,7 @@ func TestRenderPrintsChildrenWithTheServersSettings(t *testing.T) {
 }
 
 func TestRenderGivesAnEmptyListForOtherKinds(t *testing.T) {
-	out := command(t, "{apiVersion: v1, kind: Secret}", "render", "-f", "-", "-o", "json")
+	out := command(t, "{apiVersion: minio.dev/v1alpha1, kind: Bucket}", "render", "-f", "-", "-o", "json")
 	assert.Zero(t, out.code)
 	assert.JSONEq(t, `{"apiVersion":"v1","kind":"List","items":[]}`, out.stdout)
 	assert.Contains(t, out.stderr, "none of davit's resources")

@@ -43,6 +43,7 @@ func Convert(docs []manifest.Document, namespace string) (Result, error) {
 			c.argoCD()
 			fallthrough
 		default:
+			errs = append(errs, misspelt(doc))
 			result.Documents, result.Notes = append(result.Documents, doc), append(result.Notes, c.notes...)
 			continue
 		}
@@ -64,6 +65,19 @@ func Convert(docs []manifest.Document, namespace string) (Result, error) {
 		return Result{}, err
 	}
 	return result, nil
+}
+
+// misspelt keeps a slip in apiVersion or kind from passing a document through unconverted.
+func misspelt(doc manifest.Document) error {
+	for _, kind := range []string{"ArgoCDExport", "RolloutManager"} {
+		if doc.Group() == upstreamGroup && manifest.Misspells(doc.Kind, kind) {
+			return doc.Errorf("kind", "unknown kind; did you mean %q?", kind)
+		}
+		if doc.Kind == kind && manifest.Misspells(doc.Group(), upstreamGroup) {
+			return doc.Errorf("apiVersion", "unknown group; did you mean %q?", upstreamGroup)
+		}
+	}
+	return nil
 }
 
 // conversion gathers the changes to one document.

@@ -119,7 +119,7 @@ status: {phase: Available, rolloutController: Available}`,
 }
 
 func TestOtherDocumentsPassThrough(t *testing.T) {
-	const input = "---\n# Hands off.\nkind:    ArgoCD\napiVersion: argoproj.io/v1beta1\nspec: {import: {name: nightly}}\n---\napiVersion: v1\nkind: ConfigMap\ndata: {a: 1, a: 2}\n"
+	const input = "---\n# Hands off.\nkind:    ArgoCD\napiVersion: argoproj.io/v1beta1\nspec: {import: {name: nightly}}\n---\napiVersion: argoproj.io/v1alpha1\nkind: Rollout\ndata: {a: 1, a: 2}\n"
 	output, notes, err := run(t, input, "")
 	require.NoError(t, err)
 	assert.Equal(t, input, output)
@@ -138,6 +138,8 @@ func TestFaultsAreNamedAtTheirSource(t *testing.T) {
 		wide + "spec: {namespaceScoped: true, Version: v1}":             `spec.Version: unknown field; did you mean "version"?`,
 		wide + "spec:\n  version: a\n  version: b":                      "<stdin>:6: document 1 (RolloutManager m): spec.version: duplicate field",
 		wide + "spec: {namespaceScope: true}":                           `spec.namespaceScope: unknown field; did you mean "namespaceScoped"?`,
+		strings.Replace(wide, "Rollout", "Rollouts", 1):                 `kind: unknown kind; did you mean "RolloutManager"?`,
+		strings.Replace(wide, "proj.", "prj.", 1):                       `apiVersion: unknown group; did you mean "argoproj.io"?`,
 		wide + "spec: [a]":                                              "spec must be a mapping",
 		export + "metadata: {name: e}\nspec:\n  shedule: daily":         `<stdin>:5: document 1 (ArgoCDExport e): spec.shedule: unknown field; did you mean "schedule"?`,
 		export + "metadata: {name: e}\nspec: {schedule: 5}":             "spec.schedule: must be a string",

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"unicode"
 
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
 )
@@ -63,7 +64,13 @@ func (d Document) Locate(path string) string {
 	if path != "" {
 		where += ": " + path
 	}
-	return where
+	// A name or a key may hold anything, and this goes to a terminal.
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) {
+			return unicode.ReplacementChar
+		}
+		return r
+	}, where)
 }
 
 // line finds the field or, if it is absent, the nearest one around it.

@@ -30,6 +30,12 @@ func Nearest(word string, names []string) (string, bool) {
 	return best, best != ""
 }
 
+// Misspells tells whether word is name with a small slip, and so hardly the name of something else.
+func Misspells(word, name string) bool {
+	limit := min(3, len(name)/4)
+	return word != name && len(word) <= len(name)+limit && distance(strings.ToLower(word), strings.ToLower(name)) <= limit
+}
+
 // distance counts the insertions, deletions, changes and swaps that turn a into b.
 func distance(a, b string) int {
 	rows := make([][]int, len(a)+1)

@@ -132,6 +132,10 @@ func objects(doc Document) ([]Document, error) {
 		name  string
 		value *string
 	}{{"apiVersion", &doc.APIVersion}, {"kind", &doc.Kind}} {
+		// The last one would win, and the object before it vanish.
+		if slices.Contains(doc.duplicates, doc.item+head.name) {
+			return nil, doc.Errorf(head.name, "duplicate field; keep one, or put a line with --- between two objects")
+		}
 		if json.Unmarshal(fields[head.name], head.value) == nil && *head.value != "" {
 			continue
 		}
@@ -141,7 +145,7 @@ func objects(doc Document) ([]Document, error) {
 		return nil, doc.Errorf(head.name, "every object needs this field, as a string")
 	}
 
-	if fields["items"] == nil || !strings.HasSuffix(doc.Kind, "List") {
+	if fields["items"] == nil || !strings.HasSuffix(doc.Kind, "List") && !Misspells(doc.Kind, "List") {
 		var meta struct{ Name, Namespace string }
 		// Faulty metadata is for Admit to report, and only in davit's kinds.
 		_ = json.Unmarshal(fields["metadata"], &meta)
@@ -154,7 +158,7 @@ func objects(doc Document) ([]Document, error) {
 	case json.Unmarshal(fields["items"], &items) != nil:
 		return nil, doc.Errorf("items", "must be a list of objects")
 	case slices.Contains(doc.duplicates, doc.item+"items"):
-		return nil, doc.Errorf("items", "duplicate field; put --- between two Lists")
+		return nil, doc.Errorf("items", "duplicate field; keep one")
 	case strings.Count(doc.item, ".") >= maxListDepth:
 		return nil, doc.Errorf("items", "Lists are nested more than %d deep", maxListDepth)
 	}

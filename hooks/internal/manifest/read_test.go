@@ -75,8 +75,12 @@ func TestReadSaysWhereAFileIsFaulty(t *testing.T) {
 		"kind: {{ .Values.kind }}\n":                       "render it first",
 		"  kind: A\n  apiVersion: v1\nspec: {}\n":          "did not find expected <document start>",
 		"{apiVersion: v1, kind: List, items: [{kind: A}]}": "document 1, items[0]: apiVersion: every object needs",
-		"apiVersion: v1\nkind: List\nitems: []\nitems: []": "put --- between two Lists",
-		bomb: "excessive aliasing",
+		"apiVersion: v1\nkind: List\nitems: []\nitems: []": "items: duplicate field",
+		bucket + plainYAML:                                 "<stdin>:9: document 1: apiVersion: duplicate field; keep one, or put a line with --- between two objects",
+		"```yaml\n" + plainYAML + "```":                    "remove Markdown's",
+		"kind:\u00a0A\napiVersion: v1":                     "no-break spaces",
+		"// ours\n{\n\"kind\": \"A\"}":                     "a comment starts with #",
+		bomb:                                               "excessive aliasing",
 	} {
 		_, err := Read("-", strings.NewReader(text))
 		assert.ErrorContains(t, err, want)

@@ -65,8 +65,6 @@ func decode(source []byte, first int) ([]Document, error) {
 	switch {
 	case err == nil:
 		return docs, nil
-	case bytes.Contains(source, []byte("{{")):
-		return nil, fmt.Errorf("%w (if this is a template, render it first)", explainYAML(source, first))
 	case jsonErr != nil && bytes.HasPrefix(bytes.TrimLeft(source, "{ \t\n"), []byte(`"`)):
 		return nil, jsonErr
 	default:
@@ -129,13 +127,27 @@ func decodeYAML(source []byte, first int) ([]Document, error) {
 	return []Document{doc}, nil
 }
 
+// slips are common causes of a syntax error that the parser's words do not reveal.
+var slips = []struct {
+	sign *regexp.Regexp
+	hint string
+}{
+	{regexp.MustCompile(`(?m)^ *\t`), "YAML is indented with spaces, not tabs"},
+	{regexp.MustCompile("(?m)^```"), "remove Markdown's ``` lines"},
+	{regexp.MustCompile(`(?m)^\s*//`), "a comment starts with #, not //"},
+	{regexp.MustCompile("\u00a0"), "the text has no-break spaces; replace them with plain ones"},
+	{regexp.MustCompile(`\{\{`), "if this is a template, render it first"},
+}
+
 // explainYAML parses a faulty document again at its place in the file, so that
 // the parser's line numbers are the file's.
 func explainYAML(source []byte, first int) error {
 	_, err := decodeYAML(append(bytes.Repeat([]byte("\n"), first-1), source...), 1)
 	message := strings.TrimPrefix(fmt.Sprint(err), "yaml: ")
-	if bytes.Contains(source, []byte("\n\t")) {
-		message += " (YAML is indented with spaces, not tabs)"
+	for _, slip := range slips {
+		if slip.sign.Match(source) {
+			return fmt.Errorf("%s (%s)", message, slip.hint)
+		}
 	}
 	return errors.New(message)
 }

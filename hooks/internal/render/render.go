@@ -10,6 +10,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/davit-dev/davit/hooks/internal/manifest"
+	"github.com/davit-dev/davit/sync/api/v1alpha1"
 	"github.com/davit-dev/davit/sync/catalog"
 	"github.com/davit-dev/davit/sync/composite"
 	"github.com/davit-dev/davit/sync/pod"
@@ -106,7 +107,7 @@ func stray(doc manifest.Document) (note string, err error) {
 		return "", nil
 	}
 	parent := catalog.Find(doc.Kind).Parent
-	if _, misspelt := manifest.Nearest(doc.APIVersion, []string{parent.APIVersion}); misspelt {
+	if manifest.Misspells(doc.APIVersion, parent.APIVersion) || doc.APIVersion == v1alpha1.Version {
 		return "", doc.Errorf("apiVersion", "%q is not served; did you mean %q?", doc.APIVersion, parent.APIVersion)
 	}
 	if doc.Group() == "argoproj.io" {
