@@ -96,11 +96,6 @@ var (
 		Fix: "The namespace or a CRD is being deleted. It is created again once it is gone."}
 )
 
-// Failures lists them, for a kind whose own worker also ensures CRDs.
-func Failures() []task.Failure {
-	return []task.Failure{InvalidCRD, SourceUnavailable, ChecksumMismatch, Incompatible, NotEstablished, StillTerminating}
-}
-
 // Digest is the SHA-256 of text or of a download, in hexadecimal.
 func Digest(content []byte) string {
 	sum := sha256.Sum256(content)

@@ -16,8 +16,8 @@ func ReadUsers() rbacv1.PolicyRule {
 	return rule(v1alpha1.Group, UserResources(), nil, "get")
 }
 
-// ClusterRules are the cluster-wide rights that the worker needs for this input.
-func (in Input) ClusterRules() []rbacv1.PolicyRule {
+// clusterRules are the cluster-wide rights that the worker needs for this input.
+func (in Input) clusterRules() []rbacv1.PolicyRule {
 	var rules []rbacv1.PolicyRule
 	if len(in.Sources) > 0 || in.Placeholders != "" {
 		rules = append(rules, ReadUsers(),
@@ -35,8 +35,8 @@ func (in Input) ClusterRules() []rbacv1.PolicyRule {
 	return rules
 }
 
-// Rules are the rights that the worker needs in davit's namespace to read its sources.
-func (in Input) Rules() []rbacv1.PolicyRule {
+// rules are the rights that the worker needs in davit's namespace to read its sources.
+func (in Input) rules() []rbacv1.PolicyRule {
 	var names []string
 	for _, source := range in.Sources {
 		if source.ConfigMap != nil {

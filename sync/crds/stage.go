@@ -82,16 +82,19 @@ func (n Needs) Stage(r *composite.Request, record **v1alpha1.Run) composite.Stag
 		Inputs: []any{n.Namespace, sources},
 		Worker: task.Worker{
 			Command: "crds", Input: input, Deadline: deadline,
-			Failures: append(Failures(), task.Conflict.WithFix("Nothing was written.")),
+			Failures: []task.Failure{
+				InvalidCRD, SourceUnavailable, ChecksumMismatch, Incompatible, NotEstablished, StillTerminating,
+				task.Conflict.WithFix("Nothing was written."),
+			},
 			Pod: pod.Spec{
 				Overrides:  n.Pod,
 				Containers: []corev1.Container{{Name: "worker", Resources: pod.Requests("50m", "128Mi")}},
 			},
 		},
 		Account: &task.Account{Name: name, Labels: n.Labels, Grants: []task.Grant{
-			{Namespace: r.Home(), Rules: append(input.Rules(), report.Rule())},
+			{Namespace: r.Home(), Rules: append(input.rules(), report.Rule())},
 		}},
-		WhileRunning: []task.Grant{{Rules: input.ClusterRules()}},
+		WhileRunning: []task.Grant{{Rules: input.clusterRules()}},
 		Needs:        []composite.Object{report.Child(r, n.Labels)},
 		Undone:       n.Undone,
 	}.Stage(r, record)
