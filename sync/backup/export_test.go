@@ -119,6 +119,17 @@ func TestFailureShowsTheWorkersWords(t *testing.T) {
 	assert.Equal(t, "s3://backups/ holds backups", w.status().LastFailure.Message)
 }
 
+func TestKilledWorkerIsNotGivenAnothersWords(t *testing.T) {
+	w := newExport(t, "")
+	job := w.running()
+	w.Finish(job, 1)
+	w.report(`{"lastFailure":{"job":"` + job.GetName() + `","reason":"WorkerFailed","message":"first words"}}`)
+	w.shows(v1alpha1.ReasonWorkerFailed, v1alpha1.PhaseFailed, "first words")
+	w.Now = w.Now.Add(time.Minute)
+	w.Finish(w.running(), 137)
+	assert.NotContains(t, w.Settle().Message(), "first words")
+}
+
 func TestStatusOutlastsABadReport(t *testing.T) {
 	w := newExport(t, "")
 	w.succeed()

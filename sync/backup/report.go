@@ -36,7 +36,12 @@ func readReport(r *composite.Request, suffix string) report {
 
 // explain adds the worker's own words to an outcome that has the same reason.
 func (p report) explain(outcome composite.Outcome) composite.Outcome {
-	if failure := p.LastFailure; failure != nil && !outcome.Done() && failure.Reason == outcome.Reason && failure.Message != "" {
+	failure := p.LastFailure
+	if failure == nil || outcome.Done() || failure.Reason != outcome.Reason || failure.Message == "" {
+		return outcome
+	}
+	// A worker that was killed leaves no words, and an earlier one's would mislead.
+	if failure.Reason != v1alpha1.ReasonWorkerFailed || strings.HasSuffix(outcome.Message, "/"+failure.Job) {
 		outcome.Message += "\nThe worker said: " + strings.TrimSpace(failure.Message)
 	}
 	return outcome

@@ -140,18 +140,19 @@ func TestPrune(t *testing.T) {
 		secret("name: argocd-secret"), secret("name: unrelated"), secret("name: nightly-export, "+typed), secret("name: cluster, "+typed),
 		argo("AppProject", "name: project", ""), argo("ApplicationSet", "name: set, "+finalizer, ""),
 		argo("Application", "name: app, "+finalizer, ""), argo("Application", "name: app, namespace: team", ""))
-	name := w.backUp("a", settings)
+	name := w.backUp("a", settings, argo("Application", "name: saved, namespace: team", ""))
 	w.input.Prune = true
 	w.refuses(backup.BackupAmbiguous, name)
 
 	w.input.Backup, w.input.DryRun = name, true
-	assert.Equal(t, [4]int32{0, 0, 1, 4}, counts(w.restore()))
+	assert.Equal(t, [4]int32{1, 0, 1, 4}, counts(w.restore()))
 	assert.Equal(t, []string{"POST " + pinned, "PUT " + pinned}, w.Writes())
 
 	w.input.Spec, w.input.DryRun = "for-real", false
-	assert.Equal(t, [4]int32{0, 0, 1, 4}, counts(w.restore()))
+	assert.Equal(t, [4]int32{1, 0, 1, 4}, counts(w.restore()))
 	assert.Equal(t, []string{
-		"PUT " + pinned, "PUT argocd/applicationsets/set", "DELETE argocd/applicationsets/set", "PUT argocd/applications/app", "DELETE argocd/applications/app",
+		"PUT " + pinned, "POST team/applications/saved",
+		"PUT argocd/applicationsets/set", "DELETE argocd/applicationsets/set", "PUT argocd/applications/app", "DELETE argocd/applications/app",
 		"DELETE argocd/appprojects/project", "DELETE argocd/secrets/cluster", "PUT " + pinned,
 	}, w.Writes())
 }

@@ -46,9 +46,9 @@ func (w *writer) survey(ctx context.Context, objects *contents, manifest *archiv
 		if kind.AnyNamespace {
 			places = append(places, namespaces...)
 		}
-		// A backup says nothing of a kind that it skipped.
-		prunable := !slices.Contains(manifest.SkippedKinds, kind.Name)
 		for _, namespace := range places {
+			// A backup says nothing of a kind that it skipped, or a namespace that it may not have searched.
+			prunable := !slices.Contains(manifest.SkippedKinds, kind.Name) && (namespace == home || slices.Contains(manifest.ApplicationNamespaces, namespace))
 			if err := w.surveyKind(ctx, kind, namespace, objects, prunable); err != nil {
 				return err
 			}

@@ -80,6 +80,9 @@ func (w *writer) restore(ctx context.Context, objects *contents) error {
 func (w *writer) put(ctx context.Context, kind *argocd.Kind, saved *unstructured.Unstructured) error {
 	clean(kind, saved, w.input.SuspendSync)
 	ref := argocd.Ref{Kind: kind, Namespace: saved.GetNamespace(), Name: saved.GetName()}
+	if patch, _, _ := unstructured.NestedString(saved.Object, "spec", "templatePatch"); w.input.SuspendSync && strings.Contains(patch, "automated") {
+		w.log.Warn("suspendSync cannot edit a templatePatch, and this one may turn automated sync on", "object", ref.String())
+	}
 	exists := w.existing[ref] || kind == argocd.ConfigMap
 	var action string
 	var counter *int32
