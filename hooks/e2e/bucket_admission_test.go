@@ -62,8 +62,4 @@ func TestBucketMistakesFailAtApply(t *testing.T) {
 	require.ErrorContains(t, apply(bucket{more: locked + ", bucketName: other"}), "immutable")
 	require.ErrorContains(t, apply(bucket{more: "versioning: true"}), "cannot be undone")
 	require.NoError(t, apply(bucket{more: "versioning: true, objectLock: {}, bucketName: harbor"}))
-
-	kubetest.Kubectl(t, "-n", namespace, "patch", "buckets.davit.dev/harbor", "--subresource=status", "--type=merge", "-p",
-		`{"status":{"conditions":[{"type":"Ready","status":"False","reason":"Unsupported","message":"","lastTransitionTime":"2026-01-01T00:00:00Z"}]}}`)
-	require.NoError(t, apply(bucket{}), "a lock that the server refused can be taken back")
 }

@@ -116,6 +116,12 @@ func TestBucket(t *testing.T) {
 			`{apiVersion: v1, kind: Service, metadata: {name: minio}, spec: {type: ExternalName, externalName: minio.%s.svc.cluster.local}}`, c.minio.Namespace))
 		c.await(v1alpha1.ReasonReady)
 	})
+	run("a lock that the server refuses can be taken back", func(t *testing.T, c bucketCase) {
+		c.mc("mb", c.path())
+		c.apply("versioning: true", "objectLock: {}")
+		assert.Contains(t, c.await(v1alpha1.ReasonUnsupported), "spec.objectLock")
+		c.ready("versioning: true")
+	})
 	run("a ConfigMap of someone else is left alone", func(t *testing.T, c bucketCase) {
 		c.kubectl("create", "configmap", "app-bucket-connection", "--from-literal=mine=yes")
 		c.apply()
