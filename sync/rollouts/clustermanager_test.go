@@ -16,7 +16,7 @@ import (
 func TestControllerStartsOnlyAfterTheCRDs(t *testing.T) {
 	w := clusterWorld(t, `{}`)
 	assert.Empty(t, synctest.OfKind(w.Settle().Children, "Deployment"))
-	w.Finish(w.One("Job"), int32(crds.InvalidCRD.Code))
+	w.Finish(w.One("Job"), crds.InvalidCRD.Code)
 	assert.Empty(t, synctest.OfKind(w.Settle().Children, "Deployment"))
 	assert.Equal(t, v1alpha1.RolloutsFailure, phaseOf(w))
 
