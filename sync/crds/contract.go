@@ -82,8 +82,8 @@ type Report struct {
 
 // The failures of the CRD worker, beside the shared ones.
 var (
-	InvalidCRD = task.Failure{Code: 60, Reason: v1alpha1.ReasonInvalidCRD, Remedy: task.BySpec,
-		Fix: "A source in spec.crds cannot be installed, and no CRD was written. Correct the source."}
+	InvalidCRD = task.Failure{Code: 60, Reason: v1alpha1.ReasonInvalidCRD, Remedy: task.ByUser,
+		Fix: "A source in spec.crds cannot be installed, and no CRD was written. Correct the source, or the admission rule that refuses it."}
 	SourceUnavailable = task.Failure{Code: 61, Reason: v1alpha1.ReasonSourceUnavailable, Remedy: task.ByUser,
 		Fix: "A source in spec.crds cannot be read. Check its URL or its ConfigMap."}
 	ChecksumMismatch = task.Failure{Code: 62, Reason: v1alpha1.ReasonChecksumMismatch, Remedy: task.ByUser,

@@ -52,9 +52,10 @@ func (in install) orphaned() bool {
 }
 
 // remove deletes the operator's children of some kinds, and leaves the workers'.
+// What a tenant has labelled in another namespace is not waited for: it could carry a finalizer.
 func (in install) remove(resources ...composite.Resource) composite.Stage {
 	return composite.Remove("", slices.DeleteFunc(in.r.Children(resources...), func(child *composite.Observed) bool {
-		return child.Label(componentLabel) == workerComponent
+		return child.Label(componentLabel) == workerComponent || child.Namespace != "" && child.Namespace != in.namespace
 	})...)
 }
 

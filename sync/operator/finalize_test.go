@@ -80,10 +80,14 @@ func TestUninstallEnds(t *testing.T) {
 		change func(world)
 		want   stages
 	}{
-		"Retain":                     {"", func(world) {}, stages{deployment, bindings, roles, account}},
-		"Retain, children gone":      {"", func(w world) { w.Children = nil }, nil},
-		"Delete":                     {deleteAll, func(world) {}, everything},
-		"Delete, children gone":      {deleteAll, func(w world) { w.Children = nil }, everything},
+		"Retain":                {"", func(world) {}, stages{deployment, bindings, roles, account}},
+		"Retain, children gone": {"", func(w world) { w.Children = nil }, nil},
+		"Delete":                {deleteAll, func(world) {}, everything},
+		"Delete, children gone": {deleteAll, func(w world) { w.Children = nil }, everything},
+		"Retain, a tenant's object stuck": {"", func(w world) {
+			w.Children = []*synctest.Object{synctest.Parse(w.t, `{apiVersion: v1, kind: ServiceAccount,
+				metadata: {namespace: tenant, name: x, finalizers: [example.com/hold], deletionTimestamp: "2026-01-01T00:00:00Z"}}`)}
+		}, nil},
 		"Delete, status lost":        {deleteAll, func(w world) { delete(w.Parent.Object, "status") }, everything},
 		"Delete, source gone":        {deleteAll, func(w world) { w.unrelate("ConfigMap") }, everything},
 		"Delete, spec turned bad":    {deleteAll, func(w world) { w.SetSpec("c", "pod", "labels", "a b") }, everything},

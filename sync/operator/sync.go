@@ -118,7 +118,7 @@ func (in install) crdStage(record **v1alpha1.Run) composite.Stage {
 		Sources:   in.spec.CRDs,
 		Labels:    in.workerLabels(),
 		Pod:       in.workerPod(),
-		Undone:    in.wasDeployed() && !in.hasNamespace(),
+		Undone:    !in.hasNamespace(),
 	}
 	for _, name := range in.fixed() {
 		needs.Claims = append(needs.Claims, name.claim())

@@ -133,6 +133,26 @@ func TestDeletedNamespaceIsMadeAgain(t *testing.T) {
 	assert.EqualValues(t, 2, w.status().Install.Number)
 }
 
+func TestNamespaceIsMadeAgainBeforeTheFirstDeployment(t *testing.T) {
+	w := newWorld(t, ", clusterRole: absent")
+	w.Settle()
+	w.finish("crds", 0, crds.Report{})
+	require.Equal(t, v1alpha1.ReasonClusterRoleMissing, w.Settle().Reason())
+	w.unrelate("Namespace")
+	w.Now = w.Now.Add(time.Minute)
+	w.Settle()
+	assert.EqualValues(t, 2, w.status().Install.Number)
+}
+
+func TestRefusedCRDIsTriedAgain(t *testing.T) {
+	w := newWorld(t, "")
+	w.Settle()
+	w.finish("crds", crds.InvalidCRD.Code, crds.Report{})
+	w.Now = w.Now.Add(time.Minute)
+	assert.True(t, w.Settle().Stalled())
+	assert.EqualValues(t, 2, w.status().Install.Number)
+}
+
 func TestAdoptedDeploymentKeepsItsSelector(t *testing.T) {
 	w := installed(t, "")
 	theirs := map[string]string{"app.kubernetes.io/instance": "shop-operator-shop"}

@@ -135,6 +135,18 @@ func TestForeignCRDIsUsedAsItIs(t *testing.T) {
 	assert.Empty(t, cluster.Writes)
 }
 
+func TestCRDThatGitTookOverIsTheirs(t *testing.T) {
+	for _, key := range trackingKeys {
+		cluster := crdtest.New(t)
+		exported := inputOf("shop", crdtest.CRD("Widget", "metadata:", "metadata:\n  annotations: {"+key+": elsewhere}"))
+		assert.Equal(t, v1alpha1.CRDFromSource, mustEnsure(t, cluster, exported), key)
+
+		editWidgets(t, cluster, func(crd *apiextensionsv1.CustomResourceDefinition) { crd.Annotations[key] = "platform" })
+		assert.Equal(t, v1alpha1.CRDForeign, mustEnsure(t, cluster, inputOf("shop", crdtest.CRD("Widget", "first", "older"))), key)
+		assert.Empty(t, cluster.Writes)
+	}
+}
+
 func TestPlaceholders(t *testing.T) {
 	placeholder := inputOf("boot")
 	placeholder.Placeholders = crdtest.CRD("Widget", "first", "open")

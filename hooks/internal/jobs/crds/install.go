@@ -103,6 +103,10 @@ func overwrite(crd, wanted *apiextensionsv1.CustomResourceDefinition, placeholde
 	maps.DeleteFunc(wanted.Annotations, func(key, _ string) bool {
 		return key == corev1.LastAppliedConfigAnnotation || strings.HasPrefix(key, usedByPrefix)
 	})
+	for _, key := range trackingKeys {
+		delete(wanted.Labels, key)
+		delete(wanted.Annotations, key)
+	}
 	for key, value := range wanted.Annotations {
 		metav1.SetMetaDataAnnotation(&crd.ObjectMeta, key, value)
 	}

@@ -31,11 +31,19 @@ const (
 	commandLine = "command-line"
 )
 
+// trackingKeys are the labels and annotations by which Argo CD, Flux and Helm claim
+// an object. None is copied from a source, so one on a CRD means that it was taken over.
+var trackingKeys = []string{
+	"argocd.argoproj.io/tracking-id", "argocd.argoproj.io/instance",
+	"kustomize.toolkit.fluxcd.io/name", "helm.toolkit.fluxcd.io/name", "meta.helm.sh/release-name",
+}
+
 // OriginOf reads a CRD's marks.
 func OriginOf(crd *apiextensionsv1.CustomResourceDefinition) v1alpha1.CRDOrigin {
 	hash, placeholder := crd.Annotations[placeholderAnnotation]
+	tracked := slices.ContainsFunc(trackingKeys, func(key string) bool { return crd.Labels[key] != "" || crd.Annotations[key] != "" })
 	switch {
-	case crd.Labels[CreatedLabel] != "true":
+	case crd.Labels[CreatedLabel] != "true" || tracked:
 		return v1alpha1.CRDForeign
 	case !placeholder:
 		return v1alpha1.CRDFromSource
