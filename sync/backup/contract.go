@@ -78,6 +78,8 @@ type ExportInput struct {
 	Access
 	// Export is the parent's name, and half of the backups' origin.
 	Export string `json:"export"`
+	// Run is the same for all attempts at one backup, and empty for a scheduled one.
+	Run string `json:"run,omitempty"`
 	// Account is the ServiceAccount that a printed RoleBinding names.
 	Account               string   `json:"account,omitempty"`
 	ApplicationNamespaces []string `json:"applicationNamespaces,omitempty"`

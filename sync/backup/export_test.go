@@ -185,3 +185,18 @@ func TestRetentionDefaultsOnlyWhenUnset(t *testing.T) {
 		assert.Equal(t, want, got)
 	}
 }
+
+func TestAttemptsAtOneBackupShareTheirRun(t *testing.T) {
+	w := newExport(t, "storage: {backend: aws}")
+	run := func() string { return inputOf[ExportInput](t, templateOf(t, w.running())).Run }
+	w.Finish(w.running(), 0)
+	first := run()
+	require.NotEmpty(t, first)
+	w.Remove(w.running())
+	assert.Equal(t, first, run())
+
+	w.succeed()
+	w.runAgain("1")
+	w.Finish(w.running(), 0)
+	assert.NotEqual(t, first, run())
+}

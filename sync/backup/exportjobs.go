@@ -6,6 +6,7 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 
+	"github.com/davit-dev/davit/sync/api/v1alpha1"
 	"github.com/davit-dev/davit/sync/composite"
 	"github.com/davit-dev/davit/sync/pod"
 	"github.com/davit-dev/davit/sync/task"
@@ -75,21 +76,22 @@ func (e export) keyTask() task.Task {
 	return e.setupTask("key", spec, input, keyRules(input.SecretName, create), e.storage.BackupStorage, create)
 }
 
-func (e export) worker() task.Worker {
+func (e export) worker(run string) task.Worker {
 	spec := e.pod("argocd-export")
 	input := ExportInput{
-		Scope: e.scope(), Access: e.storage.mountWithSecret(&spec, false), Export: e.Name, Account: spec.ServiceAccount,
+		Scope: e.scope(), Access: e.storage.mountWithSecret(&spec, false), Export: e.Name, Run: run, Account: spec.ServiceAccount,
 		ApplicationNamespaces: e.Spec.ApplicationNamespaces, KeepLast: e.retention.keepLast, MaxAge: e.retention.maxAge,
 	}
 	return task.Worker{Command: "export", Input: input, Pod: spec, Deadline: backupDeadline, Failures: exportFailures}
 }
 
 func (e export) backupTask() task.Task {
-	return e.task("backup", e.worker(), e.storage.BackupStorage, e.Spec.ApplicationNamespaces, e.Spec.Retention)
+	run := composite.Hash(e.UID, e.Generation, e.Annotations[v1alpha1.RunAnnotation])
+	return e.task("backup", e.worker(run), e.storage.BackupStorage, e.Spec.ApplicationNamespaces, e.Spec.Retention)
 }
 
 func (e export) cronJob() *batchv1.CronJob {
-	cronJob := e.worker().CronJob(e.r, "schedule", e.schedule.text, scheduledLabels(e.Name))
+	cronJob := e.worker("").CronJob(e.r, "schedule", e.schedule.text, scheduledLabels(e.Name))
 	cronJob.Spec.TimeZone, cronJob.Spec.Suspend = &e.schedule.zoneName, &e.Spec.Suspend
 	return cronJob
 }

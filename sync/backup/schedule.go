@@ -103,7 +103,15 @@ func (e export) scheduleOutcome(cronJob *composite.Observed) composite.Outcome {
 		if starting.State == composite.IsStalled {
 			return starting
 		}
-		recheck = starting.Recheck
+		// On a dead node the pod never ends, so its Job never fails and blocks every later run.
+		overdue := cmp.Or(runs.running.Created(), e.r.Now).Add(backupDeadline + missedAfter)
+		if !e.r.Now.Before(overdue) {
+			e.recordFailure(v1alpha1.BackupFailure{Time: metav1.NewTime(overdue), Job: runs.running.Name, Reason: v1alpha1.ReasonTimedOut})
+			return composite.Stalled(v1alpha1.ReasonTimedOut,
+				"Job %s is past its deadline and has not ended, so no scheduled backup can start. Its node may be down. Delete it with: %s delete job/%[1]s",
+				runs.running.Name, composite.Kubectl(e.Namespace))
+		}
+		recheck = cmp.Or(starting.Recheck, overdue)
 	}
 
 	var outcome composite.Outcome

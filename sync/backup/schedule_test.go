@@ -140,3 +140,13 @@ func TestOnlyTheAnnotationBacksUpBesideASchedule(t *testing.T) {
 	delete(w.Parent.Object, "status")
 	assert.Empty(t, w.succeed())
 }
+
+func TestScheduledJobThatNeverEndsStalls(t *testing.T) {
+	w := newSchedule(t)
+	w.Start(w.fire(firstRun))
+	w.Now = w.Now.Add(time.Duration(w.Settle().ResyncAfterSeconds) * time.Second)
+	require.Equal(t, firstRun.Add(backupDeadline+missedAfter), w.Now)
+	w.shows(v1alpha1.ReasonTimedOut, v1alpha1.PhaseFailed, "delete job/nightly-schedule-")
+	w.Related = nil
+	w.shows(v1alpha1.ReasonTimedOut, v1alpha1.PhaseFailed, "deleted since")
+}

@@ -22,6 +22,8 @@ type Backup struct {
 	Manifest *Manifest
 	// Progress, if set, is told how much of the file the current pass has read.
 	Progress func(bytes int64)
+	// SHA256 is that of the encrypted file, as the last pass read it.
+	SHA256 string
 
 	store storage.Store
 	key   Key
@@ -90,6 +92,7 @@ func (b *Backup) pass(ctx context.Context, consume func(plain io.Reader) error) 
 	if err == nil {
 		err = consume(plain)
 	}
+	b.SHA256 = hex.EncodeToString(measured.hash.Sum(nil))
 	_, malformed := errors.AsType[*documentError](err)
 	switch {
 	case errors.Is(err, errHeader), errors.Is(err, errCut):
@@ -100,7 +103,7 @@ func (b *Backup) pass(ctx context.Context, consume func(plain io.Reader) error) 
 		return backup.WrongKey.Errorf("%s cannot be read: %w. Either the key is wrong or the file is damaged; with no manifest beside it there is no telling which", b.Name, err)
 	case err != nil:
 		return backup.BackupDamaged.Errorf("%s is damaged: %w", b.Name, err)
-	case b.Manifest != nil && hex.EncodeToString(measured.hash.Sum(nil)) != b.Manifest.SHA256:
+	case b.Manifest != nil && b.SHA256 != b.Manifest.SHA256:
 		return backup.BackupDamaged.Errorf("%s is damaged: its checksum is not the one in its manifest", b.Name)
 	}
 	return nil

@@ -6,7 +6,6 @@ import (
 	"encoding/hex"
 	"fmt"
 	"io"
-	"path/filepath"
 
 	"github.com/davit-dev/davit/hooks/internal/storage"
 	"github.com/davit-dev/davit/sync/backup"
@@ -15,39 +14,49 @@ import (
 // ImportName is the one file that argocd-operator writes and imports.
 const ImportName = namePrefix + ".yaml"
 
-// RefreshImport makes argocd-backup.yaml a copy of the published draft, unless
-// it is another origin's. entries is the store's listing. The note says what was
-// in the way.
-func (d *Draft) RefreshImport(ctx context.Context, store storage.Store, entries []Entry) (note string, err error) {
+// KeptName is what an argocd-backup.yaml that davit did not write is called once
+// it is out of the way. It follows from the content, so keeping it twice is harmless.
+func KeptName(sha256 string) string { return fmt.Sprintf("%s-upstream-%.16s.yaml", namePrefix, sha256) }
+
+// RefreshImport makes argocd-backup.yaml a copy of a backup, unless it is another
+// origin's. entries is the store's listing. The note says what was in the way.
+func RefreshImport(ctx context.Context, store storage.Store, entries []Entry, newest *Manifest, scratchDir string) (note string, err error) {
 	for _, entry := range entries {
 		switch {
-		case entry.Name != ImportName || !entry.HasFile || entry.OriginID == d.Manifest.Origin.ID():
+		case entry.Name != ImportName || !entry.HasFile || entry.OriginID == newest.Origin.ID():
+		case entry.Unreadable != nil:
+			return fmt.Sprintf("%s is left alone, since it cannot be read: %v.", ImportName, entry.Unreadable), nil
 		case entry.OriginID != "":
 			return fmt.Sprintf("%s is left alone: it is a copy of %s, from another origin. Delete it to let this export keep it current.",
 				ImportName, entry.CopyOf), nil
 		default:
-			kept, err := keepUpstream(ctx, store, filepath.Dir(d.file.file.Name()))
+			err := withCopy(ctx, store, ImportName, scratchDir, func(theirs *scratch) error {
+				note = fmt.Sprintf("The %s that davit did not write is kept as %s.", ImportName, KeptName(theirs.sum()))
+				return putChecked(ctx, store, KeptName(theirs.sum()), theirs)
+			})
 			if err != nil {
-				return "", fmt.Errorf("keeping the %s that davit did not write: %w", ImportName, err)
+				return "", fmt.Errorf("keeping the one that davit did not write: %w", err)
 			}
-			note = fmt.Sprintf("The %s that davit did not write is kept as %s.", ImportName, kept)
 		}
 	}
-	return note, putChecked(ctx, store, ImportName, d.file)
+	return note, withCopy(ctx, store, newest.Name, scratchDir, func(ours *scratch) error {
+		if ours.sum() != newest.SHA256 {
+			return fmt.Errorf("%s has changed since it was verified", newest.Name)
+		}
+		return putChecked(ctx, store, ImportName, ours)
+	})
 }
 
-// keepUpstream names the copy by its content, so that doing it twice is harmless.
-func keepUpstream(ctx context.Context, store storage.Store, scratchDir string) (string, error) {
-	kept, err := newScratch(scratchDir)
+func withCopy(ctx context.Context, store storage.Store, name, scratchDir string, use func(*scratch) error) error {
+	content, err := newScratch(scratchDir)
 	if err != nil {
-		return "", err
+		return err
 	}
-	defer func() { _ = kept.Close() }()
-	if err := copyFile(ctx, store, ImportName, kept); err != nil {
-		return "", err
+	defer func() { _ = content.Close() }()
+	if err := copyFile(ctx, store, name, content); err != nil {
+		return err
 	}
-	name := fmt.Sprintf("%s-upstream-%s.yaml", namePrefix, kept.sum()[:16])
-	return name, putChecked(ctx, store, name, kept)
+	return use(content)
 }
 
 func putChecked(ctx context.Context, store storage.Store, name string, content *scratch) error {

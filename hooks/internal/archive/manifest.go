@@ -38,6 +38,8 @@ type Manifest struct {
 	Created        time.Time `json:"created"`
 	Origin         Origin    `json:"origin"`
 	KeyFingerprint string    `json:"keyFingerprint"`
+	// Run stands for the request that the backup answers. A scheduled one has none.
+	Run string `json:"run,omitempty"`
 	// Size and SHA256 are those of the encrypted file.
 	Size   int64  `json:"size"`
 	SHA256 string `json:"sha256"`

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/davit-dev/davit/hooks/internal/storage"
+	"github.com/davit-dev/davit/sync/task"
 )
 
 const (
@@ -45,6 +46,8 @@ type Entry struct {
 	HasFile, HasManifest bool
 	// CopyOf names the backup that argocd-backup.yaml is a copy of.
 	CopyOf string
+	// Unreadable says why that could not be found out, as when the file has been archived.
+	Unreadable error
 
 	saltID string
 }
@@ -85,17 +88,15 @@ func identifyCopy(ctx context.Context, store storage.Store, entries []Entry) err
 	if at < 0 {
 		return nil
 	}
-	file, err := store.Open(ctx, ImportName)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = file.Close() }()
-	salt, err := readSalt(file)
-	if errors.Is(err, errHeader) {
+	salt, err := importSalt(ctx, store)
+	switch {
+	case errors.Is(err, errHeader):
 		return nil
-	}
-	if err != nil {
+	case err != nil && (ctx.Err() != nil || task.FailureOf(err).Code == task.Unreachable.Code):
 		return err
+	case err != nil:
+		entries[at].Unreadable = err
+		return nil
 	}
 	for _, entry := range entries {
 		if entry.saltID == saltID(salt) && entry.HasFile && entry.HasManifest {
@@ -103,6 +104,15 @@ func identifyCopy(ctx context.Context, store storage.Store, entries []Entry) err
 		}
 	}
 	return nil
+}
+
+func importSalt(ctx context.Context, store storage.Store) ([]byte, error) {
+	file, err := store.Open(ctx, ImportName)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = file.Close() }()
+	return readSalt(file)
 }
 
 // ReadManifest returns what a backup's manifest claims, or fs.ErrNotExist.

@@ -21,7 +21,7 @@ func OwnsSecret(secret metav1.Object) bool {
 }
 
 // RepositorySecrets returns the Secrets that repositories in argocd-cm refer to,
-// with fields such as passwordSecret. Argo CD 2 uses and exports them.
+// with fields such as passwordSecret. Only Argo CD 2 uses them.
 func RepositorySecrets(settings map[string]string) []string {
 	var names []string
 	for _, entry := range []string{"repositories", "repository.credentials", "helm.repositories"} {
@@ -44,7 +44,7 @@ func RepositorySecrets(settings map[string]string) []string {
 var substitution = regexp.MustCompile(`\$([a-z0-9][-.a-z0-9]*):[-._a-zA-Z0-9]`)
 
 // SubstitutedSecrets returns the Secrets that a setting takes a value from, as in
-// $name:key. No version of `argocd admin export` saves them.
+// $name:key.
 func SubstitutedSecrets(setting string) []string {
 	var names []string
 	for _, match := range substitution.FindAllStringSubmatch(setting, -1) {

@@ -117,7 +117,7 @@ func (s *gcsStore) Open(ctx context.Context, name string) (io.ReadCloser, error)
 	doing := "reading " + s.String() + name
 	var body io.ReadCloser
 	err := gcsCall(ctx, doing, func() error {
-		response, err := s.service.Objects.Get(s.bucket, s.prefix+name).Context(ctx).Download()
+		response, err := s.service.Objects.Get(s.bucket, s.prefix+name).Context(ctx).Download() //nolint:bodyclose // the caller closes it
 		if err == nil {
 			body = download{response.Body, doing}
 		}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/davit-dev/davit/hooks/internal/archive"
 	"github.com/davit-dev/davit/hooks/internal/argocd"
+	"github.com/davit-dev/davit/hooks/internal/storage"
 	"github.com/davit-dev/davit/hooks/internal/worker"
 	"github.com/davit-dev/davit/sync/backup"
 )
@@ -23,9 +24,16 @@ type collector struct {
 	draft     *archive.Draft
 	notes     []string
 
-	// Secrets that settings refer to: those that `argocd admin export` of some
-	// version writes, and those that go in as extras.
-	referred, extra []string
+	// extra names the Secrets that Argo CD uses and `argocd admin import` does not know.
+	extra []string
+}
+
+func (c *collector) publish(ctx context.Context, store storage.Store) error {
+	defer func() { _ = c.draft.Close() }()
+	if err := c.collect(ctx); err != nil {
+		return err
+	}
+	return c.draft.Publish(ctx, store)
 }
 
 func (c *collector) collect(ctx context.Context) error {
@@ -61,7 +69,7 @@ func (c *collector) settings(ctx context.Context, names []string, extra bool) er
 		data, _, _ := unstructured.NestedStringMap(configMap.Object, "data")
 		switch name {
 		case "argocd-cm":
-			c.referred = argocd.RepositorySecrets(data)
+			c.extra = append(c.extra, argocd.RepositorySecrets(data)...)
 			for _, setting := range data {
 				c.extra = append(c.extra, argocd.SubstitutedSecrets(setting)...)
 			}
@@ -96,8 +104,7 @@ func (c *collector) secrets(ctx context.Context, extra bool) error {
 				}
 			}
 		}
-		main := argocd.OwnsSecret(secret) || slices.Contains(c.referred, secret.GetName())
-		if main == extra || extra && !slices.Contains(c.extra, secret.GetName()) {
+		if argocd.OwnsSecret(secret) == extra || extra && !slices.Contains(c.extra, secret.GetName()) {
 			return nil
 		}
 		return c.add(argocd.Secret, secret, extra)
@@ -115,7 +122,6 @@ func (c *collector) all(ctx context.Context, kind *argocd.Kind) error {
 		err := c.client.List(ctx, kind, namespace, func(object *unstructured.Unstructured) error { return c.add(kind, object, false) })
 		if apierrors.IsNotFound(err) && manifest.Counts[kind.Name] == 0 {
 			manifest.SkippedKinds = append(manifest.SkippedKinds, kind.Name)
-			c.notes = append(c.notes, fmt.Sprintf("%ss were skipped: their CRD is not installed.", kind.Name))
 			return nil
 		}
 		if err != nil {

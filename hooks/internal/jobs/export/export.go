@@ -5,6 +5,7 @@ package export
 import (
 	"context"
 	"fmt"
+	"io"
 	"log/slog"
 	"slices"
 	"time"
@@ -19,6 +20,7 @@ import (
 	"github.com/davit-dev/davit/hooks/internal/worker"
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
 	"github.com/davit-dev/davit/sync/backup"
+	"github.com/davit-dev/davit/sync/task"
 )
 
 // Run writes one backup, and then prunes old ones.
@@ -43,52 +45,83 @@ func export(ctx context.Context, run *backuprun.Run, input backup.ExportInput, s
 	if err := run.Client.RequireAccess(ctx, account, "export", others, []string{"list"}); err != nil {
 		return err
 	}
-	if _, err := run.Prepare(ctx, store); err != nil {
-		return err
-	}
-
-	draft, err := archive.NewDraft(input.Storage.Directory, key, origin, time.Now())
+	entries, err := run.Prepare(ctx, store)
 	if err != nil {
 		return err
 	}
-	defer func() { _ = draft.Close() }()
-	manifest := &draft.Manifest
-	manifest.ApplicationNamespaces = others
-	collector := collector{client: run.Client, namespace: input.Namespace, draft: draft}
-	if err := collector.collect(ctx); err != nil {
+	manifest, err := alreadyMade(ctx, store, key, entries, origin, input.Run)
+	if err != nil {
 		return err
 	}
-	if err := draft.Publish(ctx, store); err != nil {
-		return err
-	}
-	run.Log.Info("backup written and verified", "name", manifest.Name, "at", store.String(), "bytes", manifest.Size, "counts", manifest.Counts)
-	summary := &v1alpha1.BackupSummary{
-		Name: manifest.Name, Time: metav1.NewTime(manifest.Created), Size: manifest.Size,
-		Counts: manifest.Counts, KeyFingerprint: manifest.KeyFingerprint, Notes: collector.notes,
-	}
-	run.Report.LastBackup = summary
-	defer func() {
-		for _, note := range summary.Notes {
-			run.Log.Warn(note)
+	collector := collector{client: run.Client, namespace: input.Namespace}
+	if manifest != nil {
+		run.Log.Info("an earlier attempt has made this backup", "name", manifest.Name)
+	} else {
+		if collector.draft, err = archive.NewDraft(input.Storage.Directory, key, origin, time.Now()); err != nil {
+			return err
 		}
-	}()
+		manifest = &collector.draft.Manifest
+		manifest.Run, manifest.ApplicationNamespaces = input.Run, others
+		if err := collector.publish(ctx, store); err != nil {
+			return err
+		}
+		run.Log.Info("backup written and verified", "name", manifest.Name, "at", store.String(), "bytes", manifest.Size, "counts", manifest.Counts)
+	}
 
-	entries, err := archive.List(ctx, store)
-	if err != nil {
-		return err
+	notes := collector.notes
+	for _, kind := range manifest.SkippedKinds {
+		notes = append(notes, kind+"s were skipped: their CRD is not installed.")
 	}
-	note, err := draft.RefreshImport(ctx, store, entries)
-	if note != "" {
-		summary.Notes = append(summary.Notes, note)
+	notes = append(notes, tidy(ctx, run.Log, store, key, manifest, input)...)
+	for _, note := range notes {
+		run.Log.Warn(note)
 	}
-	if err != nil {
-		return err
-	}
-	// A bucket may forbid deletion on purpose, and the backup is good all the same.
-	if err := prune(ctx, run.Log, store, key, entries, manifest, input); err != nil {
-		summary.Notes = append(summary.Notes, fmt.Sprintf("Old backups were not pruned: %v.", err))
+	run.Report.LastBackup = &v1alpha1.BackupSummary{
+		Name: manifest.Name, Time: metav1.NewTime(manifest.Created), Size: manifest.Size,
+		Counts: manifest.Counts, KeyFingerprint: manifest.KeyFingerprint, Notes: notes,
 	}
 	return nil
+}
+
+// alreadyMade returns the origin's newest backup if it answers the same request and
+// is whole. A Job can be lost after it has done its work.
+func alreadyMade(ctx context.Context, store storage.Store, key archive.Key, entries []archive.Entry, origin archive.Origin, run string) (*archive.Manifest, error) {
+	for _, entry := range slices.Backward(entries) {
+		if run == "" || entry.OriginID != origin.ID() || !entry.HasManifest {
+			continue
+		}
+		made, err := archive.Open(ctx, store, entry.Name, key)
+		if err == nil && made.Manifest != nil && made.Manifest.Run == run {
+			if err = made.Decrypt(ctx, io.Discard); err == nil {
+				return made.Manifest, nil
+			}
+		}
+		if task.FailureOf(err).Code == task.Unreachable.Code {
+			return nil, err
+		}
+		break
+	}
+	return nil, nil
+}
+
+// tidy refreshes argocd-backup.yaml and then prunes. What goes wrong is only noted:
+// the backup is good, a bucket may forbid both on purpose, and each retry would add
+// a backup that pushes an older one out.
+func tidy(ctx context.Context, log *slog.Logger, store storage.Store, key archive.Key, newest *archive.Manifest, input backup.ExportInput) (notes []string) {
+	entries, err := archive.List(ctx, store)
+	if err == nil {
+		var note string
+		if note, err = archive.RefreshImport(ctx, store, entries, newest, input.Storage.Directory); note != "" {
+			notes = append(notes, note)
+		}
+	}
+	if err != nil {
+		return append(notes, fmt.Sprintf("%s was not refreshed, so old backups were not pruned: %.500s.", archive.ImportName, err))
+	}
+	if err := prune(ctx, log, store, key, entries, newest, input); err != nil {
+		return append(notes, fmt.Sprintf("Old backups were not pruned: %.500s.", err))
+	}
+	return notes
 }
 
 func findOrigin(ctx context.Context, client *argocd.Client, input backup.ExportInput) (archive.Origin, error) {

@@ -1,7 +1,10 @@
 package export
 
 import (
+	"context"
 	"fmt"
+	"io"
+	"log/slog"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -16,6 +19,8 @@ import (
 	"github.com/davit-dev/davit/hooks/internal/archive"
 	"github.com/davit-dev/davit/hooks/internal/argocd/argocdtest"
 	"github.com/davit-dev/davit/hooks/internal/jobs/backuprun"
+	"github.com/davit-dev/davit/hooks/internal/storage"
+	"github.com/davit-dev/davit/hooks/internal/worker"
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
 	"github.com/davit-dev/davit/sync/backup"
 	"github.com/davit-dev/davit/sync/task"
@@ -214,4 +219,61 @@ func TestUpstreamsBackupIsKept(t *testing.T) {
 	assert.Equal(t, "Salted__by upstream", files[filepath.Base(kept[0])])
 	assert.Contains(t, notes[0], filepath.Base(kept[0]))
 	assert.Equal(t, files[last.Name], files[archive.ImportName])
+}
+
+func TestOneRequestMakesOneBackup(t *testing.T) {
+	w := newWorld(t)
+	w.input.Run, w.input.KeepLast = "first", 1
+	made, files := w.export(), w.files()
+	require.NoError(t, os.Remove(w.path(archive.ImportName)))
+	assert.Equal(t, made, w.export())
+	assert.Equal(t, files, w.files(), "the second attempt finishes the first one's work")
+
+	require.NoError(t, os.Truncate(w.path(made.Name), 32))
+	again := w.export().Name
+	assert.NotEqual(t, made.Name, again, "a damaged backup does not answer the request")
+	w.input.Run = "second"
+	assert.NotEqual(t, again, w.export().Name)
+}
+
+// guardedStore refuses to write, or to read, argocd-backup.yaml.
+type guardedStore struct {
+	storage.Store
+	archived bool
+}
+
+func (s guardedStore) Put(ctx context.Context, name string, content io.ReaderAt, size int64) error {
+	if name == archive.ImportName {
+		return task.AccessDenied.Errorf("no overwriting")
+	}
+	return s.Store.Put(ctx, name, content, size)
+}
+
+func (s guardedStore) Open(ctx context.Context, name string) (io.ReadCloser, error) {
+	if name == archive.ImportName && s.archived {
+		return nil, task.AccessDenied.Errorf("InvalidObjectState")
+	}
+	return s.Store.Open(ctx, name)
+}
+
+func TestTroubleWithTheImportFileIsOnlyNoted(t *testing.T) {
+	for _, c := range []struct {
+		archived bool
+		note     string
+		backups  int
+	}{{false, "not refreshed, so old backups were not pruned: no overwriting", 2}, {true, "cannot be read: InvalidObjectState", 1}} {
+		w := newWorld(t)
+		w.input.KeepLast = 1
+		w.export()
+		report, err := w.Run(func(ctx context.Context, invocation worker.Invocation, log *slog.Logger) error {
+			return backuprun.Do(ctx, invocation, log, &w.input, &w.input.Scope, func(run *backuprun.Run) error {
+				store, key, err := backuprun.Open(ctx, w.input.Access)
+				require.NoError(t, err)
+				return export(ctx, run, w.input, guardedStore{store, c.archived}, key)
+			})
+		}, w.input)
+		require.NoError(t, err)
+		assert.Contains(t, strings.Join(report.LastBackup.Notes, ""), c.note)
+		assert.Len(t, w.backups(), c.backups)
+	}
 }

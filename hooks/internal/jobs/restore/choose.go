@@ -31,15 +31,15 @@ func choose(ctx context.Context, store storage.Store, input backup.RestoreInput)
 	if err != nil {
 		return "", err
 	}
-	if input.Backup != "" {
-		// The next export overwrites that file, so the backup behind it is what gets pinned.
-		if i := slices.IndexFunc(entries, func(e archive.Entry) bool { return e.CopyOf != "" }); i >= 0 {
-			return entries[i].CopyOf, nil
-		}
-		return input.Backup, nil
-	}
 	origins := byOrigin(entries)
+	copied := slices.IndexFunc(entries, func(e archive.Entry) bool { return e.CopyOf != "" })
 	switch {
+	case input.Backup != "" && copied < 0:
+		return input.Backup, nil
+	case input.Backup != "" && len(origins) == 1:
+		// The next export overwrites that file, so the backup behind it is what gets pinned.
+		// With several origins, an export may have replaced the file that the user means.
+		return entries[copied].CopyOf, nil
 	case len(origins) == 0:
 		return "", backup.BackupNotFound.Errorf("there is no backup in %s", store)
 	case len(origins) > 1:

@@ -8,12 +8,14 @@ import (
 	"context"
 	"errors"
 	"io"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/davit-dev/davit/hooks/internal/archive"
 	"github.com/davit-dev/davit/hooks/internal/argocd"
+	"github.com/davit-dev/davit/hooks/internal/storage"
 	"github.com/davit-dev/davit/sync/backup"
 )
 
@@ -26,6 +28,32 @@ type contents struct {
 	namespace string
 	refs      map[argocd.Ref]bool
 	byKind    map[*argocd.Kind]*bytes.Buffer
+}
+
+// loadPinned loads the chosen backup, and pins its content. argocd-operator's has
+// no name of its own: an export may move it aside between two attempts.
+func loadPinned(ctx context.Context, store storage.Store, key archive.Key, pin *progress, namespace string) (*archive.Backup, *contents, error) {
+	if pin.Backup == archive.ImportName && pin.SHA256 != "" {
+		entries, err := archive.List(ctx, store)
+		if err != nil {
+			return nil, nil, err
+		}
+		if kept := archive.KeptName(pin.SHA256); slices.ContainsFunc(entries, func(e archive.Entry) bool { return e.Name == kept }) {
+			pin.Backup = kept
+		}
+	}
+	source, err := archive.Open(ctx, store, pin.Backup, key)
+	if err != nil {
+		return nil, nil, err
+	}
+	objects, err := load(ctx, source, namespace)
+	if err != nil {
+		return nil, nil, err
+	}
+	if pin.SHA256 = cmp.Or(pin.SHA256, source.SHA256); pin.SHA256 != source.SHA256 || pin.Backup == archive.ImportName && source.Manifest != nil {
+		return nil, nil, backup.BackupNotFound.Errorf("%s was replaced after this restore had chosen it", pin.Backup)
+	}
+	return source, objects, nil
 }
 
 // load reads a backup for a restore into namespace.
@@ -60,11 +88,9 @@ func load(ctx context.Context, source *archive.Backup, namespace string) (*conte
 	return c, err
 }
 
-// each hands over the objects of a kind, each with its namespace set. It can be called once for a kind.
+// each hands over the objects of a kind, each with its namespace set. It can be
+// called once for each kind in byKind.
 func (c *contents) each(kind *argocd.Kind, visit func(*unstructured.Unstructured) error) error {
-	if c.byKind[kind] == nil {
-		return nil
-	}
 	lines := bufio.NewReader(flate.NewReader(c.byKind[kind]))
 	for {
 		line, err := lines.ReadBytes('\n')

@@ -22,18 +22,29 @@ const maxTriggers = 1000
 // record is how far the restore of one spec has come. It is an entry of a ConfigMap
 // with no owner, so it outlives the Job, the status and the ArgoCDRestore itself.
 type record struct {
-	// Backup is the one that was chosen.
-	Backup string `json:"backup"`
+	progress
 	// Triggers are all values of davit.dev/run that were served. Git may put an
 	// earlier one back, and that must not count as new.
 	Triggers []string `json:"triggers,omitempty"`
-	// Result is set once the run has finished.
-	Result     *v1alpha1.RestoreResult `json:"result,omitempty"`
-	Rejections string                  `json:"rejections,omitempty"`
 
 	client *argocd.Client
 	ref    argocd.Ref
 	entry  string
+}
+
+// progress is that of one run, over all its attempts.
+type progress struct {
+	// Backup is the one that was chosen, and SHA256 its checksum.
+	Backup string `json:"backup"`
+	SHA256 string `json:"sha256,omitempty"`
+	// Attempts counts those that came as far as writing.
+	Attempts int `json:"attempts,omitempty"`
+	// Kinds are done, with these counts. A retry must not undo what was changed in them since.
+	Kinds      []string               `json:"kinds,omitempty"`
+	Counts     v1alpha1.RestoreResult `json:"counts,omitzero"`
+	Rejections string                 `json:"rejections,omitempty"`
+	// Result is set once the run has finished.
+	Result *v1alpha1.RestoreResult `json:"result,omitempty"`
 }
 
 // readRecord returns a fresh record for a new spec or a new trigger.
@@ -49,7 +60,7 @@ func readRecord(ctx context.Context, run *backuprun.Run, input backup.RestoreInp
 		}
 	}
 	if input.Trigger != "" && !slices.Contains(r.Triggers, input.Trigger) {
-		r.Backup, r.Result, r.Rejections = "", nil, ""
+		r.progress = progress{}
 		r.Triggers = append(r.Triggers[max(len(r.Triggers)-maxTriggers, 0):], input.Trigger)
 	}
 	return r, nil

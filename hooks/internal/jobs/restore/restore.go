@@ -8,7 +8,6 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/davit-dev/davit/hooks/internal/archive"
 	"github.com/davit-dev/davit/hooks/internal/jobs/backuprun"
 	"github.com/davit-dev/davit/hooks/internal/worker"
 	"github.com/davit-dev/davit/sync/backup"
@@ -50,23 +49,20 @@ func restore(ctx context.Context, run *backuprun.Run, input backup.RestoreInput,
 			return err
 		}
 	}
-	source, err := archive.Open(ctx, store, record.Backup, key)
-	if err != nil {
-		return withChoices(ctx, err, store)
-	}
-	objects, err := load(ctx, source, input.Namespace)
+	source, objects, err := loadPinned(ctx, store, key, &record.progress, input.Namespace)
 	if err != nil {
 		return withChoices(ctx, err, store)
 	}
 	if source.Manifest == nil {
 		run.Log.Warn("the backup has no manifest, so it is unverified", "name", source.Name)
 	}
-	w := newWriter(run, input)
+	w := newWriter(run, input, record)
 	if err := w.survey(ctx, objects, source.Manifest); err != nil {
 		return err
 	}
 
 	// From here on a retry must go on with the same backup, even if a newer one appears.
+	record.Attempts++
 	if err := record.save(ctx); err != nil {
 		return err
 	}
@@ -82,7 +78,7 @@ func restore(ctx context.Context, run *backuprun.Run, input backup.RestoreInput,
 	}
 	result := w.result
 	result.Backup, result.Verified, result.Time = source.Name, source.Manifest != nil, metav1.Now()
-	record.Result, record.Rejections = &result, w.rejections
+	record.progress = progress{Backup: source.Name, Result: &result, Rejections: w.rejections}
 	run.Log.Info("finished", "created", result.Created, "updated", result.Updated, "unchanged", result.Unchanged, "pruned", result.Pruned, "rejected", result.Rejected)
 	if err := record.save(ctx); err != nil {
 		return fmt.Errorf("the objects are restored, but: %w", err)

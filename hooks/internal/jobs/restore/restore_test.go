@@ -1,9 +1,13 @@
 package restore
 
 import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -88,6 +92,11 @@ func (w *world) assertObject(key, want string) {
 	assert.YAMLEq(w.t, want, w.Object(key))
 }
 
+// objectWrites leaves out the writes to the record.
+func (w *world) objectWrites() []string {
+	return slices.DeleteFunc(w.Writes(), func(write string) bool { return strings.HasSuffix(write, pinned) })
+}
+
 func counts(r *v1alpha1.RestoreResult) [4]int32 {
 	return [4]int32{r.Created, r.Updated, r.Unchanged, r.Pruned}
 }
@@ -101,9 +110,9 @@ func TestOrderAndFormerLife(t *testing.T) {
 		argo("AppProject", "name: project", ""), secret("name: repo"), settings)
 	assert.Equal(t, [4]int32{5, 0, 0, 0}, counts(w.restore()))
 	assert.Equal(t, []string{
-		"POST " + pinned, "POST argocd/configmaps/argocd-cm", "POST argocd/secrets/repo", "POST argocd/appprojects/project",
-		"POST team/applications/app", "POST argocd/applicationsets/set", "PUT " + pinned,
-	}, w.Writes())
+		"POST argocd/configmaps/argocd-cm", "POST argocd/secrets/repo", "POST argocd/appprojects/project",
+		"POST team/applications/app", "POST argocd/applicationsets/set",
+	}, w.objectWrites())
 	w.assertObject("team/applications/app", argo("Application", "name: app, namespace: team, finalizers: [keep]", "status: {history: [{id: 1}]}"))
 }
 
@@ -146,15 +155,15 @@ func TestPrune(t *testing.T) {
 
 	w.input.Backup, w.input.DryRun = name, true
 	assert.Equal(t, [4]int32{1, 0, 1, 4}, counts(w.restore()))
-	assert.Equal(t, []string{"POST " + pinned, "PUT " + pinned}, w.Writes())
+	assert.Empty(t, w.objectWrites())
 
 	w.input.Spec, w.input.DryRun = "for-real", false
 	assert.Equal(t, [4]int32{1, 0, 1, 4}, counts(w.restore()))
 	assert.Equal(t, []string{
-		"PUT " + pinned, "POST team/applications/saved",
+		"POST team/applications/saved",
 		"PUT argocd/applicationsets/set", "DELETE argocd/applicationsets/set", "PUT argocd/applications/app", "DELETE argocd/applications/app",
-		"DELETE argocd/appprojects/project", "DELETE argocd/secrets/cluster", "PUT " + pinned,
-	}, w.Writes())
+		"DELETE argocd/appprojects/project", "DELETE argocd/secrets/cluster",
+	}, w.objectWrites())
 }
 
 func TestRunsOnce(t *testing.T) {
@@ -189,7 +198,7 @@ func TestRetryKeepsItsBackup(t *testing.T) {
 	w.backUp("a", settings)
 	result := w.restore()
 	assert.Equal(t, first, result.Backup)
-	assert.Equal(t, [4]int32{1, 0, 1, 0}, counts(result))
+	assert.Equal(t, [4]int32{2, 0, 0, 0}, counts(result))
 }
 
 func TestRejectedObjectStopsOnlyPruning(t *testing.T) {
@@ -251,4 +260,63 @@ func TestUpstreamsBackupIsUnverified(t *testing.T) {
 	require.NoError(t, os.Rename(w.path(name), w.path(archive.ImportName)))
 	result := w.restore()
 	assert.Equal(t, v1alpha1.RestoreResult{Backup: archive.ImportName, Time: result.Time, Created: 1}, *result)
+}
+
+func failOn(resource string) func(http.ResponseWriter, *http.Request) bool {
+	return func(rw http.ResponseWriter, r *http.Request) bool {
+		return r.Method == http.MethodPost && strings.HasSuffix(r.URL.Path, "/"+resource) &&
+			argocdtest.Refuse(rw, 500, metav1.Status{Message: "failed calling webhook"})
+	}
+}
+
+func TestLastingServerErrorEndsAsARejection(t *testing.T) {
+	w := newWorld(t)
+	w.backUp("a", settings, argo("Application", "name: app", ""), argo("ApplicationSet", "name: set", ""))
+	w.Intercept = failOn("applications")
+	for range patientAttempts {
+		_, err := w.Run(Run, w.input)
+		require.Equal(t, task.WorkerFailed, task.FailureOf(err))
+		w.Put(strings.Replace(settings, "canary", "changed-since", 1))
+	}
+	report, err := w.Run(Run, w.input)
+	require.ErrorContains(t, err, "Application argocd/app: failed calling webhook")
+	assert.Equal(t, backup.ObjectsRejected, task.FailureOf(err))
+	assert.Equal(t, [4]int32{2, 0, 0, 0}, counts(report.Restored))
+	assert.Equal(t, []string{"POST argocd/configmaps/argocd-cm", "POST argocd/applicationsets/set"}, w.objectWrites())
+}
+
+func TestRetryFollowsUpstreamsBackupWhenItIsReplaced(t *testing.T) {
+	w := newWorld(t)
+	asUpstream := func(name string) []byte {
+		content, err := os.ReadFile(w.path(name))
+		require.NoError(t, errors.Join(err, os.Remove(w.path(name+archive.ManifestSuffix)), os.Rename(w.path(name), w.path(archive.ImportName))))
+		return content
+	}
+	wanted := asUpstream(w.backUp("a", settings, secret("name: repo")))
+	w.Intercept = failOn("secrets")
+	_, err := w.Run(Run, w.input)
+	require.Error(t, err)
+	w.Intercept = nil
+	w.Writes()
+
+	asUpstream(w.backUp("b", settings))
+	w.refuses(backup.BackupNotFound, "was replaced")
+
+	kept := archive.KeptName(fmt.Sprintf("%x", sha256.Sum256(wanted)))
+	require.NoError(t, os.WriteFile(w.path(kept), wanted, 0o600))
+	assert.Equal(t, kept, w.restore().Backup)
+	assert.NotEmpty(t, w.Object("argocd/secrets/repo"))
+}
+
+func TestImportFileIsAmbiguousAmongSeveralOrigins(t *testing.T) {
+	w := newWorld(t)
+	name := w.backUp("a", settings)
+	require.NoError(t, os.Link(w.path(name), w.path(archive.ImportName)))
+	w.input.Backup = archive.ImportName
+	assert.Equal(t, name, w.restore().Backup)
+	w.Writes()
+
+	w.backUp("b", settings)
+	w.input.Trigger = "again"
+	w.refuses(backup.BackupAmbiguous, "2 origins")
 }

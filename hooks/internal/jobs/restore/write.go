@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log/slog"
 	"reflect"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -29,6 +30,9 @@ const (
 	inFlight = 16
 	// shownRejections are named in status; the log has all.
 	shownRejections = 5
+	// patientAttempts end at an object that the server fails on, as it does while a
+	// webhook is down. Later ones count it as rejected, so that the restore ends.
+	patientAttempts = 4
 )
 
 // contention outlasts a controller that writes the same object's status.
@@ -41,6 +45,7 @@ type writer struct {
 	client *argocd.Client
 	log    *slog.Logger
 	input  backup.RestoreInput
+	record *record
 
 	// What survey found.
 	existing       map[argocd.Ref]bool
@@ -52,8 +57,9 @@ type writer struct {
 	rejections string
 }
 
-func newWriter(run *backuprun.Run, input backup.RestoreInput) *writer {
-	w := &writer{client: run.Client, log: run.Log, input: input, existing: map[argocd.Ref]bool{}}
+func newWriter(run *backuprun.Run, input backup.RestoreInput, record *record) *writer {
+	w := &writer{client: run.Client, log: run.Log, input: input, record: record, existing: map[argocd.Ref]bool{}}
+	w.result, w.rejections = record.Counts, record.Rejections
 	if input.DryRun {
 		w.client = run.Client.DryRun()
 	}
@@ -64,13 +70,20 @@ func newWriter(run *backuprun.Run, input backup.RestoreInput) *writer {
 // finds its project, its repository and its cluster.
 func (w *writer) restore(ctx context.Context, objects *contents) error {
 	for _, kind := range argocd.Kinds {
-		group, ctx := errgroup.WithContext(ctx)
+		if objects.byKind[kind] == nil || slices.Contains(w.record.Kinds, kind.Name) {
+			continue
+		}
+		group, groupCtx := errgroup.WithContext(ctx)
 		group.SetLimit(inFlight)
 		err := objects.each(kind, func(object *unstructured.Unstructured) error {
-			group.Go(func() error { return w.put(ctx, kind, object) })
-			return ctx.Err()
+			group.Go(func() error { return w.put(groupCtx, kind, object) })
+			return groupCtx.Err()
 		})
 		if err := cmp.Or(group.Wait(), err); err != nil {
+			return err
+		}
+		w.record.Kinds, w.record.Counts, w.record.Rejections = append(w.record.Kinds, kind.Name), w.result, w.rejections
+		if err := w.record.save(ctx); err != nil {
 			return err
 		}
 	}
@@ -128,7 +141,7 @@ func (w *writer) count(ref argocd.Ref, action string, counter *int32, err error)
 		return nil
 	}
 	why, refused := refusal(ref.Kind, err)
-	if !refused {
+	if !refused && (w.record.Attempts <= patientAttempts || !apierrors.IsInternalError(err)) {
 		return worker.APIError(err, "writing "+ref.String())
 	}
 	w.log.Error("rejected", "object", ref.String(), "why", why)

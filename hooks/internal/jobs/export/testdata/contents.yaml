@@ -20,11 +20,6 @@ metadata:
     managed-by: argocd.argoproj.io
   name: cluster
 ---
-apiVersion: v1
-kind: Secret
-metadata:
-  name: legacy
----
 apiVersion: argoproj.io/v1alpha1
 kind: AppProject
 metadata:
@@ -64,6 +59,11 @@ metadata:
 #+ kind: Secret
 #+ metadata:
 #+   name: a-webhook
+#+ ---
+#+ apiVersion: v1
+#+ kind: Secret
+#+ metadata:
+#+   name: legacy
 #+ ---
 #+ apiVersion: v1
 #+ kind: Secret
