@@ -1,6 +1,7 @@
 package bucket
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -52,9 +53,9 @@ func finalize(r *composite.Request, b *v1alpha1.Bucket) composite.Plan {
 		return retain(r, deleted.Outcome.Message, deletion.Run.FinishedAt.Add(notice))
 	}
 
-	plan := composite.Plan{Stages: []composite.Stage{stopped, deleted}}
 	note := "To keep the bucket and end the deletion, set spec.deletionPolicy to Retain."
-	if busy || hasStarted(r, deletion.Run, removal.Worker) {
+	started, recheck := hasStarted(r, deletion.Run, removal.Worker)
+	if busy || started {
 		deletion.GiveUpAt = nil
 	} else {
 		if deletion.GiveUpAt == nil {
@@ -64,11 +65,12 @@ func finalize(r *composite.Request, b *v1alpha1.Bucket) composite.Plan {
 			return composite.Plan{Ready: "The bucket is retained: the Job that deletes it could not run."}
 		}
 		note = fmt.Sprintf("Unless the Job that deletes the bucket starts by %s, the bucket is retained.", deletion.GiveUpAt.UTC().Format(time.RFC3339))
-		deadline := composite.Stage{Name: "deadline", Outcome: composite.Outcome{}.Until(deletion.GiveUpAt.Time)}
-		plan.Stages = slices.Insert(plan.Stages, 0, deadline)
+		recheck = deletion.GiveUpAt.Time
 	}
-	plan.Conclude = func(composite.Verdict) { explain(b, note) }
-	return plan
+	return composite.Plan{
+		Stages:   []composite.Stage{{Name: "deadline", Outcome: composite.Outcome{}.Until(recheck)}, stopped, deleted},
+		Conclude: func(composite.Verdict) { explain(b, note) },
+	}
 }
 
 // orphaned tells whether the resource was deleted with --cascade=orphan. The
@@ -83,7 +85,8 @@ func orphaned(r *composite.Request, b *v1alpha1.Bucket) bool {
 
 // stop is the stage that ends all that could create the bucket again, and tells
 // whether a Job is still at work. Such a Job is left to finish: once it is
-// deleted, nothing shows whether its pod still runs.
+// deleted, nothing shows whether its pod still runs. One that is overdue holds
+// the deletion too, but no longer the finalizer.
 func stop(r *composite.Request, b *v1alpha1.Bucket) (stage composite.Stage, busy bool) {
 	worker, cronJobs := ensure(r, b).Worker, r.Children(composite.CronJobs)
 	own := task.Jobs(r, ensureTask)
@@ -96,11 +99,15 @@ func stop(r *composite.Request, b *v1alpha1.Bucket) (stage composite.Stage, busy
 		starting := state.Starting(r, job)
 		if starting.State != composite.IsStalled {
 			stage = composite.Stage{Name: "stop", Gate: true}
-			stage.Outcome = composite.Waiting(v1alpha1.ReasonDeleting, "Waiting for Job %s to finish.", job.Name).Until(starting.Recheck)
+			stage.Outcome = composite.Waiting(v1alpha1.ReasonDeleting, "Waiting for Job %s to finish.", job.Name)
+			overdue := overdueAt(job, worker)
+			if busy = r.Now.Before(overdue); busy {
+				stage.Outcome.Recheck = cmp.Or(starting.Recheck, overdue)
+			}
 			if len(cronJobs) > 0 && validate(b.Spec) == nil {
 				stage.Children = []composite.Object{cronJob(r, b, worker, max(interval(b.Spec), time.Minute), true)}
 			}
-			return stage, true
+			return stage, busy
 		}
 		if slices.Contains(own, job) {
 			stuck = append(stuck, job)
@@ -114,13 +121,22 @@ func stop(r *composite.Request, b *v1alpha1.Bucket) (stage composite.Stage, busy
 	return stage, false
 }
 
-// hasStarted tells whether the latest Job that deletes the bucket exists and has had a pod.
-func hasStarted(r *composite.Request, run *v1alpha1.Run, worker task.Worker) bool {
+// hasStarted tells whether the latest Job that deletes the bucket exists, has had
+// a pod and is not overdue, and when that is to be asked again.
+func hasStarted(r *composite.Request, run *v1alpha1.Run, worker task.Worker) (bool, time.Time) {
 	if run == nil {
-		return false
+		return false, time.Time{}
 	}
 	job := r.Child(composite.Jobs, r.Home(), run.Job)
-	return job != nil && !job.Terminating() && worker.Inspect(job).Started
+	if job == nil || job.Terminating() {
+		return false, time.Time{}
+	}
+	state := worker.Inspect(job)
+	if state.Result != v1alpha1.RunRunning {
+		return true, time.Time{}
+	}
+	overdue := overdueAt(job, worker)
+	return state.Started && r.Now.Before(overdue), overdue
 }
 
 // retain lets the resource go once status has shown the reason for a while.

@@ -80,7 +80,7 @@ func TestDeletionWaitsForWhatCouldCreateTheBucketAgain(t *testing.T) {
 		w.Start(job)
 		w.Delete()
 		w.Settle()
-		assert.Contains(t, wait(w, 2*patience).Message(), job.GetName())
+		assert.Contains(t, wait(w, patience+time.Minute).Message(), job.GetName())
 		assert.Empty(t, jobsOf(w, deleteTask))
 		w.Finish(job, task.Unreachable.Code)
 		wait(w, time.Minute)
@@ -183,6 +183,20 @@ func TestFinalizerGoesWhenTheJobCannotRun(t *testing.T) {
 		w := readyWorld(t, "deletionPolicy: Delete")
 		w.Delete()
 		assert.Equal(t, patience, follow(w, func() synctest.Answer { return wait(w, 0) }))
+	})
+	t.Run("a pod on a dead node never ends", func(t *testing.T) {
+		first := newWorld(t, "deletionPolicy: Delete")
+		first.Settle()
+		first.Start(first.One("Job"))
+		first.Delete()
+		deleting := readyWorld(t, "deletionPolicy: Delete")
+		deleting.Start(beginDeletion(deleting))
+		for w, overdue := range map[*synctest.World]time.Duration{first: 11 * time.Minute, deleting: 6*time.Hour + time.Minute} {
+			require.InDelta(t, overdue.Seconds(), w.Settle().ResyncAfterSeconds, 0)
+			w.Now = w.Now.Add(overdue)
+			assert.Equal(t, patience, follow(w, func() synctest.Answer { return wait(w, 0) }))
+		}
+		assert.Empty(t, jobsOf(first, deleteTask))
 	})
 	t.Run("spec cannot be served", func(t *testing.T) {
 		w := readyWorld(t, "deletionPolicy: Delete")

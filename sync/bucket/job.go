@@ -105,3 +105,9 @@ func identity(b *v1alpha1.Bucket) string {
 	}
 	return "The identity of ServiceAccount " + cmp.Or(b.Spec.Pod.ServiceAccountName, "default")
 }
+
+// overdueAt is when a Job should have ended at the latest. One whose pod is on a
+// dead node never does.
+func overdueAt(job *composite.Observed, worker task.Worker) time.Time {
+	return job.Created().Add(worker.Deadline + time.Minute)
+}

@@ -47,6 +47,7 @@ func sync(r *composite.Request, b *v1alpha1.Bucket) composite.Plan {
 		Stages: []composite.Stage{
 			// Before the gate, which would hold the CronJob at settings that no longer apply.
 			schedule(r, b, ensuring.Worker, ensured.Outcome, verified),
+			pause(r, b, ensuring.Worker, ensured.Outcome),
 			ensured,
 			{Name: "connection", Children: []composite.Object{connection(b)}, Outcome: verified},
 		},

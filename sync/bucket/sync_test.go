@@ -220,3 +220,27 @@ func TestCronJobNeverRestoresOldSettings(t *testing.T) {
 	w.SetSpec("", "verifyEvery")
 	assert.Empty(t, synctest.OfKind(w.Step().Children, "CronJob"))
 }
+
+func TestNewSettingsWaitForARunningVerification(t *testing.T) {
+	for name, end := range map[string]func(*synctest.World, *synctest.Object){
+		"finished":     func(w *synctest.World, job *synctest.Object) { w.Finish(job, 0) },
+		"never starts": func(w *synctest.World, _ *synctest.Object) { w.Now = w.Now.Add(2 * time.Minute) },
+		"overdue": func(w *synctest.World, job *synctest.Object) {
+			w.Start(job)
+			w.Now = w.Now.Add(11 * time.Minute)
+		},
+	} {
+		w := readyWorld(t, "verifyEvery: 1h", "anonymousAccess: download")
+		w.SetSpec("none", "anonymousAccess")
+		w.Step()
+		assert.Contains(t, inputOf(w, w.One("Job")), "download", "not before the CronJob is seen suspended")
+		job := startVerification(w)
+		answer := w.Settle()
+		assert.Contains(t, answer.Message(), job.GetName())
+		assert.Positive(t, answer.ResyncAfterSeconds)
+		assert.Contains(t, inputOf(w, w.One("Job")), "download")
+		end(w, job)
+		w.Settle()
+		assert.Contains(t, inputOf(w, w.One("Job")), `"none"`, name)
+	}
+}

@@ -1,6 +1,7 @@
 package bucket
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -46,6 +47,29 @@ func schedule(r *composite.Request, b *v1alpha1.Bucket, worker task.Worker, ensu
 			every = min(every, retryEvery)
 		}
 		stage.Children = []composite.Object{cronJob(r, b, worker, every, !due)}
+	}
+	return stage
+}
+
+// pause is the gate that holds the Bucket's own Job until the CronJob rests. A
+// verification with the earlier settings could otherwise write last.
+func pause(r *composite.Request, b *v1alpha1.Bucket, worker task.Worker, ensured composite.Outcome) composite.Stage {
+	stage := composite.Stage{Name: "pause", Gate: true}
+	if ensured.Done() {
+		return stage
+	}
+	for _, observed := range r.Children(composite.CronJobs) {
+		var live batchv1.CronJob
+		if observed.Decode(&live); live.Spec.Suspend == nil || !*live.Spec.Suspend {
+			stage.Outcome = composite.Waiting(v1alpha1.ReasonProgressing, "Waiting for CronJob %s to stop.", observed.Name)
+		}
+	}
+	for _, job := range verifyJobs(r, b) {
+		state, overdue := worker.Inspect(job), overdueAt(job, worker)
+		// A Job that cannot start must not hold back the spec that mends it.
+		if starting := state.Starting(r, job); state.Result == v1alpha1.RunRunning && starting.State != composite.IsStalled && r.Now.Before(overdue) {
+			stage.Outcome = composite.Waiting(v1alpha1.ReasonProgressing, "Waiting for Job %s to finish.", job.Name).Until(cmp.Or(starting.Recheck, overdue))
+		}
 	}
 	return stage
 }

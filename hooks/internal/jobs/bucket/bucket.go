@@ -34,6 +34,8 @@ type bucket struct {
 	input  plan.Input
 	client *minio.Client
 	log    *slog.Logger
+	// lagging says that the server keeps every setting it accepts, but can take minutes to show it.
+	lagging bool
 }
 
 func open(invocation worker.Invocation, log *slog.Logger) (*bucket, error) {
@@ -70,7 +72,7 @@ func open(invocation worker.Invocation, log *slog.Logger) (*bucket, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &bucket{name: name, input: input, client: client, log: log.With("bucket", name)}, nil
+	return &bucket{name: name, input: input, client: client, log: log.With("bucket", name), lagging: s3utils.IsAmazonEndpoint(*client.EndpointURL())}, nil
 }
 
 // persist repeats step, with growing pauses, while the server is starting or busy.

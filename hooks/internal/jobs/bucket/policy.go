@@ -33,8 +33,9 @@ func (b *bucket) policy(settings v1alpha1.BucketSettings) (setting, error) {
 	}
 	var written bool
 	return setting{
-		name: name, rights: "s3:GetBucketPolicy, s3:PutBucketPolicy, s3:DeleteBucketPolicy", unsupported: plan.PolicyUnsupported,
-		empty: want == "",
+		name: name, unsupported: plan.PolicyUnsupported,
+		rights: "s3:GetBucketPolicy, s3:PutBucketPolicy, s3:DeleteBucketPolicy; on AWS, a public policy also needs Block Public Access turned off",
+		empty:  want == "",
 		holds: func(ctx context.Context) (bool, error) {
 			have, err := b.client.GetBucketPolicy(ctx, b.name)
 			if written {

@@ -70,12 +70,12 @@ func (b *bucket) apply(ctx context.Context, s setting) error {
 	if err := s.write(ctx); err != nil {
 		return s.failed(err)
 	}
-	// On AWS a setting takes a moment to show.
+	// On a server with several nodes, a setting takes a moment to show.
 	for pause := firstPause; ; pause *= 2 {
 		if holds, err = s.holds(ctx); err != nil {
 			return s.failed(err)
 		}
-		if holds {
+		if holds || b.lagging {
 			b.log.Info("wrote a setting", "setting", s.name)
 			return nil
 		}

@@ -1,6 +1,8 @@
 package bucket
 
 import (
+	"context"
+	"log/slog"
 	"net/http"
 	"testing"
 
@@ -82,6 +84,7 @@ func TestRefusedSetting(t *testing.T) {
 	err := ensure(t, plan.Input{Settings: everySetting()})
 	requireFailure(t, task.AccessDenied, err)
 	require.ErrorContains(t, err, "s3:PutBucketPolicy")
+	require.ErrorContains(t, err, "Block Public Access")
 
 	f.refuse = refusing(http.StatusBadRequest, "MalformedPolicy", "PUT policy")
 	err = ensure(t, plan.Input{Settings: v1alpha1.BucketSettings{Policy: new("{}")}})
@@ -100,4 +103,21 @@ func TestSamePolicy(t *testing.T) {
 	} {
 		assert.Equal(t, same, samePolicy(policy, other), other)
 	}
+}
+
+func TestAWSMayShowASettingLate(t *testing.T) {
+	// Opening a bucket sends nothing, and this setting needs no server.
+	late := setting{
+		unsupported: plan.LifecycleUnsupported,
+		holds:       func(context.Context) (bool, error) { return false, nil },
+		write:       func(context.Context) error { return nil },
+	}
+	apply := func(endpoint string) error {
+		point(t, endpoint, "harbor", "access", "secret")
+		b, err := open(invocation(t, plan.Input{}), slog.New(slog.DiscardHandler))
+		require.NoError(t, err)
+		return b.apply(t.Context(), late)
+	}
+	require.NoError(t, apply("https://s3.eu-west-1.amazonaws.com"))
+	requireFailure(t, plan.LifecycleUnsupported, apply("http://localhost:9000"))
 }
