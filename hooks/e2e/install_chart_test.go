@@ -165,3 +165,17 @@ func TestInstallAggregatesRoles(t *testing.T) {
 			[]bool{may("view", "list", plural), may("view", "create", plural), may("edit", "create", plural), may("admin", "create", plural)}, plural)
 	}
 }
+
+func TestInstallAlertsFireWhenTheyShould(t *testing.T) {
+	if _, err := exec.LookPath("promtool"); err != nil {
+		t.Skip("promtool is not on PATH")
+	}
+	dir := t.TempDir()
+	rules := gjson.Get(installTemplate(t, "alerts: {enabled: true}")["PrometheusRule/davit-hooks"], "spec").Raw
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "rules.json"), []byte(rules), 0o600))
+	cases, err := os.ReadFile("testdata/alerts.yaml")
+	require.NoError(t, err)
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "alerts.yaml"), cases, 0o600))
+	out, err := exec.CommandContext(t.Context(), "promtool", "test", "rules", filepath.Join(dir, "alerts.yaml")).CombinedOutput()
+	assert.NoError(t, err, "%s", out)
+}

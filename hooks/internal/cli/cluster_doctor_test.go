@@ -69,6 +69,17 @@ func TestDoctorFindsNothingInAHealthyCluster(t *testing.T) {
 	}
 }
 
+func TestDoctorKnowsThatATokenNeedsANewerMetacontroller(t *testing.T) {
+	s := installed(t)
+	s.set("StatefulSet", "metacontroller", "spec.template.spec.containers", "[{image: 'metacontroller:v4.15.1'}]")
+	assert.Zero(t, s.run("doctor").code)
+
+	s.set("Deployment", "davit-hooks", "spec.template.spec.containers", "[{args: [--token-file=/token]}]")
+	out := s.run("doctor")
+	assert.Equal(t, 1, out.code)
+	assert.Contains(t, out.stdout, "to v4.16.0 or later")
+}
+
 func TestDoctorNamesEachFaultWithItsFix(t *testing.T) {
 	runs := func(container string) func(*apiServer) {
 		return func(s *apiServer) {

@@ -11,6 +11,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/davit-dev/davit/hooks/internal/cluster"
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
@@ -77,7 +78,25 @@ func (e *exam) compositeControllers(ctx context.Context) (string, error) {
 	if len(off) > 0 {
 		healthy += "; switched off: " + some(off)
 	}
+	e.secured(servers)
 	return healthy, e.started(ctx)
+}
+
+// secured goes by the server's arguments: an older Metacontroller's CRD drops these fields from the controllers.
+func (e *exam) secured(servers []workload) {
+	if !slices.ContainsFunc(servers, func(w workload) bool {
+		container := &w.Spec.Template.Spec.Containers[0]
+		return argument(container, "tls-cert-file")+argument(container, "token-file") != ""
+	}) {
+		return
+	}
+	for _, w := range e.metacontrollers {
+		_, tag := programAndTag(metacontrollerContainer(w).Image)
+		if running, err := version.ParseGeneric(tag); err == nil && running.LessThan(securedMetacontroller) {
+			e.add(Error, fmt.Sprintf("the hooks have TLS or a token, which %s cannot use at %s", w, tag),
+				fmt.Sprintf("upgrade it, with its CRDs, to v%s or later; then %s", securedMetacontroller, reinstall))
+		}
+	}
 }
 
 // started looks for controllers that Metacontroller could not start, or does not look at.

@@ -20,7 +20,9 @@ import (
 var (
 	// oldestMetacontroller is the first release with version v2 of the hooks.
 	oldestMetacontroller = version.MustParseGeneric("4.15.0")
-	testedMetacontroller = version.MustParseGeneric("4.17.2")
+	// securedMetacontroller is the first that can send a token and trust a private authority.
+	securedMetacontroller = version.MustParseGeneric("4.16.0")
+	testedMetacontroller  = version.MustParseGeneric("4.17.2")
 )
 
 // slowQPS is a rate below which a few dozen resources take most of a minute.

@@ -1,0 +1,62 @@
+# Unit tests of the chart's alerts, for `promtool test rules`.
+rule_files: [rules.json]
+evaluation_interval: 1m
+tests:
+  - name: not ready, also across a change of reason, and never synced
+    interval: 1m
+    input_series:
+      - series: davit_resource_condition{customresource_kind="Bucket",namespace="a",name="failing",type="Ready",reason="Progressing"}
+        values: 0x9 stale
+      - series: davit_resource_condition{customresource_kind="Bucket",namespace="a",name="failing",type="Ready",reason="AccessDenied"}
+        values: _x10 0x20
+      - series: davit_resource_condition{customresource_kind="Bucket",namespace="a",name="fine",type="Ready",reason="Ready"}
+        values: 1x30
+      - series: davit_resource_condition{customresource_kind="ArgoCDExport",namespace="a",name="paused",type="Ready",reason="Suspended"}
+        values: 0x30
+      - {series: 'davit_resource_generation{customresource_kind="OperatorInstall",name="new"}', values: 1x30}
+      - {series: 'davit_resource_observed_generation{customresource_kind="OperatorInstall",name="new"}', values: -1x30}
+    alert_rule_test:
+      - {eval_time: 14m, alertname: DavitResourceNotReady, exp_alerts: []}
+      - eval_time: 16m
+        alertname: DavitResourceNotReady
+        exp_alerts:
+          - exp_labels: {severity: warning, customresource_kind: Bucket, namespace: a, name: failing}
+            exp_annotations: {summary: Bucket failing is not Ready, description: "See why: davit status Bucket/failing -n a"}
+          - exp_labels: {severity: warning, customresource_kind: OperatorInstall, name: new}
+            exp_annotations: {summary: OperatorInstall new is not Ready, description: "See why: davit status OperatorInstall/new"}
+
+  - name: backups that are old or were never made, unless none is due
+    interval: 5m
+    input_series:
+      - {series: 'davit_resource_created_timestamp_seconds{customresource_kind="ArgoCDExport",namespace="a",name="never",schedule="@daily"}', values: 0x340}
+      - {series: 'davit_resource_created_timestamp_seconds{customresource_kind="ArgoCDExport",namespace="a",name="fresh",schedule="@daily"}', values: 0x340}
+      - {series: 'davit_last_backup_timestamp_seconds{customresource_kind="ArgoCDExport",namespace="a",name="fresh"}', values: 0+300x340}
+      - {series: 'davit_resource_created_timestamp_seconds{customresource_kind="ArgoCDExport",namespace="a",name="once"}', values: 0x340}
+      - {series: 'davit_resource_created_timestamp_seconds{customresource_kind="ArgoCDExport",namespace="a",name="paused",schedule="@daily",suspend="true"}', values: 0x340}
+    alert_rule_test:
+      - {eval_time: 25h, alertname: DavitBackupTooOld, exp_alerts: []}
+      - eval_time: 27h
+        alertname: DavitBackupTooOld
+        exp_alerts:
+          - exp_labels: {severity: critical, namespace: a, name: never}
+            exp_annotations:
+              summary: Export a/never has no recent good backup
+              description: "See why: davit status argocdexports.davit.dev/never -n a"
+
+  - name: hooks that keep failing, but not one failure; metrics that are missing
+    interval: 1m
+    input_series:
+      - {series: 'davit_hook_requests_total{kind="Bucket",outcome="error"}', values: 0+1x70}
+      - {series: 'davit_hook_requests_total{kind="RolloutManager",outcome="refused"}', values: 0 1x70}
+      - {series: 'davit_hook_requests_total{kind="RolloutManager",outcome="ready"}', values: 1x70}
+      - {series: davit_build_info, values: 1x30 stale}
+    promql_expr_test:
+      - expr: count by (alertname, kind) (ALERTS{alertstate="firing"})
+        eval_time: 28m
+        exp_samples: [{labels: '{alertname="DavitHooksFailing",kind="Bucket"}', value: 1}]
+      - expr: count by (alertname) (ALERTS{alertstate="firing"})
+        eval_time: 65m
+        exp_samples:
+          - {labels: '{alertname="DavitHooksFailing"}', value: 1}
+          - {labels: '{alertname="DavitHooksDown"}', value: 1}
+          - {labels: '{alertname="DavitResourceMetricsMissing"}', value: 1}
