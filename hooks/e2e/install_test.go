@@ -89,7 +89,7 @@ func TestInstallChartFromInstallToRemoval(t *testing.T) {
 		require.NoError(t, err)
 	}
 	install := func() {
-		helm("install", "davit", installChart, "--take-ownership", "--set-string=image.repository="+image[:cut]+",image.tag="+image[cut+1:],
+		helm("install", "davit", installChart, "--take-ownership", "--force-conflicts", "--set-string=image.repository="+image[:cut]+",image.tag="+image[cut+1:],
 			"--set=tls.secretName=hooks,token.secretName=hooks,aggregateRoles=false,replicas=1")
 	}
 	kubetest.Kubectl(t, "delete", "-f", "../../manifests/controllers")
