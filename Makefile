@@ -4,6 +4,10 @@ KUBECTL ?= kubectl
 # Narrows the cluster tiers, as in `make e2e RUN=Bucket STRATEGIES=dynamic-apply`.
 RUN ?= .
 STRATEGIES ?= dynamic-apply server-side-apply
+# Puts an image archive into the cluster.
+LOAD ?= kind load image-archive
+FAULTS ?= 200
+FUZZTIME ?= 1m
 
 # Tools are pinned here and run through `go run`, so they stay out of go.mod.
 CONTROLLER_GEN ?= go run sigs.k8s.io/controller-tools/cmd/controller-gen@v0.22.0
@@ -12,7 +16,7 @@ GOLANGCI_LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v
 export CGO_ENABLED := 0
 export GOFLAGS += -trimpath
 
-.PHONY: help build demo test test-cluster e2e lint generate verify image dist deploy undeploy
+.PHONY: help build demo test test-cluster e2e e2e-upgrade chaos fuzz bench bench-fleet lint generate verify image dist deploy undeploy
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  %-14s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -34,6 +38,29 @@ e2e: ## Test each kind's life under Metacontroller, in a cluster where davit is 
 	set -e; for strategy in $(STRATEGIES); do \
 		APPLY_STRATEGY=$$strategy go test $(TESTFLAGS) -count=1 -timeout=60m -tags e2e -run '$(RUN)' ./hooks/e2e; \
 	done
+
+e2e-upgrade: ## Settle every kind under the commit FROM, upgrade to this tree, and see that nothing restarts
+	@test -n '$(FROM)' || { echo 'Name the older commit: make e2e-upgrade FROM=<commit>'; exit 1; }
+	set -e; older=$$(mktemp -d); trap 'rm -rf "$$older"' EXIT; git archive '$(FROM)' | tar -x -C "$$older"; \
+	export UPGRADE_FROM_DIR=$$older UPGRADE_FROM_IMAGE=davit:from-$$$$ UPGRADE_TO_IMAGE=davit:to-$$$$; \
+	$(MAKE) -C "$$older" image IMAGE=$$UPGRADE_FROM_IMAGE VERSION=from; $(LOAD) "$$older/bin/davit.tar"; \
+	$(MAKE) image IMAGE=$$UPGRADE_TO_IMAGE; $(LOAD) bin/davit.tar; \
+	$(MAKE) -C "$$older" deploy IMAGE=$$UPGRADE_FROM_IMAGE; \
+	go test -v -count=1 -timeout=60m -tags e2e -run '^TestUpgrade$$' ./hooks/e2e
+
+chaos: ## Cause FAULTS faults, chosen by SEED, while parents of all kinds come and go
+	FAULTS=$(FAULTS) go test -v -count=1 -timeout=90m -tags e2e -run '^TestChaos$$' ./hooks/e2e
+
+fuzz: ## Run each fuzz test for FUZZTIME
+	set -e; grep -rEo --include='*_test.go' '^func Fuzz[A-Za-z]*' hooks sync | while IFS=': ' read -r file _ name; do \
+		go test -run '^$$' -fuzz "^$$name$$" -fuzztime=$(FUZZTIME) -fuzzminimizetime=5s "./$$(dirname "$$file")"; \
+	done
+
+bench: ## Measure one sync against json.Valid
+	go test -run '^$$' -bench '$(RUN)' -count=5 ./hooks/internal/server
+
+bench-fleet: ## Measure fleets and backups against the binaries PEER and ARGOCD, in a cluster with no pods
+	go test -run '^$$' -bench '$(RUN)' -benchtime=1x -timeout=0 -tags cluster ./hooks/e2e
 
 lint: ## Run go vet and golangci-lint
 	go vet -tags cluster,e2e ./...

@@ -3,11 +3,13 @@ package server
 import (
 	"encoding/json"
 	"slices"
+	"strings"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
 	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -18,6 +20,7 @@ import (
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
 	"github.com/davit-dev/davit/sync/composite"
 	"github.com/davit-dev/davit/sync/synctest"
+	"github.com/davit-dev/davit/sync/task"
 )
 
 var podSecurity, podSecurityErr = policy.NewEvaluator(policy.DefaultChecks(), nil)
@@ -35,11 +38,12 @@ func checkAnswer(t require.TestingT, w *synctest.World, answer synctest.Answer) 
 		assert.NotContains(t, child.Object, "status", key)
 		if !w.Controller.Parent.Cluster {
 			assert.Equal(t, w.Parent.GetNamespace(), child.GetNamespace(), key)
+			checkBinding(t, child)
 		}
 		checkMetadata(t, child)
 		// What is only kept may be someone's hand edit, or adopted.
 		if !slices.ContainsFunc(w.Children, func(o *synctest.Object) bool { return synctest.Key(o) == key }) || answer.Reason() == v1alpha1.ReasonReady {
-			checkPod(t, child)
+			checkPod(t, w, child)
 		}
 	}
 }
@@ -77,7 +81,7 @@ func checkMetadata(t require.TestingT, child *synctest.Object) {
 	assert.Empty(t, metavalidation.ValidateLabels(child.GetLabels(), field.NewPath("labels")), key)
 }
 
-func checkPod(t require.TestingT, child *synctest.Object) {
+func checkPod(t require.TestingT, w *synctest.World, child *synctest.Object) {
 	key := synctest.Key(child)
 	spec := gjson.ParseBytes(synctest.As[json.RawMessage](t, child)).Get("spec")
 	if child.GetKind() == "CronJob" {
@@ -97,7 +101,31 @@ func checkPod(t require.TestingT, child *synctest.Object) {
 	assert.True(t, result.Allowed, "%s is not restricted: %s", key, result.ForbiddenDetail())
 	assert.Empty(t, metavalidation.ValidateLabels(template.Labels, field.NewPath("labels")), key)
 	for _, container := range slices.Concat(template.Spec.InitContainers, template.Spec.Containers) {
+		if template.Annotations[task.InputAnnotation] != "" {
+			checkTextStaysText(t, w, container)
+		}
 		assert.Contains(t, container.Resources.Requests, corev1.ResourceCPU, key)
 		assert.Contains(t, container.Resources.Requests, corev1.ResourceMemory, key)
+	}
+}
+
+// checkBinding holds a namespaced parent to roles and accounts of its own namespace.
+func checkBinding(t require.TestingT, child *synctest.Object) {
+	binding := synctest.As[rbacv1.RoleBinding](t, child)
+	assert.NotEqual(t, "ClusterRole", binding.RoleRef.Kind, synctest.Key(child))
+	for _, subject := range binding.Subjects {
+		assert.Equal(t, rbacv1.Subject{Kind: "ServiceAccount", Namespace: child.GetNamespace(), Name: subject.Name}, subject)
+	}
+}
+
+// checkTextStaysText wants nothing in a worker's container that the kubelet would expand, but the user's own env.
+func checkTextStaysText(t require.TestingT, w *synctest.World, container corev1.Container) {
+	assert.Equal(t, []string{"/davit"}, container.Command)
+	assert.Regexp(t, `^job [a-z-]+$`, strings.Join(container.Args, " "))
+	own := gjson.GetBytes(synctest.As[json.RawMessage](t, w.Parent), "spec.pod.env.#.name").Array()
+	for _, variable := range container.Env {
+		if !slices.ContainsFunc(own, func(name gjson.Result) bool { return name.Str == variable.Name }) && w.Parent.GetGeneration() == 1 {
+			assert.NotContains(t, strings.ReplaceAll(variable.Value, "$$", ""), "$(", variable.Name)
+		}
 	}
 }

@@ -140,6 +140,41 @@ func TestPropertiesOfALife(t *testing.T) {
 	}
 }
 
+// A cluster-scoped parent adopts labelled objects from every namespace, so any tenant can give it children.
+func TestPropertyThatForgedChildrenChangeNothing(t *testing.T) {
+	specs := generator(t)
+	for _, controller := range slices.DeleteFunc(catalog.All(), func(c *composite.Controller) bool { return !c.Parent.Cluster }) {
+		t.Run(controller.Parent.Kind, rapid.MakeCheck(func(t *rapid.T) {
+			w := worldOf(t, specs.Parent(controller.Parent.Kind).Draw(t, "parent"))
+			var forged []*synctest.Object
+			for step := range 16 {
+				if step == 8 && controller.HasFinalizer {
+					w.Delete()
+				}
+				honest, children := w.Ask(), w.Children
+				w.Children = slices.Concat(children, forged)
+				require.JSONEq(t, string(honest.Status), string(w.Ask().Status), "step %d", step)
+
+				w.Children = children
+				w.Observe(honest)
+				w.RollOut()
+				for _, child := range w.Children {
+					if child.GetKind() == "Job" && child.Object["status"] == nil {
+						w.Finish(child, 0)
+					}
+					if child.GetNamespace() != "" {
+						// It is held by a finalizer of the tenant's, so it never goes.
+						twin := child.DeepCopy()
+						twin.SetNamespace("forger")
+						twin.SetDeletionTimestamp(new(metav1.NewTime(w.Now)))
+						forged = append(slices.DeleteFunc(forged, func(o *synctest.Object) bool { return synctest.Key(o) == synctest.Key(twin) }), twin)
+					}
+				}
+			}
+		}))
+	}
+}
+
 // Two parents may want one name only where a related rule lets sync see the clash.
 func TestPropertyThatNamesDoNotClash(t *testing.T) {
 	specs := generator(t)

@@ -1,0 +1,115 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/davit-dev/davit/hooks/internal/kubetest"
+	"github.com/davit-dev/davit/sync/api/v1alpha1"
+)
+
+// TestUpgrade is `make e2e-upgrade`, which builds and loads the two images.
+func TestUpgrade(t *testing.T) {
+	older := os.Getenv("UPGRADE_FROM_DIR")
+	if older == "" {
+		t.Skip("run it with `make e2e-upgrade FROM=<commit>`")
+	}
+	deploy := func(t *testing.T, dir, image string) {
+		t.Helper()
+		out, err := exec.CommandContext(t.Context(), "make", "-C", dir, "deploy", "IMAGE="+os.Getenv(image)).CombinedOutput()
+		require.NoError(t, err, "%s", out)
+	}
+	// The two kinds that run Argo Rollouts cannot be Ready side by side.
+	for _, name := range []string{"ClusterRolloutManager", "the other kinds"} {
+		t.Run(name, func(t *testing.T) {
+			deploy(t, older, "UPGRADE_FROM_IMAGE")
+			e := newEstate(t)
+			members := []member{e.clusterManager()}
+			if name != members[0].kind {
+				members = []member{e.manager(), e.bootstrap(), e.operator(), e.bucket(), e.exportEveryMinute(), e.exportOnce()}
+			}
+			w := newWitness(e)
+			settle(e, members...)
+			if len(members) > 1 {
+				once := kubetest.Get[v1alpha1.ArgoCDExport](t, e.argocd, members[len(members)-1].ref())
+				members = append(members, e.restore(once.Status.LastBackup.Name))
+				settle(e, members[len(members)-1])
+			}
+			w.look()
+			before, start := upgradeSnapshot(e), time.Now()
+
+			deploy(t, "../..", "UPGRADE_TO_IMAGE")
+			syncAll(e, members, "upgraded")
+			requireRollingRestartFailsNoSync(e, members, start)
+			kubetest.Eventually(t, allReady(members...))
+			assert.Equal(t, before, upgradeSnapshot(e), "no pod restarts, and no Job runs again")
+			if len(members) > 1 {
+				w.check()
+			}
+		})
+	}
+}
+
+func settle(e estate, members ...member) {
+	for _, m := range members {
+		require.NoError(e, m.apply(0))
+		e.Cleanup(func() {
+			kubetest.Kubectl(e.T, "delete", "--namespace="+m.namespace, m.ref(), "--timeout="+kubetest.Patience.String())
+		})
+	}
+	kubetest.Within(e, recovery, allReady(members...))
+}
+
+func syncAll(e estate, members []member, note string) {
+	for _, m := range members {
+		kubetest.Kubectl(e, "annotate", "--overwrite", "--namespace="+m.namespace, m.ref(), "example.com/poke="+note)
+	}
+}
+
+// upgradeSnapshot lists the pods of workloads with their restarts, and the Jobs that are children.
+func upgradeSnapshot(e estate) []string {
+	var lines []string
+	for _, namespace := range []string{e.argocd, e.rollouts, e.argocd + "-operator"} {
+		for _, pod := range kubetest.List[corev1.Pod](e, namespace, "pods", "!"+batchv1.JobNameLabel) {
+			lines = append(lines, fmt.Sprint(pod.Name, pod.UID, pod.Status.ContainerStatuses[0].RestartCount))
+		}
+	}
+	for _, job := range kubetest.List[metav1.PartialObjectMetadata](e, "", "jobs.batch", "davit.dev/task") {
+		lines = append(lines, fmt.Sprint(job.Name, job.UID))
+	}
+	require.NotEmpty(e, lines)
+	return lines
+}
+
+func requireRollingRestartFailsNoSync(e estate, members []member, since time.Time) {
+	kubetest.Kubectl(e, "-n", "davit-system", "rollout", "restart", "deployment/davit-hooks")
+	round := 0
+	kubetest.Eventually(e, func() error {
+		round++
+		syncAll(e, members, fmt.Sprint(round))
+		_, err := kubetest.Try("", "-n", "davit-system", "rollout", "status", "deployment/davit-hooks", "--timeout=1s")
+		if pods := kubetest.List[corev1.Pod](e, "davit-system", "pods", "!"+batchv1.JobNameLabel); err == nil && len(pods) > 2 {
+			return fmt.Errorf("%d pods are left", len(pods))
+		}
+		return err
+	})
+	syncAll(e, members, "restarted")
+	time.Sleep(3 * time.Second)
+	for _, event := range kubetest.List[corev1.Event](e, "", "events", "") {
+		if event.Reason == "SyncError" && strings.Contains(event.Message, "hook") && event.LastTimestamp.After(since) {
+			assert.Fail(e, "a sync failed", event.Message)
+		}
+	}
+}
