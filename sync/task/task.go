@@ -20,6 +20,7 @@ const (
 
 	numberAnnotation   = v1alpha1.Group + "/run-number"
 	inputsAnnotation   = v1alpha1.Group + "/inputs"
+	podAnnotation      = v1alpha1.Group + "/pod"
 	triggerAnnotation  = v1alpha1.Group + "/trigger"
 	failuresAnnotation = v1alpha1.Group + "/earlier-failures"
 	reasonAnnotation   = v1alpha1.Group + "/earlier-reason"
@@ -182,6 +183,9 @@ func (d *decision) decide() {
 	case live && d.job.Terminating():
 		d.running = true
 		d.stage.Outcome = composite.Waiting(v1alpha1.ReasonProgressing, "Waiting for Job %s to be deleted.", d.job.Name)
+	case live && !d.state.Started && d.podChanged():
+		d.replace = true
+		d.start(next)
 	case live && (!outdated || d.state.Started && !d.ReadOnly):
 		d.await()
 	case outdated:
@@ -207,6 +211,17 @@ func (d *decision) repeat(next v1alpha1.Run) {
 		}
 	}
 	d.start(next)
+}
+
+// podHash covers what can keep a pod from starting, whether or not it is among the inputs.
+func (d *decision) podHash() string {
+	settings, worker := d.r.Settings, d.Worker.Pod.Containers[0]
+	return composite.Hash(d.Worker.Pod.Overrides, cmp.Or(worker.Image, settings.WorkerImage), settings.PullSecrets, settings.OmitUserIDs)
+}
+
+func (d *decision) podChanged() bool {
+	hash := d.job.Annotation(podAnnotation)
+	return hash != "" && hash != d.podHash()
 }
 
 // await leaves the running Job as it is.
@@ -264,7 +279,7 @@ func (d *decision) start(run v1alpha1.Run) {
 		ObjectMeta: composite.Meta(d.r.Home(), name, d.Labels, map[string]string{Label: d.Name}),
 		Spec:       d.Worker.JobSpec(d.r.Settings),
 	}
-	job.Annotations = map[string]string{numberAnnotation: strconv.Itoa(int(run.Number)), inputsAnnotation: run.Inputs}
+	job.Annotations = map[string]string{numberAnnotation: strconv.Itoa(int(run.Number)), inputsAnnotation: run.Inputs, podAnnotation: d.podHash()}
 	if run.Trigger != "" {
 		job.Annotations[triggerAnnotation] = run.Trigger
 	}

@@ -131,6 +131,27 @@ func TestAChangeDuringARun(t *testing.T) {
 	}
 }
 
+func TestMendingThePodReplacesOnlyAJobThatNeverStarted(t *testing.T) {
+	for name, mend := range map[string]func(*synctest.World, *v1alpha1.Pod){
+		"a toleration":  func(_ *synctest.World, p *v1alpha1.Pod) { p.Tolerations = []corev1.Toleration{{Operator: "Exists"}} },
+		"davit's image": func(w *synctest.World, _ *v1alpha1.Pod) { w.Settings.WorkerImage = "davit:pullable" },
+		"a pull Secret": func(w *synctest.World, _ *v1alpha1.Pod) { w.Settings.PullSecrets = []string{"registry"} },
+	} {
+		for _, started := range []bool{false, true} {
+			var overrides v1alpha1.Pod
+			w := world(t, func(work *task.Task) { work.Worker.Pod.Overrides = overrides })
+			w.Settle()
+			first := w.One("Job")
+			if started {
+				w.Start(first)
+			}
+			mend(w, &overrides)
+			w.Settle()
+			assert.Equal(t, started, w.One("Job").GetName() == first.GetName(), name)
+		}
+	}
+}
+
 func TestRetriesBackOffToACapAndKeepTheReasonInView(t *testing.T) {
 	w := world(t, nil)
 	for _, seconds := range []float64{10, 20, 40, 80, 160, 300, 300} {
