@@ -177,7 +177,7 @@ type hostHooks struct {
 	binary, address string
 }
 
-// newHostHooks builds the server and picks its port. It skips without Metacontroller,
+// newHostHooks is for a server that Metacontroller calls. It skips without Metacontroller,
 // and where davit is deployed, since it points the CompositeControllers at itself.
 func newHostHooks(tb testing.TB) *hostHooks {
 	tb.Helper()
@@ -190,6 +190,11 @@ func newHostHooks(tb testing.TB) *hostHooks {
 	if _, err := kubetest.Resource("", "compositecontrollers.metacontroller.k8s.io"); err != nil {
 		tb.Skip("Metacontroller's CRDs are not installed")
 	}
+	return buildHostHooks(tb)
+}
+
+func buildHostHooks(tb testing.TB) *hostHooks {
+	tb.Helper()
 	listener, err := new(net.ListenConfig).Listen(context.Background(), "tcp", "127.0.0.1:0")
 	require.NoError(tb, err)
 	require.NoError(tb, listener.Close())
@@ -201,7 +206,11 @@ func newHostHooks(tb testing.TB) *hostHooks {
 
 func (h *hostHooks) start(tb testing.TB) {
 	tb.Helper()
-	process, err := kubetest.Start(h.binary+".log", nil, h.binary, "--listen="+h.address)
+	deployment, err := os.ReadFile("../../manifests/deploy/deployment.yaml")
+	require.NoError(tb, err)
+	softLimit := regexp.MustCompile(`GOMEMLIMIT\s+value: (\S+)`).FindSubmatch(deployment)
+	require.NotNil(tb, softLimit)
+	process, err := kubetest.Start(h.binary+".log", []string{"GOMEMLIMIT=" + string(softLimit[1])}, h.binary, "--listen="+h.address)
 	require.NoError(tb, err)
 	tb.Cleanup(process.Kill)
 	h.Process = process

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"iter"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -49,7 +50,7 @@ func (o *Observed) kept(parent types.UID) json.RawMessage {
 }
 
 func (o *Observed) ownedFields(parent types.UID) shape {
-	if text := o.Annotation(lastAppliedAnnotation); valid(text) {
+	if text := o.Annotation(lastAppliedAnnotation); valid(text) && !crowded(text) {
 		return shape{applied, text}
 	}
 	records := o.metadata.Get("managedFields")
@@ -57,7 +58,7 @@ func (o *Observed) ownedFields(parent types.UID) shape {
 	owner := `k:{"uid":"` + string(parent) + `"}`
 	for _, entry := range records.ForEach {
 		fields := entry.Get("fieldsV1")
-		if entry.Get("operation").Str == "Apply" && member(fields.Get("f:metadata.f:ownerReferences"), owner).Exists() {
+		if entry.Get("operation").Str == "Apply" && member(fields.Get("f:metadata.f:ownerReferences"), owner).Exists() && !crowded(fields.Raw) {
 			return shape{managed, fields.Raw}
 		}
 	}
@@ -71,7 +72,7 @@ func (o *Observed) ownedFields(parent types.UID) shape {
 
 // project appends the part of a live value that is ours.
 func project(into object, live gjson.Result, owned shape, depth int) object {
-	if live.Type != gjson.JSON || depth > maxShapeDepth || owned.covers(live) {
+	if live.Type != gjson.JSON || depth > maxShapeDepth || owned.covers(live) || crowded(live.Raw) {
 		return append(into, live.Raw...)
 	}
 	if live.IsObject() {
@@ -156,15 +157,7 @@ func (m memberShapes) find(name string) shape {
 func (s shape) items(live []gjson.Result) (iter.Seq2[gjson.Result, shape], bool) {
 	record := gjson.Parse(s.text)
 	if s.source == managed {
-		return func(yield func(gjson.Result, shape) bool) {
-			for _, item := range live {
-				for key, fields := range record.ForEach {
-					if selects(key.Str, item) && !yield(item, shape{managed, fields.Raw}) {
-						return
-					}
-				}
-			}
-		}, true
+		return managedItems(record, live), true
 	}
 	sent := record.Array()
 	key := mergeKey(slices.Concat(live, sent))
@@ -193,14 +186,39 @@ func mergeKey(items []gjson.Result) string {
 	return ""
 }
 
-// selects tells whether a managedFields key, `k:{"name":"x"}` or `v:"x"`, means this item.
-func selects(key string, item gjson.Result) bool {
-	if value, ok := strings.CutPrefix(key, "v:"); ok {
-		return gjson.Parse(value).String() == item.String()
+// managedItems matches items with the keys of managedFields: `k:{"name":"x"}`, or `v:"x"` in a set.
+func managedItems(record gjson.Result, live []gjson.Result) iter.Seq2[gjson.Result, shape] {
+	var names []string
+	identity := func(item gjson.Result) string {
+		if names == nil {
+			return item.String()
+		}
+		var id strings.Builder
+		for _, name := range names {
+			id.WriteString(strconv.Quote(member(item, name).String()))
+		}
+		return id.String()
 	}
-	fields, ok := strings.CutPrefix(key, "k:")
-	for name, value := range gjson.Parse(fields).ForEach {
-		ok = ok && member(item, name.Str).String() == value.String()
+	owned := map[string]string{}
+	for key, fields := range record.ForEach {
+		kind, text, _ := strings.Cut(key.Str, ":")
+		if kind == "k" && names == nil {
+			for name := range gjson.Parse(text).ForEach {
+				names = append(names, name.Str)
+			}
+			// No list of Kubernetes has more keys.
+			names = names[:min(len(names), 4)]
+		}
+		if kind == "k" || kind == "v" {
+			owned[identity(gjson.Parse(text))] = fields.Raw
+		}
 	}
-	return ok
+	return func(yield func(gjson.Result, shape) bool) {
+		for _, item := range live {
+			if fields, ok := owned[identity(item)]; ok && !yield(item, shape{managed, fields}) {
+				return
+			}
+			delete(owned, identity(item))
+		}
+	}
 }

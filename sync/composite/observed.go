@@ -71,6 +71,13 @@ func (o *Observed) DecodeStatus(into any) {
 	}
 }
 
+// DecodeSpec is Decode for the spec alone. It is cheapest into a type with few fields.
+func (o *Observed) DecodeSpec(into any) {
+	if o.spec.Exists() {
+		o.decode([]byte(o.spec.Raw), into)
+	}
+}
+
 func (o *Observed) decode(text []byte, into any) {
 	if err := unmarshal(text, into); err != nil {
 		o.request.fail("%s is not valid: %.300s", o, err)
@@ -122,6 +129,9 @@ func (r *Request) newIndex(field string, groups gjson.Result) *index {
 			switch {
 			case observed.Name == "":
 				r.fail("%s[%.80q][%.320q] must be an object with metadata.name", field, group.Str, key.Str)
+				return found
+			case len(object.Raw) > maxObjectSize:
+				r.fail("%s[%.80q][%.320q] is larger than %d MiB", field, group.Str, key.Str, maxObjectSize>>20)
 				return found
 			case len(found.all) == maxObjects:
 				r.fail("%s holds more than %d objects", field, maxObjects)

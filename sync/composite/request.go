@@ -13,8 +13,8 @@ import (
 	"github.com/davit-dev/davit/sync/pod"
 )
 
-// maxParentSize is above what etcd stores, and bounds what is decoded in full.
-const maxParentSize = 4 << 20
+// maxObjectSize is above what etcd stores, and bounds what is decoded in full.
+const maxObjectSize = 4 << 20
 
 // Request is what Metacontroller knows of one parent.
 type Request struct {
@@ -90,8 +90,8 @@ func (r *Request) parseParent(parent gjson.Result) error {
 	if !parent.IsObject() {
 		return badRequest("parent is missing: it must be a %s", want.Kind)
 	}
-	if len(parent.Raw) > maxParentSize {
-		return badRequest("parent is larger than %d MiB", maxParentSize>>20)
+	if len(parent.Raw) > maxObjectSize {
+		return badRequest("parent is larger than %d MiB", maxObjectSize>>20)
 	}
 	if version, kind := parent.Get("apiVersion").Str, parent.Get("kind").Str; version != want.APIVersion || kind != want.Kind {
 		return badRequest("parent has apiVersion %.80q and kind %.80q, but this hook serves %s %s", version, kind, want.APIVersion, want.Kind)

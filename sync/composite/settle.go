@@ -14,6 +14,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 )
 
+// KindOf is the kind of a desired child.
+func KindOf(child Object) string { return resourceOf(child).Kind }
+
 // resourceOf returns the zero Resource for a type that cannot be a child.
 func resourceOf(object Object) Resource {
 	switch object.(type) {

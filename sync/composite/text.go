@@ -2,6 +2,7 @@ package composite
 
 import (
 	"encoding/json"
+	"fmt"
 	"strings"
 	"unsafe"
 
@@ -21,8 +22,35 @@ func valid(text string) bool {
 	return json.Valid(unsafe.Slice(unsafe.StringData(text), len(text))) //nolint:gosec // read only; saves a copy of up to 32 MiB
 }
 
+// maxValues bounds what is taken apart at once: three bytes of JSON can become a struct of hundreds.
+const maxValues = 20000
+
+// crowded tells whether valid JSON holds more than maxValues values.
+func crowded[T string | []byte](text T) bool {
+	if len(text) <= 2*maxValues {
+		return false
+	}
+	count, quoted := 0, false
+	for i := 0; i < len(text) && count <= maxValues; i++ {
+		switch c := text[i]; {
+		case c == '\\':
+			i++
+		case c == '"':
+			quoted = !quoted
+		case c == ',' && !quoted:
+			count++
+		}
+	}
+	return count > maxValues
+}
+
 // unmarshal matches names by exact case, as the API server does.
-func unmarshal(text []byte, into any) error { return kjson.Unmarshal(text, into) }
+func unmarshal(text []byte, into any) error {
+	if crowded(text) {
+		return fmt.Errorf("it holds more than %d values", maxValues)
+	}
+	return kjson.Unmarshal(text, into)
+}
 
 func member(object gjson.Result, key string) gjson.Result { return object.Get(gjson.Escape(key)) }
 

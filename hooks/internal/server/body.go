@@ -16,9 +16,10 @@ import (
 // Together these bound the memory that requests can take, however many come and
 // however slowly: maxInFlight small bodies, and large ones of maxBody in all.
 const (
-	maxBody     = 32 << 20
-	smallBody   = 256 << 10
-	maxInFlight = 128
+	maxBody      = 32 << 20
+	smallBody    = 256 << 10
+	maxInFlight  = 128
+	maxComputing = 4
 	// largeWait is how long a large body waits for its turn.
 	largeWait = 3 * time.Second
 )

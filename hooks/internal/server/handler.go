@@ -37,10 +37,11 @@ type Config struct {
 // Handler serves the hooks, the health routes and the metrics.
 type Handler struct {
 	http.Handler
-	config   Config
-	metrics  *metrics
-	bodies   *bodies
-	draining atomic.Bool
+	config    Config
+	metrics   *metrics
+	bodies    *bodies
+	computing chan struct{}
+	draining  atomic.Bool
 }
 
 // answer is a hook's reply in pieces, and its outcome for the metrics.
@@ -62,7 +63,7 @@ func init() { gin.SetMode(gin.ReleaseMode) }
 // NewHandler makes the routes of every controller.
 func NewHandler(config Config) *Handler {
 	engine := gin.New()
-	h := &Handler{Handler: engine, config: config, metrics: newMetrics(), bodies: newBodies()}
+	h := &Handler{Handler: engine, config: config, metrics: newMetrics(), bodies: newBodies(), computing: make(chan struct{}, maxComputing)}
 	engine.HandleMethodNotAllowed = true
 	engine.RedirectTrailingSlash = false
 	engine.NoRoute(func(c *gin.Context) {
@@ -166,7 +167,7 @@ func (h *Handler) respond(c *gin.Context, call func([]byte) (answer, error)) (ou
 		return "", err
 	}
 	defer release()
-	reply, err := call(body)
+	reply, err := h.compute(call, body)
 	if err != nil {
 		return "", err
 	}
@@ -182,6 +183,13 @@ func (h *Handler) respond(c *gin.Context, call func([]byte) (answer, error)) (ou
 		}
 	}
 	return reply.outcome, nil
+}
+
+// compute lets few calls run at once. They wait for nothing, so more would only take more memory.
+func (h *Handler) compute(call func([]byte) (answer, error), body []byte) (answer, error) {
+	h.computing <- struct{}{}
+	defer func() { <-h.computing }()
+	return call(body)
 }
 
 // refuse sends a reason. Metacontroller puts it into an event on the parent.

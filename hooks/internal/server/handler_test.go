@@ -59,6 +59,7 @@ func TestBadRequestsGetAReasonAndStayOutOfTheLog(t *testing.T) {
 		"no namespace":      {strings.Replace(request, `"namespace":"ns",`, "", 1), "parent.metadata.namespace"},
 		"wrong type":        {strings.Replace(request, `"metadata"`, `"spec":{"env":"hunter2"},"metadata"`, 1), "spec.env"},
 		"huge parent":       {strings.Replace(request, `"u"`, `"`+strings.Repeat("u", 5<<20)+`"`, 1), "larger than 4 MiB"},
+		"crowded parent":    {strings.Replace(request, `"metadata"`, `"spec":{"env":[{}`+strings.Repeat(",{}", 20001)+`]},"metadata"`, 1), "more than 20000 values"},
 		"children a list":   {with(`"children":[]`), "children must be an object"},
 		"related a list":    {with(`"related":[]`), "related must be an object"},
 		"nameless child":    {with(`"children":{"Job.batch/v1":{"ns/a":{}}}`), "metadata.name"},
