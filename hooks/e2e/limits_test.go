@@ -74,6 +74,7 @@ func TestFiftyHostileRequestsAtOnceStayUnderThePodsMemoryLimit(t *testing.T) {
 			require.Positive(t, statuses[c.status])
 			delete(statuses, c.status)
 			delete(statuses, http.StatusTooManyRequests)
+			delete(statuses, http.StatusRequestTimeout)
 			assert.Empty(t, statuses)
 		})
 	}

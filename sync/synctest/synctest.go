@@ -59,8 +59,13 @@ func New(t require.TestingT, controller *composite.Controller, parent string) *W
 
 // Parse reads one object from YAML or JSON.
 func Parse(t require.TestingT, text string) *Object {
-	document, err := yaml.YAMLToJSON([]byte(text))
-	require.NoError(t, err)
+	document := []byte(text)
+	// YAML forbids some characters that JSON allows.
+	if !json.Valid(document) {
+		var err error
+		document, err = yaml.YAMLToJSON(document)
+		require.NoError(t, err)
+	}
 	object := &Object{}
 	require.NoError(t, object.UnmarshalJSON(document))
 	return object

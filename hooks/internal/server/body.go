@@ -8,7 +8,9 @@ import (
 	"net/http"
 	"os"
 	"sync"
+	"sync/atomic"
 	"time"
+	"weak"
 
 	"golang.org/x/sync/semaphore"
 )
@@ -31,10 +33,24 @@ var (
 
 var smallBuffers = sync.Pool{New: func() any { return new([smallBody + 1]byte) }}
 
-type bodies struct{ inFlight, large *semaphore.Weighted }
+type bodies struct {
+	inFlight, large *semaphore.Weighted
+	// spare is the buffer of the last body over half the budget, of which there is only one
+	// at a time. Taking it again keeps a run of them from outpacing the garbage collector.
+	spare atomic.Pointer[weak.Pointer[[maxBody + 1]byte]]
+}
+
+func (b *bodies) largestBuffer() *[maxBody + 1]byte {
+	if spare := b.spare.Swap(nil); spare != nil {
+		if buffer := spare.Value(); buffer != nil {
+			return buffer
+		}
+	}
+	return new([maxBody + 1]byte)
+}
 
 func newBodies() *bodies {
-	return &bodies{semaphore.NewWeighted(maxInFlight), semaphore.NewWeighted(maxBody)}
+	return &bodies{inFlight: semaphore.NewWeighted(maxInFlight), large: semaphore.NewWeighted(maxBody)}
 }
 
 // read returns a request's body, and the function to call when it is no longer needed.
@@ -45,10 +61,16 @@ func (b *bodies) read(r *http.Request) (body []byte, release func(), err error) 
 	if !b.inFlight.TryAcquire(1) {
 		return nil, nil, errBusy
 	}
-	var held int64
+	var (
+		held    int64
+		largest *[maxBody + 1]byte
+	)
 	small := smallBuffers.Get().(*[smallBody + 1]byte) //nolint:errcheck // the pool holds nothing else
 	free := func() {
 		smallBuffers.Put(small)
+		if largest != nil {
+			b.spare.Store(new(weak.Make(largest)))
+		}
 		b.large.Release(held)
 		b.inFlight.Release(1)
 	}
@@ -73,7 +95,14 @@ func (b *bodies) read(r *http.Request) (body []byte, release func(), err error) 
 		return nil, nil, errBusy
 	}
 	held = size
-	if body, err = fill(r.Body, append(make([]byte, 0, size+1), body...)); len(body) > maxBody {
+	var buffer []byte
+	if size > maxBody/2 {
+		largest = b.largestBuffer()
+		buffer = largest[:0]
+	} else {
+		buffer = make([]byte, 0, size+1)
+	}
+	if body, err = fill(r.Body, append(buffer, body...)); len(body) > maxBody {
 		return nil, nil, errTooLarge
 	}
 	return body, free, err

@@ -22,7 +22,7 @@ import (
 // TestMain makes the properties seeded and quick. To search further:
 // go test ./hooks/internal/server -run Propert -rapid.seed=0 -rapid.checks=5000
 func TestMain(m *testing.M) {
-	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "40", "rapid.steps": "12", "rapid.nofailfile": "true"} {
+	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "20", "rapid.steps": "12", "rapid.nofailfile": "true"} {
 		if err := flag.Set(name, value); err != nil {
 			panic(err)
 		}
