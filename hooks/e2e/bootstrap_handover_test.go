@@ -101,10 +101,10 @@ func TestBootstrapDeletionNoticesTheOperator(t *testing.T) {
 	b := newBootstrap(t)
 	b.apply("watchEvery: 30m", "suspend: true")
 	b.await(v1alpha1.ReasonSuspended)
-	before := b.uids(bootstrapWorkloads...)
+	before, cronJob := b.uids(bootstrapWorkloads...), b.cronJob()
 	b.addOperatorInstance()
 	kubetest.Kubectl(t, "delete", b.ref, "--timeout=240s")
-	kubetest.AwaitGone(t, "davit-system", "cronjobs/"+b.name+"-argocd-watch")
+	kubetest.AwaitGone(t, "davit-system", "cronjobs/"+cronJob)
 	assert.Equal(t, before, b.uids(bootstrapWorkloads...))
 }
 

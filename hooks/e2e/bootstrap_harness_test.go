@@ -146,11 +146,18 @@ func (b bootstrapped) uids(refs ...string) []types.UID {
 	return uids
 }
 
+func (b bootstrapped) cronJob() string {
+	b.t.Helper()
+	found := kubetest.List[metav1.PartialObjectMetadata](b.t, "davit-system", "cronjobs", "app.kubernetes.io/instance="+b.name)
+	require.Len(b.t, found, 1)
+	return found[0].Name
+}
+
 // watch runs the CronJob's Job now, and waits until it has succeeded.
 func (b bootstrapped) watch() {
 	b.t.Helper()
 	job := "watch-" + rand.String(8)
-	kubetest.Kubectl(b.t, "-n", "davit-system", "create", "job", job, "--from=cronjob/"+b.name+"-argocd-watch")
+	kubetest.Kubectl(b.t, "-n", "davit-system", "create", "job", job, "--from=cronjob/"+b.cronJob())
 	var status batchv1.JobStatus
 	kubetest.Eventually(b.t, func() error {
 		if status = kubetest.Get[batchv1.Job](b.t, "davit-system", "jobs/"+job).Status; status.Succeeded+status.Failed == 0 {

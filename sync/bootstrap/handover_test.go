@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
+	"github.com/davit-dev/davit/sync/composite"
 	"github.com/davit-dev/davit/sync/synctest"
 )
 
@@ -74,10 +75,11 @@ func TestALostRecordDoesNotUndoARelease(t *testing.T) {
 
 func TestHandOverToTheOperator(t *testing.T) {
 	w := readyWorld(t)
+	repairRole := "Role/cluster-repair-" + composite.Hash(w.Parent.GetUID())
 	w.SetSpec(map[string]any{"namespace": "operators", "podSelector": map[string]any{"matchLabels": map[string]string{"app": "operator"}}}, "operator")
 	w.settle()
 	assert.Nil(t, w.watchInput().Operator, "no repair before the hand-over")
-	assert.Nil(t, w.child("Role/cluster-argocd-bootstrap-repair"))
+	assert.Nil(t, w.child(repairRole))
 
 	w.others = append(w.others, synctest.Parse(t, `{apiVersion: v1, kind: ServiceAccount, metadata: {name: main-argocd-server, namespace: argocd,
 		ownerReferences: [{kind: ArgoCD, name: main, uid: a, controller: true}]}}`))
@@ -93,7 +95,7 @@ func TestHandOverToTheOperator(t *testing.T) {
 	assert.Equal(t, v1alpha1.ReasonHandedOver, w.finish("release").Reason())
 	assert.Empty(t, w.argoCD())
 	assert.NotNil(t, w.watchInput().Operator)
-	assert.Equal(t, "operators", w.child("Role/cluster-argocd-bootstrap-repair").GetNamespace())
+	assert.Equal(t, "operators", w.child(repairRole).GetNamespace())
 }
 
 func TestFinalizeWaitsForAChildThatGitTracks(t *testing.T) {
@@ -108,4 +110,24 @@ func TestFinalizeWaitsForAChildThatGitTracks(t *testing.T) {
 
 	w.release(server)
 	assert.True(t, w.finish("release").Finalized)
+}
+
+func TestAStalledTaskDoesNotHoldUpARelease(t *testing.T) {
+	w := readyWorld(t)
+	w.SetSpec([]map[string]any{{"configMapRef": map[string]string{"name": "absent"}}}, "crds")
+	require.Equal(t, v1alpha1.ReasonSourceUnavailable, w.settle().Reason())
+	w.trackAndRelease(server)
+	assert.Equal(t, []string{server}, w.status().Released)
+}
+
+func TestANewBootstrapSharesNoWorkerNameWithAnOrphanedOne(t *testing.T) {
+	earlier, later := readyWorld(t), newWorld(t)
+	later.Parent.SetUID("later")
+	later.seed()
+	later.rollOut()
+	for _, child := range later.Children {
+		if id := child.GetKind() + "/" + child.GetName(); earlier.child(id) != nil {
+			assert.Contains(t, later.argoCD(), id)
+		}
+	}
 }

@@ -92,12 +92,19 @@ func (b *bootstrap) sync() composite.Plan {
 			"%s shows an Argo CD that davit did not install, so nothing is touched. Remove that Argo CD, or bootstrap another namespace.", stranger)
 	}
 
+	if b.successor != "" && b.namespaceGone() && !b.Preview {
+		return composite.Refuse(v1alpha1.ReasonChildMissing, "Namespace %s is being deleted, with the Argo CD that davit handed over. Once it is gone, the bootstrap starts again.", b.spec.Namespace)
+	}
+
 	stages := []composite.Stage{{Name: "leaving", Keep: b.leaving}}
+	// The release goes first, so that a stalled task cannot hold it up; but its rights need the namespace.
+	if !b.namespaceGone() {
+		stages = append(stages, b.releaseStage(false))
+	}
 	if b.successor == "" {
 		stages = append(stages, b.crdStage(), b.seedStage())
 	}
 	stages = append(stages,
-		b.releaseStage(false),
 		composite.Stage{Name: "accounts", Children: b.stillOurs(slices.Concat(b.accounts(), b.networkPolicies())...)},
 		composite.Stage{Name: "servers", Children: b.stillOurs(append(b.services(), b.redisDeployment(), b.repoServerDeployment(), b.serverDeployment())...)},
 		composite.Stage{

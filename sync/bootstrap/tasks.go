@@ -31,9 +31,12 @@ func (b *bootstrap) workerPod() pod.Spec {
 	return pod.Spec{Labels: b.workerLabels(), Containers: []corev1.Container{{Name: "worker"}}, Overrides: b.spec.Pod}
 }
 
-// account is named after the kind too: the other cluster-scoped kinds share davit's namespace.
+// own makes a name's suffix unique to this parent: other kinds share davit's
+// namespace, and an earlier bootstrap of this name may have orphaned its children.
+func (b *bootstrap) own(name string) string { return name + "-" + composite.Hash(b.Parent.GetUID()) }
+
 func (b *bootstrap) account(name string, grants ...task.Grant) *task.Account {
-	return &task.Account{Name: composite.Name(b.Parent.GetName(), "argocd-bootstrap", name), Labels: b.workerLabels(), Grants: grants}
+	return &task.Account{Name: composite.Name(b.Parent.GetName(), b.own(name)), Labels: b.workerLabels(), Grants: grants}
 }
 
 // seedPod returns a pod with the repository's credentials and authorities, and the input that points to them.

@@ -58,7 +58,7 @@ func (b *bootstrap) watchStages() []composite.Stage {
 		b.status.Runs.Follow = nil
 	}
 	schedule := "*/" + strings.TrimSuffix(b.spec.WatchEvery, "m") + " * * * *"
-	cronJob := worker.CronJob(b.Request, "argocd-watch", schedule, pod.Merge(b.workerLabels(), watchSelector(b.parent)))
+	cronJob := worker.CronJob(b.Request, b.own("watch"), schedule, pod.Merge(b.workerLabels(), watchSelector(b.parent)))
 	return append(stages, composite.Stage{Name: "watch", Children: []composite.Object{cronJob}, Outcome: b.lastWatch()})
 }
 
