@@ -70,13 +70,14 @@ generate: ## Write the CRDs, the CompositeControllers and the reference
 	rm -f manifests/crds/*.yaml manifests/controllers/*.yaml
 	$(CONTROLLER_GEN) crd paths=./sync/api/... output:crd:dir=manifests/crds
 	go run ./hooks/tools/generate
-	if [ -d hooks/tools/reference ]; then go run ./hooks/tools/reference; fi
+	go run ./hooks/tools/reference
+	go run ./hooks/tools/compat
 
-verify: ## Fail if a generated file is stale
+verify: ## Fail if a generated file is stale, or a CRD refuses what it allowed before
 	@set -e; copy=$$(mktemp -d); trap 'rm -rf "$$copy"' EXIT; \
 	cp -R Makefile go.mod go.sum docs hooks manifests sync "$$copy"; \
 	$(MAKE) -s -C "$$copy" generate; \
-	for dir in docs manifests; do diff -r "$$dir" "$$copy/$$dir" || { echo 'Stale files: run `make generate`.'; exit 1; }; done
+	for dir in docs hooks manifests; do diff -r "$$dir" "$$copy/$$dir" || { echo 'Stale files: run `make generate`.'; exit 1; }; done
 
 image: ## Build IMAGE with no Docker engine: to bin/davit.tar, or with PUSH=1 to its registry
 	@mkdir -p bin

@@ -5,17 +5,20 @@ package catalog
 import (
 	"slices"
 
+	"github.com/davit-dev/davit/sync/backup"
+	"github.com/davit-dev/davit/sync/bootstrap"
 	"github.com/davit-dev/davit/sync/bucket"
 	"github.com/davit-dev/davit/sync/composite"
+	"github.com/davit-dev/davit/sync/operator"
 	"github.com/davit-dev/davit/sync/rollouts"
 )
 
 var controllers = slices.Concat(
 	[]*composite.Controller{bucket.Controller()},
 	rollouts.Controllers(),
-	backupControllers(),
-	bootstrapControllers(),
-	operatorControllers(),
+	[]*composite.Controller{backup.ExportController(), backup.RestoreController()},
+	[]*composite.Controller{bootstrap.Controller()},
+	[]*composite.Controller{operator.Controller()},
 )
 
 // All returns every controller.
