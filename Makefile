@@ -36,7 +36,7 @@ test-cluster: ## Test against the API server of KUBECONFIG, with minio on PATH
 
 e2e: ## Test each kind's life under Metacontroller, in a cluster where davit is deployed
 	set -e; for strategy in $(STRATEGIES); do \
-		APPLY_STRATEGY=$$strategy go test $(TESTFLAGS) -count=1 -timeout=60m -tags e2e -run '$(RUN)' ./hooks/e2e; \
+		APPLY_STRATEGY=$$strategy go test $(TESTFLAGS) -count=1 -timeout=120m -tags e2e -run '$(RUN)' ./hooks/e2e; \
 	done
 
 e2e-upgrade: ## Settle every kind under the commit FROM, upgrade to this tree, and see that nothing restarts

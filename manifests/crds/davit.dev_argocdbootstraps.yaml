@@ -2255,6 +2255,10 @@ spec:
                         - Succeeded
                         - Failed
                         type: string
+                      started:
+                        description: Whether the running Job's pod has been seen to
+                          start.
+                        type: boolean
                       trigger:
                         description: A hash of the last value of the annotation davit.dev/run
                           that was served.
@@ -2299,6 +2303,10 @@ spec:
                         - Succeeded
                         - Failed
                         type: string
+                      started:
+                        description: Whether the running Job's pod has been seen to
+                          start.
+                        type: boolean
                       trigger:
                         description: A hash of the last value of the annotation davit.dev/run
                           that was served.
@@ -2342,6 +2350,10 @@ spec:
                         - Succeeded
                         - Failed
                         type: string
+                      started:
+                        description: Whether the running Job's pod has been seen to
+                          start.
+                        type: boolean
                       trigger:
                         description: A hash of the last value of the annotation davit.dev/run
                           that was served.
@@ -2386,6 +2398,10 @@ spec:
                         - Succeeded
                         - Failed
                         type: string
+                      started:
+                        description: Whether the running Job's pod has been seen to
+                          start.
+                        type: boolean
                       trigger:
                         description: A hash of the last value of the annotation davit.dev/run
                           that was served.

@@ -1955,6 +1955,9 @@ spec:
                     - Succeeded
                     - Failed
                     type: string
+                  started:
+                    description: Whether the running Job's pod has been seen to start.
+                    type: boolean
                   trigger:
                     description: A hash of the last value of the annotation davit.dev/run
                       that was served.
@@ -2059,6 +2062,9 @@ spec:
                     - Succeeded
                     - Failed
                     type: string
+                  started:
+                    description: Whether the running Job's pod has been seen to start.
+                    type: boolean
                   trigger:
                     description: A hash of the last value of the annotation davit.dev/run
                       that was served.
@@ -2180,6 +2186,9 @@ spec:
                     - Succeeded
                     - Failed
                     type: string
+                  started:
+                    description: Whether the running Job's pod has been seen to start.
+                    type: boolean
                   trigger:
                     description: A hash of the last value of the annotation davit.dev/run
                       that was served.

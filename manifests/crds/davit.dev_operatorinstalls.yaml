@@ -2173,6 +2173,9 @@ spec:
                     - Succeeded
                     - Failed
                     type: string
+                  started:
+                    description: Whether the running Job's pod has been seen to start.
+                    type: boolean
                   trigger:
                     description: A hash of the last value of the annotation davit.dev/run
                       that was served.
@@ -2244,6 +2247,10 @@ spec:
                         - Succeeded
                         - Failed
                         type: string
+                      started:
+                        description: Whether the running Job's pod has been seen to
+                          start.
+                        type: boolean
                       trigger:
                         description: A hash of the last value of the annotation davit.dev/run
                           that was served.
@@ -2287,6 +2294,10 @@ spec:
                         - Succeeded
                         - Failed
                         type: string
+                      started:
+                        description: Whether the running Job's pod has been seen to
+                          start.
+                        type: boolean
                       trigger:
                         description: A hash of the last value of the annotation davit.dev/run
                           that was served.
@@ -2331,6 +2342,10 @@ spec:
                         - Succeeded
                         - Failed
                         type: string
+                      started:
+                        description: Whether the running Job's pod has been seen to
+                          start.
+                        type: boolean
                       trigger:
                         description: A hash of the last value of the annotation davit.dev/run
                           that was served.

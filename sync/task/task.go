@@ -153,6 +153,9 @@ func (d *decision) observe(recorded *v1alpha1.Run) {
 	}
 	switch d.state.Result {
 	case v1alpha1.RunRunning:
+		// As its pod ends, a Job looks for a moment as it did before the pod started.
+		d.state.Started = d.state.Started || recorded != nil && recorded.Job == job.Name && recorded.Started
+		d.run.Started = d.state.Started
 		if d.run.Failures > 0 {
 			d.run.Reason = d.failureFor(v1alpha1.Reason(job.Annotation(reasonAnnotation))).Reason
 		}

@@ -203,6 +203,8 @@ func TestAPodThatNeverStartsIsReported(t *testing.T) {
 	assert.Contains(t, answer.Message(), "missing Secret")
 	w.Start(w.One("Job"))
 	assert.Equal(t, v1alpha1.ReasonProgressing, w.Step().Reason())
+	w.Set(w.One("Job"), batchv1.JobStatus{Active: 1, Ready: new(int32(0))}, "status")
+	assert.Equal(t, v1alpha1.ReasonProgressing, w.Step().Reason(), "a pod that is ending did start")
 }
 
 func TestAJobDeletedInMidRunRunsAgain(t *testing.T) {

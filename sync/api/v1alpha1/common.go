@@ -60,6 +60,9 @@ type Run struct {
 	// How far the Job has come.
 	Result RunResult `json:"result"`
 
+	// Whether the running Job's pod has been seen to start.
+	Started bool `json:"started,omitempty"`
+
 	// Why the Job failed; while a retry runs, why the one before it failed.
 	Reason Reason `json:"reason,omitempty"`
 

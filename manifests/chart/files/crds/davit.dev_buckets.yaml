@@ -1919,6 +1919,10 @@ spec:
                         - Succeeded
                         - Failed
                         type: string
+                      started:
+                        description: Whether the running Job's pod has been seen to
+                          start.
+                        type: boolean
                       trigger:
                         description: A hash of the last value of the annotation davit.dev/run
                           that was served.
@@ -1978,6 +1982,9 @@ spec:
                     - Succeeded
                     - Failed
                     type: string
+                  started:
+                    description: Whether the running Job's pod has been seen to start.
+                    type: boolean
                   trigger:
                     description: A hash of the last value of the annotation davit.dev/run
                       that was served.
