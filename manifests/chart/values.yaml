@@ -68,8 +68,8 @@ resources:
     memory: 32Mi
   limits:
     memory: 128Mi
-# Keep it somewhat below the memory limit.
-goMemLimit: 100MiB
+# Keep it well below the memory limit: the heap overshoots it under many large requests.
+goMemLimit: 80MiB
 
 nodeSelector:
   kubernetes.io/os: linux

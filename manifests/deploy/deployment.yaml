@@ -52,7 +52,7 @@ spec:
             - name: DAVIT_IMAGE_PULL_POLICY
               value: IfNotPresent
             - name: GOMEMLIMIT
-              value: 100MiB
+              value: 80MiB
           ports:
             - name: http
               containerPort: 8080
