@@ -100,8 +100,8 @@ func rolloutsMigrate(t *testing.T, namespaced bool) {
 	var command string
 	kubetest.Eventually(t, func() error {
 		// The managers of earlier tests may take a moment to go.
-		message, found := kubetest.AwaitReason(t, scope, ref, v1alpha1.ReasonConflict), false
-		if _, command, found = strings.Cut(message, ": kubectl "); !found {
+		message := kubetest.AwaitReason(t, scope, ref, v1alpha1.ReasonConflict)
+		if _, command, _ = strings.Cut(message, ": kubectl "); command == "" {
 			return fmt.Errorf("no command in: %s", message)
 		}
 		return nil

@@ -385,12 +385,11 @@ spec:
                         in ['', 'local'])
                     - message: 'bucket, region, endpoint, caBundle and workloadIdentity
                         need a cloud: set backend to aws, azure or gcp'
-                      rule: has(self.backend) && !(self.backend.lowerAscii() in ['',
-                        'local']) || !(has(self.bucket) || has(self.region) || has(self.endpoint)
+                      rule: has(self.backend) && !(self.backend.lowerAscii().matches('^(local)?$'))
+                        || !(has(self.bucket) || has(self.region) || has(self.endpoint)
                         || has(self.caBundle) || has(self.workloadIdentity) && self.workloadIdentity)
                     - message: claimName needs the backend local
-                      rule: '!has(self.claimName) || !has(self.backend) || self.backend.lowerAscii()
-                        in ['''', ''local'']'
+                      rule: '!has(self.claimName) || !has(self.backend) || self.backend.lowerAscii().matches(''^(local)?$'')'
                     - message: 'an S3 endpoint has no path: put that into bucket and
                         prefix'
                       rule: '!has(self.endpoint) || !has(self.backend) || !(self.backend.lowerAscii()

@@ -65,7 +65,7 @@ func (b *bodies) read(r *http.Request) (body []byte, release func(), err error) 
 		held    int64
 		largest *[maxBody + 1]byte
 	)
-	small := smallBuffers.Get().(*[smallBody + 1]byte) //nolint:errcheck // the pool holds nothing else
+	small := smallBuffers.Get().(*[smallBody + 1]byte)
 	free := func() {
 		smallBuffers.Put(small)
 		if largest != nil {

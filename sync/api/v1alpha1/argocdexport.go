@@ -75,8 +75,8 @@ type ArgoCDExportSpec struct {
 }
 
 // BackupStorage is where backups are, and the Secret with their key.
-// +kubebuilder:validation:XValidation:rule="has(self.backend) && !(self.backend.lowerAscii() in ['', 'local']) || !(has(self.bucket) || has(self.region) || has(self.endpoint) || has(self.caBundle) || has(self.workloadIdentity) && self.workloadIdentity)",message="bucket, region, endpoint, caBundle and workloadIdentity need a cloud: set backend to aws, azure or gcp"
-// +kubebuilder:validation:XValidation:rule="!has(self.claimName) || !has(self.backend) || self.backend.lowerAscii() in ['', 'local']",message="claimName needs the backend local"
+// +kubebuilder:validation:XValidation:rule="has(self.backend) && !(self.backend.lowerAscii().matches('^(local)?$')) || !(has(self.bucket) || has(self.region) || has(self.endpoint) || has(self.caBundle) || has(self.workloadIdentity) && self.workloadIdentity)",message="bucket, region, endpoint, caBundle and workloadIdentity need a cloud: set backend to aws, azure or gcp"
+// +kubebuilder:validation:XValidation:rule="!has(self.claimName) || !has(self.backend) || self.backend.lowerAscii().matches('^(local)?$')",message="claimName needs the backend local"
 // +kubebuilder:validation:XValidation:rule="!has(self.endpoint) || !has(self.backend) || !(self.backend.lowerAscii() in ['aws', 's3']) || self.endpoint.matches('^https?://[^/]+/?$')",message="an S3 endpoint has no path: put that into bucket and prefix"
 type BackupStorage struct {
 	// local (a claim, and the default), aws or s3 (any S3 server), azure or gcp, in any letter case.

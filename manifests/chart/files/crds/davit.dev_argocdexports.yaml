@@ -1892,12 +1892,11 @@ spec:
                 x-kubernetes-validations:
                 - message: 'bucket, region, endpoint, caBundle and workloadIdentity
                     need a cloud: set backend to aws, azure or gcp'
-                  rule: has(self.backend) && !(self.backend.lowerAscii() in ['', 'local'])
+                  rule: has(self.backend) && !(self.backend.lowerAscii().matches('^(local)?$'))
                     || !(has(self.bucket) || has(self.region) || has(self.endpoint)
                     || has(self.caBundle) || has(self.workloadIdentity) && self.workloadIdentity)
                 - message: claimName needs the backend local
-                  rule: '!has(self.claimName) || !has(self.backend) || self.backend.lowerAscii()
-                    in ['''', ''local'']'
+                  rule: '!has(self.claimName) || !has(self.backend) || self.backend.lowerAscii().matches(''^(local)?$'')'
                 - message: 'an S3 endpoint has no path: put that into bucket and prefix'
                   rule: '!has(self.endpoint) || !has(self.backend) || !(self.backend.lowerAscii()
                     in [''aws'', ''s3'']) || self.endpoint.matches(''^https?://[^/]+/?$'')'
