@@ -36,16 +36,20 @@ func TestUpgrade(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			deploy(t, older, "UPGRADE_FROM_IMAGE")
 			e := newEstate(t)
-			members := []member{e.clusterManager()}
-			if name != members[0].kind {
-				members = []member{e.manager(), e.bootstrap(), e.operator(), e.bucket(), e.exportEveryMinute(), e.exportOnce()}
-			}
 			w := newWitness(e)
-			settle(e, members...)
-			if len(members) > 1 {
-				once := kubetest.Get[v1alpha1.ArgoCDExport](t, e.argocd, members[len(members)-1].ref())
-				members = append(members, e.restore(once.Status.LastBackup.Name))
-				settle(e, members[len(members)-1])
+			var members []member
+			add := func(more ...member) {
+				settle(e, more...)
+				members = append(members, more...)
+			}
+			if name == "ClusterRolloutManager" {
+				add(e.clusterManager())
+			} else {
+				// Argo CD's server writes its certificate at its first start, and restarts if a restore takes that away.
+				add(e.manager(), e.bootstrap(), e.operator(), e.bucket())
+				once := e.exportOnce()
+				add(e.exportEveryMinute(), once)
+				add(e.restore(kubetest.Get[v1alpha1.ArgoCDExport](t, e.argocd, once.ref()).Status.LastBackup.Name))
 			}
 			w.look()
 			before, start := upgradeSnapshot(e), time.Now()
@@ -83,11 +87,11 @@ func upgradeSnapshot(e estate) []string {
 	var lines []string
 	for _, namespace := range []string{e.argocd, e.rollouts, e.argocd + "-operator"} {
 		for _, pod := range kubetest.List[corev1.Pod](e, namespace, "pods", "!"+batchv1.JobNameLabel) {
-			lines = append(lines, fmt.Sprint(pod.Name, pod.UID, pod.Status.ContainerStatuses[0].RestartCount))
+			lines = append(lines, fmt.Sprintln(pod.Name, pod.UID, pod.Status.ContainerStatuses[0].RestartCount))
 		}
 	}
 	for _, job := range kubetest.List[metav1.PartialObjectMetadata](e, "", "jobs.batch", "davit.dev/task") {
-		lines = append(lines, fmt.Sprint(job.Name, job.UID))
+		lines = append(lines, fmt.Sprintln(job.Name, job.UID))
 	}
 	require.NotEmpty(e, lines)
 	return lines
