@@ -24,7 +24,11 @@ import (
 // figures collects each figure over the rounds, and reports the medians.
 type figures map[string][]float64
 
-func (f figures) add(name string, value float64) { f[name] = append(f[name], value) }
+// add also prints the figure, since a run takes many minutes.
+func (f figures) add(name string, value float64) {
+	f[name] = append(f[name], value)
+	fmt.Printf("round %d: %s %.2f\n", len(f[name]), name, value)
+}
 
 func (f figures) median(name string) float64 {
 	return slices.Sorted(slices.Values(f[name]))[len(f[name])/2]
@@ -35,7 +39,6 @@ func (f figures) report(b *testing.B) {
 	b.ReportMetric(0, "ns/op")
 	for _, name := range slices.Sorted(maps.Keys(f)) {
 		b.ReportMetric(f.median(name), name)
-		fmt.Printf("%s: %-24s %.2f\n", b.Name(), name, f[name])
 	}
 }
 
