@@ -51,9 +51,10 @@ e2e-upgrade: ## Settle every kind under the commit FROM, upgrade to this tree, a
 chaos: ## Cause FAULTS faults, chosen by SEED, while parents of all kinds come and go
 	FAULTS=$(FAULTS) go test -v -count=1 -timeout=90m -tags e2e -run '^TestChaos$$' ./hooks/e2e
 
+# The seeds are large, and shrinking each new input would take all the time.
 fuzz: ## Run each fuzz test for FUZZTIME
 	set -e; grep -rEo --include='*_test.go' '^func Fuzz[A-Za-z]*' hooks sync | while IFS=': ' read -r file _ name; do \
-		go test -run '^$$' -fuzz "^$$name$$" -fuzztime=$(FUZZTIME) -fuzzminimizetime=5s "./$$(dirname "$$file")"; \
+		go test -run '^$$' -fuzz "^$$name$$" -fuzztime=$(FUZZTIME) -fuzzminimizetime=1x "./$$(dirname "$$file")"; \
 	done
 
 bench: ## Measure one sync against json.Valid
