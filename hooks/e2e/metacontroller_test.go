@@ -11,7 +11,7 @@ import (
 )
 
 // metacontroller is the process that the tests started; nil when it runs in the cluster.
-var metacontroller *kubetest.Metacontroller
+var metacontroller *kubetest.Process
 
 func init() { prepare = runMetacontroller }
 

@@ -8,16 +8,13 @@ import (
 	"strings"
 )
 
-// Metacontroller is a run of the binary on PATH. It must be able to reach the
-// cluster's Services by name.
-type Metacontroller = Process
-
 // Strategy is the apply strategy under test.
 func Strategy() string { return cmp.Or(os.Getenv("APPLY_STRATEGY"), "dynamic-apply") }
 
-// StartMetacontroller starts it. METACONTROLLER_FLAGS adds flags and METACONTROLLER_ENV
+// StartMetacontroller starts the binary on PATH, which must be able to reach the
+// cluster's Services by name. METACONTROLLER_FLAGS adds flags and METACONTROLLER_ENV
 // variables. Its log is appended to the file METACONTROLLER_LOG, by default in the temporary folder.
-func StartMetacontroller(flags ...string) (*Metacontroller, error) {
+func StartMetacontroller(flags ...string) (*Process, error) {
 	tuned := []string{
 		"--apply-strategy=" + Strategy(), "--client-go-qps=1000", "--client-go-burst=1000", "--workers=16",
 		"--discovery-interval=5s", "--metrics-address=0", "--health-probe-bind-address=0",

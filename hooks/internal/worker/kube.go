@@ -35,6 +35,15 @@ func RESTConfig() (*rest.Config, error) {
 	return config, nil
 }
 
+// Client is a dynamic client with RESTConfig as it is.
+func Client() (dynamic.Interface, error) {
+	config, err := RESTConfig()
+	if err != nil {
+		return nil, err
+	}
+	return dynamic.NewForConfig(config)
+}
+
 // AwaitRights calls probe until it is no longer forbidden. A binding can take a
 // moment to reach every API server, so a worker's first call goes through here.
 func AwaitRights(ctx context.Context, probe func(context.Context) error) error {

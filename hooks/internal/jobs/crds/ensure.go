@@ -31,11 +31,7 @@ func Run(ctx context.Context, invocation worker.Invocation, log *slog.Logger) er
 	if err := invocation.Decode(&input); err != nil {
 		return err
 	}
-	config, err := worker.RESTConfig()
-	if err != nil {
-		return err
-	}
-	client, err := dynamic.NewForConfig(config)
+	client, err := worker.Client()
 	if err != nil {
 		return err
 	}
