@@ -210,6 +210,23 @@ func TestReaderRefusesWithoutQuoting(t *testing.T) {
 	}
 }
 
+func TestReaderKeepsTheOrderAcrossBatches(t *testing.T) {
+	key := testKey(t, "key")
+	var plain string
+	var want []string
+	for i := range 2*batchDocuments + 3 {
+		plain += fmt.Sprintf("{apiVersion: v1, kind: Secret, metadata: {name: s%d}}\n---\n", i)
+		want = append(want, argocd.Ref{Kind: argocd.Secret, Name: fmt.Sprint("s", i)}.String())
+	}
+	names, err := readBytes(t, encrypt(t, key, []byte(plain)), key)
+	require.NoError(t, err)
+	assert.Equal(t, want, names)
+
+	names, err = readBytes(t, encrypt(t, key, []byte(plain+"{a: [}\n---\ntext\n---\n"+strings.Repeat("x", maxDocumentSize+1))), key)
+	require.ErrorContains(t, err, fmt.Sprintf("document %d is not YAML", len(want)+1), "the first of three faults")
+	assert.Equal(t, want, names)
+}
+
 func TestWriterKeepsToTheReadersLimits(t *testing.T) {
 	draft := testDraft(t, testKey(t, "key"))
 	huge := argocd.Application.New("", "huge")

@@ -3,6 +3,7 @@ package archive
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -32,8 +33,7 @@ func (e *documentError) Error() string { return fmt.Sprintf("document %d %s", e.
 
 func readDocuments(plain io.Reader, visit func(Document) error) error {
 	seen := map[argocd.Ref]bool{}
-	err := splitDocuments(plain, func(text []byte) error {
-		document, problem := parseDocument(text)
+	pending := batch{visit: func(document Document, problem string) error {
 		switch {
 		case problem != "":
 			return &documentError{len(seen) + 1, problem}
@@ -48,7 +48,10 @@ func readDocuments(plain io.Reader, visit func(Document) error) error {
 		}
 		seen[document.Ref] = true
 		return visit(document)
-	})
+	}}
+	err := splitDocuments(plain, pending.add)
+	// A fault in what was read comes before the one that ended the reading.
+	err = cmp.Or(pending.flush(), err)
 	if err == nil && len(seen) == 0 {
 		return &documentError{1, "is missing"}
 	}
