@@ -22,7 +22,7 @@ help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  %-14s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
 
 build: ## Build davit and davit-hooks into bin/
-	go build -ldflags '-X github.com/davit-dev/davit/hooks/internal/version.release=$(VERSION)' -o bin/ ./hooks/cmd/...
+	go build -tags nomsgpack -ldflags '-X github.com/davit-dev/davit/hooks/internal/version.release=$(VERSION)' -o bin/ ./hooks/cmd/...
 
 demo: ## Start the server on loopback and POST the examples to it
 	go build -o bin/ ./hooks/cmd/davit-hooks

@@ -199,7 +199,7 @@ func buildHostHooks(tb testing.TB) *hostHooks {
 	require.NoError(tb, err)
 	require.NoError(tb, listener.Close())
 	h := &hostHooks{binary: filepath.Join(tb.TempDir(), "davit-hooks"), address: listener.Addr().String()}
-	out, err := exec.CommandContext(context.Background(), "go", "build", "-o", h.binary, "../cmd/davit-hooks").CombinedOutput()
+	out, err := exec.CommandContext(context.Background(), "go", "build", "-tags", "nomsgpack", "-o", h.binary, "../cmd/davit-hooks").CombinedOutput()
 	require.NoError(tb, err, "%s", out)
 	return h
 }

@@ -44,7 +44,8 @@ func publicRoots() []byte {
 }
 
 func compile(ctx context.Context, dir string, platform v1.Platform, version string) error {
-	cmd := exec.CommandContext(ctx, "go", "build", "-trimpath", "-buildvcs=false",
+	// The tag leaves out a codec of gin's that no hook uses, and with it a quarter of the server.
+	cmd := exec.CommandContext(ctx, "go", "build", "-trimpath", "-buildvcs=false", "-tags", "nomsgpack",
 		"-ldflags", "-s -w -X "+module+"/hooks/internal/version.release="+version,
 		"-o", dir+string(filepath.Separator), module+"/hooks/cmd/davit", module+"/hooks/cmd/davit-hooks")
 	cmd.Env = append(os.Environ(), "CGO_ENABLED=0", "GOOS="+platform.OS, "GOARCH="+platform.Architecture)
