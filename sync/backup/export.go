@@ -43,10 +43,13 @@ type export struct {
 	// schedule is nil for an export that runs once.
 	schedule *schedule
 	report   report
+	// account is the one that all Jobs of the export run as, so that a cloud needs to trust only one.
+	account *task.Account
 }
 
 func syncExport(r *composite.Request, parent *v1alpha1.ArgoCDExport) composite.Plan {
 	e := export{ArgoCDExport: parent, r: r, storage: storageOf(parent.Spec.Storage, parent.Name), report: readReport(r, "export-report")}
+	e.account = e.newAccount()
 	var scheduleErrors, retentionErrors field.ErrorList
 	e.schedule, scheduleErrors = parseSchedule(parent.Spec, r.Now)
 	e.retention, retentionErrors = parseRetention(parent.Spec.Retention)

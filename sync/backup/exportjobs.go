@@ -27,8 +27,7 @@ func scheduledLabels(name string) map[string]string {
 	return pod.Merge(exportLabels(name), map[string]string{"app.kubernetes.io/component": "schedule"})
 }
 
-// account is the one that all Jobs of the export run as, so that a cloud needs to trust only one.
-func (e export) account() *task.Account {
+func (e export) newAccount() *task.Account {
 	return &task.Account{
 		Name: composite.Name(e.Name, "export"), Labels: exportLabels(e.Name), Existing: e.Spec.Pod.ServiceAccountName,
 		Grants: []task.Grant{{Namespace: e.Namespace, Rules: append(exportRules(e.Namespace), e.report.configMap.Rule())}},
@@ -38,7 +37,7 @@ func (e export) account() *task.Account {
 func (e export) pod(container string) pod.Spec {
 	spec := workerPod(container, exportLabels(e.Name), e.Spec.Pod)
 	spec.Containers[0].Image, spec.Containers[0].ImagePullPolicy = e.r.Settings.Worker(e.Spec.Image, e.Spec.Version, e.Spec.ImagePullPolicy)
-	spec.ServiceAccount = e.account().ServiceAccount()
+	spec.ServiceAccount = e.account.ServiceAccount()
 	return spec
 }
 
@@ -48,7 +47,7 @@ func (e export) scope() Scope { return Scope{Namespace: e.Namespace, Report: e.r
 func (e export) task(name string, worker task.Worker, inputs ...any) task.Task {
 	worker.Failures = exportFailures
 	return task.Task{
-		Name: name, Worker: worker, Labels: exportLabels(e.Name), Account: e.account(),
+		Name: name, Worker: worker, Labels: exportLabels(e.Name), Account: e.account,
 		Inputs: append(inputs, e.Spec.Image, e.Spec.Version, e.Spec.ImagePullPolicy, e.Spec.Pod),
 		Needs:  []composite.Object{e.report.configMap.Child(e.r, exportLabels(e.Name))},
 	}

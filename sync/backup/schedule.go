@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"regexp"
 	"strings"
+	"sync"
 	"time"
 	_ "time/tzdata" // The image has no zone files.
 
@@ -29,11 +30,29 @@ type schedule struct {
 // zonePattern is the API server's own rule, which is stricter than the time package.
 var zonePattern = regexp.MustCompile(`^[A-Za-z][-+_A-Za-z0-9]{0,13}(/[A-Za-z][-+_A-Za-z0-9]{0,13})*$`)
 
+// zones holds those that were asked for, since loading one reads and parses its whole history.
+var zones sync.Map
+
+// zoneNamed returns nil for a name that a CronJob cannot have.
+func zoneNamed(name string) *time.Location {
+	if zone, ok := zones.Load(name); ok {
+		return zone.(*time.Location)
+	}
+	if !zonePattern.MatchString(name) || strings.EqualFold(name, "Local") {
+		return nil
+	}
+	zone, err := time.LoadLocation(name)
+	if err != nil {
+		return nil
+	}
+	zones.Store(name, zone)
+	return zone
+}
+
 // parseSchedule uses the parser of the CronJob controller. It returns nil for no schedule.
 func parseSchedule(spec v1alpha1.ArgoCDExportSpec, now time.Time) (*schedule, field.ErrorList) {
 	s := &schedule{text: strings.TrimSpace(spec.Schedule), zoneName: cmp.Or(spec.TimeZone, "Etc/UTC")}
-	var err error
-	if s.zone, err = time.LoadLocation(s.zoneName); err != nil || !zonePattern.MatchString(s.zoneName) || strings.EqualFold(s.zoneName, "Local") {
+	if s.zone = zoneNamed(s.zoneName); s.zone == nil {
 		return nil, field.ErrorList{field.Invalid(field.NewPath("spec", "timeZone"), spec.TimeZone, "must be a name from the tz database, such as Europe/Zurich")}
 	}
 	invalid := func(detail string) (*schedule, field.ErrorList) {
@@ -45,6 +64,7 @@ func parseSchedule(spec v1alpha1.ArgoCDExportSpec, now time.Time) (*schedule, fi
 	case strings.Contains(s.text, "TZ"):
 		return invalid("must not name a time zone: set spec.timeZone")
 	}
+	var err error
 	if s.times, err = cron.ParseStandard(s.text); err != nil {
 		return invalid(`must be minute, hour, day of month, month and day of week, such as "0 2 * * *": ` + err.Error())
 	}

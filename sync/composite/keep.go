@@ -24,7 +24,8 @@ var mergeKeys = []string{"containerPort", "port", "mountPath", "name", "uid", "i
 // that we own. Fewer fields would be removed from it, more would never settle, and
 // the values in the last-applied annotation are text that a tenant can edit.
 func (o *Observed) kept(parent types.UID) json.RawMessage {
-	owned := o.ownedFields(parent).members()
+	lastApplied := member(o.annotations, lastAppliedAnnotation)
+	owned := o.ownedFields(parent, lastApplied.Str).members()
 	kind, apiVersion, _ := strings.Cut(o.group, ".")
 	answer := make(object, 0, min(len(o.raw)/2, 4<<10)).open().text(`"apiVersion"`, apiVersion).text(`"kind"`, kind)
 
@@ -37,21 +38,21 @@ func (o *Observed) kept(parent types.UID) json.RawMessage {
 		answer = project(answer.key(`"labels"`), o.labels, fields, 2)
 	}
 	if fields := metadata.find("annotations"); fields.exists() && o.annotations.Exists() {
-		answer = project(answer.key(`"annotations"`), o.annotations, fields, 2)
+		answer = project(answer.key(`"annotations"`), blanked(o.annotations, lastApplied), fields, 2)
 	}
 	answer = answer.close()
 
-	for key, live := range gjson.Parse(o.raw).ForEach {
-		if fields := owned.find(key.Str); fields.exists() && !slices.Contains([]string{"apiVersion", "kind", "metadata", "status"}, key.Str) {
+	for key, live := range o.content {
+		if fields := owned.find(key.Str); fields.exists() {
 			answer = project(answer.key(key.Raw), live, fields, 1)
 		}
 	}
 	return json.RawMessage(answer.close())
 }
 
-func (o *Observed) ownedFields(parent types.UID) shape {
-	if text := o.Annotation(lastAppliedAnnotation); valid(text) && !crowded(text) {
-		return shape{applied, text}
+func (o *Observed) ownedFields(parent types.UID, lastApplied string) shape {
+	if valid(lastApplied) && !crowded(lastApplied) {
+		return shape{applied, lastApplied}
 	}
 	records := o.metadata.Get("managedFields")
 	// The manager's name is the user's choice, but only ours applies our owner reference.

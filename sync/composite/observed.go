@@ -24,6 +24,8 @@ type Observed struct {
 	metadata, labels, annotations, spec, status gjson.Result
 	generation                                  int64
 	terminating                                 bool
+	// beyondSpec is set if the object has content outside spec, such as a ConfigMap's data.
+	beyondSpec bool
 }
 
 // Kind is the object's kind.
@@ -81,6 +83,22 @@ func (o *Observed) DecodeSpec(into any) {
 func (o *Observed) decode(text []byte, into any) {
 	if err := unmarshal(text, into); err != nil {
 		o.request.fail("%s is not valid: %.300s", o, err)
+	}
+}
+
+// content yields the members that are neither type, metadata nor status.
+func (o *Observed) content(yield func(key, value gjson.Result) bool) {
+	if !o.beyondSpec {
+		// This spares a second pass over the metadata, which is most of the text.
+		if o.spec.Exists() {
+			yield(gjson.Parse(`"spec"`), o.spec)
+		}
+		return
+	}
+	for key, value := range gjson.Parse(o.raw).ForEach {
+		if !slices.Contains([]string{"apiVersion", "kind", "metadata", "status"}, key.Str) && !yield(key, value) {
+			return
+		}
 	}
 }
 
@@ -156,6 +174,9 @@ func (r *Request) newObserved(group string, object gjson.Result) *Observed {
 			o.spec = value
 		case "status":
 			o.status = value
+		case "apiVersion", "kind":
+		default:
+			o.beyondSpec = true
 		}
 	}
 	for key, value := range o.metadata.ForEach {

@@ -54,6 +54,15 @@ func unmarshal(text []byte, into any) error {
 
 func member(object gjson.Result, key string) gjson.Result { return object.Get(gjson.Escape(key)) }
 
+// blanked is an object with one of its values emptied, for a reader that would unescape it in vain.
+func blanked(object, value gjson.Result) gjson.Result {
+	if value.Type != gjson.String {
+		return object
+	}
+	start := value.Index - object.Index
+	return gjson.Parse(object.Raw[:start] + `""` + object.Raw[start+len(value.Raw):])
+}
+
 // withoutRecords copies an object but for the records of who applied what, which
 // are most of its size and which no kind reads.
 func withoutRecords(whole gjson.Result) []byte {

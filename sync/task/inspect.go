@@ -33,14 +33,32 @@ type JobState struct {
 	Failure Failure
 }
 
+// jobStatus is the part of a Job's status that is read. Each time that it leaves out is dear to decode.
+type jobStatus struct {
+	Conditions              []jobCondition                  `json:"conditions"`
+	Succeeded               int32                           `json:"succeeded"`
+	Failed                  int32                           `json:"failed"`
+	Ready                   int32                           `json:"ready"`
+	Terminating             int32                           `json:"terminating"`
+	UncountedTerminatedPods batchv1.UncountedTerminatedPods `json:"uncountedTerminatedPods"`
+}
+
+type jobCondition struct {
+	Type               batchv1.JobConditionType `json:"type"`
+	Status             corev1.ConditionStatus   `json:"status"`
+	Reason             string                   `json:"reason"`
+	Message            string                   `json:"message"`
+	LastTransitionTime time.Time                `json:"lastTransitionTime"`
+}
+
 // Inspect reads a Job that runs this worker.
 func (w Worker) Inspect(job *composite.Observed) JobState {
-	var status batchv1.JobStatus
+	var status jobStatus
 	job.DecodeStatus(&status)
 	state := JobState{Result: v1alpha1.RunRunning}
 	// A running pod without probes is ready; one that waits for an image or a Secret is only active.
-	state.Started = status.Succeeded+status.Failed > 0 || positive(status.Ready) || positive(status.Terminating) ||
-		status.UncountedTerminatedPods != nil && len(status.UncountedTerminatedPods.Succeeded)+len(status.UncountedTerminatedPods.Failed) > 0
+	state.Started = status.Succeeded+status.Failed > 0 || status.Ready > 0 || status.Terminating > 0 ||
+		len(status.UncountedTerminatedPods.Succeeded)+len(status.UncountedTerminatedPods.Failed) > 0
 
 	for _, condition := range status.Conditions {
 		if condition.Status != corev1.ConditionTrue {
@@ -55,14 +73,12 @@ func (w Worker) Inspect(job *composite.Observed) JobState {
 			continue
 		}
 		state.Started = true
-		state.FinishedAt = cmp.Or(condition.LastTransitionTime.Time, job.Created()).UTC()
+		state.FinishedAt = cmp.Or(condition.LastTransitionTime, job.Created()).UTC()
 	}
 	return state
 }
 
-func positive(count *int32) bool { return count != nil && *count > 0 }
-
-func (w Worker) failureOf(condition batchv1.JobCondition) Failure {
+func (w Worker) failureOf(condition jobCondition) Failure {
 	if condition.Reason == batchv1.JobReasonDeadlineExceeded {
 		return timedOut
 	}
