@@ -50,6 +50,11 @@ func (r *Request) SetCondition(condition string, status metav1.ConditionStatus, 
 	})
 }
 
+// unanswered tells whether no answer for this parent has been stored yet.
+func (r *Request) unanswered() bool {
+	return meta.FindStatusCondition(r.parent.status.Common().Conditions, v1alpha1.ConditionReady) == nil
+}
+
 // unreadySince is when the parent last stopped being ready, or now if it still is.
 func (r *Request) unreadySince() time.Time {
 	ready := meta.FindStatusCondition(r.parent.status.Common().Conditions, v1alpha1.ConditionReady)

@@ -34,27 +34,34 @@ type child struct {
 	hash string
 }
 
+func (c child) isWorkload() bool { return c.hash != "" }
+
 func (c child) String() string { return describe(c.kind, c.key.namespace, c.key.name) }
 
 // encode is the one way from a typed object to the wire. Metacontroller would
 // create any kind in any namespace, so both are confined here.
-func (r *Request) encode(objects []Object, namespaces []string) ([]child, error) {
+func (w *walk) encode(objects []Object, namespaces []string) ([]child, error) {
 	children := make([]child, 0, len(objects))
 	for _, object := range objects {
 		resource, namespace := resourceOf(object), object.GetNamespace()
 		c := child{key: objectKey{resource.group(), namespace, object.GetName()}, kind: resource.Kind}
+		workload := resource == Deployments || resource == StatefulSets
 		switch {
-		case !slices.Contains(r.controller.Children, resource):
-			return nil, fmt.Errorf("a %T is not a declared child of %s", object, r.controller.Parent.Kind)
-		case !r.mayPlace(resource, namespace, namespaces):
-			return nil, fmt.Errorf("%s is outside the namespaces of %s", c, r.Ref())
+		case !slices.Contains(w.controller.Children, resource):
+			return nil, fmt.Errorf("a %T is not a declared child of %s", object, w.controller.Parent.Kind)
+		case !w.mayPlace(resource, namespace, namespaces):
+			return nil, fmt.Errorf("%s is outside the namespaces of %s", c, w.Ref())
+		case w.decided[c.key] && !workload:
+			// Tasks share their account, and only the first word on a child is sent.
+			children = append(children, c)
+			continue
 		}
 		if err := settle(object); err != nil {
 			return nil, &RefusalError{Stalled(v1alpha1.ReasonInvalidSpec, "%s: %v", c, err)}
 		}
 		object.GetObjectKind().SetGroupVersionKind(schema.FromAPIVersionAndKind(resource.APIVersion, resource.Kind))
 		var err error
-		if c.json, c.hash, err = marshal(object, resource == Deployments || resource == StatefulSets); err != nil {
+		if c.json, c.hash, err = marshal(object, workload); err != nil {
 			return nil, fmt.Errorf("encoding %s: %w", c, err)
 		}
 		if len(c.json) > maxChildSize {

@@ -1,6 +1,7 @@
 package composite
 
 import (
+	"fmt"
 	"strings"
 	"time"
 
@@ -49,13 +50,17 @@ func (r *Request) rollout(workload *Observed, hash, hint string) Outcome {
 	}
 	switch deadline := since.Add(StartGrace); {
 	case r.Now.Before(deadline):
-		return Waiting(v1alpha1.ReasonProgressing, "Waiting for %s to roll out.", workload).Until(deadline)
+		return rollingOut(workload).Until(deadline)
 	case !current:
 		return Waiting(v1alpha1.ReasonProgressing, "%s does not have the desired spec yet. If that lasts, the API server refuses the change. Look with: %s describe %s",
 			workload, Kubectl(r.Parent.GetNamespace()), r.Ref())
 	}
 	// Not stalled: a slow pull looks the same, and the workload has its own deadline.
 	return Waiting(v1alpha1.ReasonPodNotStarted, "A pod of %s does not become ready. %s It may also crash at start. %s", workload, StartCauses, look)
+}
+
+func rollingOut(workload fmt.Stringer) Outcome {
+	return Waiting(v1alpha1.ReasonProgressing, "Waiting for %s to roll out.", workload)
 }
 
 func progressOf(workload *Observed) progress {

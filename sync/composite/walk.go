@@ -110,7 +110,7 @@ func (w *walk) answerStage(stage Stage, children []child) Outcome {
 		switch observed := w.children.byKey[child.key]; {
 		case observed == nil || observed.terminating:
 			missing = append(missing, child.String())
-		case child.hash != "":
+		case child.isWorkload():
 			outcome = outcome.or(w.rollout(observed, child.hash, stage.Hint))
 		}
 	}
@@ -124,6 +124,11 @@ func (w *walk) answerStage(stage Stage, children []child) Outcome {
 	}
 	if len(missing) == 0 {
 		return outcome
+	}
+	if i := slices.IndexFunc(children, child.isWorkload); i >= 0 && w.unanswered() {
+		// This is what the next sync says if the children appear, which saves a write of status
+		// and the sync that follows it. If they do not, that sync starts their grace.
+		return outcome.or(rollingOut(children[i]).Until(w.Now.Add(StartGrace)))
 	}
 	absence := w.absence(missing)
 	if absence.State == IsStalled {

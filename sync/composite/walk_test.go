@@ -139,6 +139,25 @@ func TestAMissingChildIsReportedAfterAMinute(t *testing.T) {
 	assert.Equal(t, v1alpha1.ReasonProgressing, w.Step().Reason(), "a child deleted later gets its own minute")
 }
 
+func TestANewWorkloadCostsOneWriteOfStatus(t *testing.T) {
+	w := world(t, func(*composite.Request) composite.Plan { return stages(stage(configMap("c", "1"), deployment("v1"))) })
+	first := w.Step()
+	assert.Equal(t, "Waiting for Deployment ns/app to roll out.", first.Message())
+	w.Now = w.Now.Add(time.Second)
+	assert.Equal(t, first.Status, w.Step().Status)
+}
+
+func TestANewWorkloadThatNeverAppearsIsReported(t *testing.T) {
+	w := world(t, func(*composite.Request) composite.Plan { return stages(stage(deployment("v1"))) })
+	assert.Positive(t, w.Step().ResyncAfterSeconds)
+	w.Children = nil
+	assert.InDelta(t, 60, w.Step().ResyncAfterSeconds, 0, "the sync that the first status causes")
+	w.Children, w.Now = nil, w.Now.Add(time.Minute)
+	answer := w.Step()
+	assert.Equal(t, v1alpha1.ReasonChildMissing, answer.Reason())
+	assert.Contains(t, answer.Message(), "Deployment ns/app")
+}
+
 func TestSomeoneElsesObjectIsNeverAnswered(t *testing.T) {
 	for name, c := range map[string]struct {
 		metadata, message string
@@ -151,7 +170,7 @@ func TestSomeoneElsesObjectIsNeverAnswered(t *testing.T) {
 			"labels: {controller-uid: 11111111-2222-3333-4444-555555555555}, ownerReferences: [{controller: true, kind: Operator, name: up, uid: other}]",
 			"belongs to Operator up", false,
 		},
-		"ours, not yet a child": {"ownerReferences: [{controller: true, kind: Thing, name: a, uid: 11111111-2222-3333-4444-555555555555}]", "Creating", true},
+		"ours, not yet a child": {"ownerReferences: [{controller: true, kind: Thing, name: a, uid: 11111111-2222-3333-4444-555555555555}]", "to roll out", true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := world(t, func(*composite.Request) composite.Plan { return stages(stage(configMap("c", "1"), deployment("v1"))) })
