@@ -4,13 +4,11 @@ package e2e
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -28,15 +26,15 @@ import (
 // openssl. ARGOCD names the peer, and APPLICATIONS their number (10,000 by default).
 func BenchmarkExport(b *testing.B) {
 	argocd, davit, namespace := backupBench(b)
-	b.Run("side-by-side", func(b *testing.B) {
+	costs := figures{}
+	for range benchSetting(b, "ROUNDS", "5") {
 		var ours, theirs backupCost
-		for b.Loop() {
-			shelf := newBackupShelf(b)
-			ours.measure(b, append([]string{davit}, shelf.job(b, "export", namespace)...))
-			theirs.measure(b, []string{argocd, "admin", "export", "-n", namespace}, shelf.openssl("-out", shelf.path("theirs")))
-		}
-		ours.report(b, theirs)
-	})
+		shelf := newBackupShelf(b)
+		ours.measure(b, append([]string{davit}, shelf.job(b, "export", namespace)...))
+		theirs.measure(b, []string{argocd, "admin", "export", "-n", namespace}, shelf.openssl("-out", shelf.path("theirs")))
+		ours.compare(theirs, costs)
+	}
+	costs.report(b)
 }
 
 // BenchmarkRestore compares a restore into an empty namespace with openssl piped
@@ -46,25 +44,25 @@ func BenchmarkRestore(b *testing.B) {
 	shelf := newBackupShelf(b)
 	new(backupCost).measure(b, append([]string{davit}, shelf.job(b, "export", source)...))
 	want := len(kubetest.List[struct{}](b, source, "applications.argoproj.io", ""))
-	b.Run("side-by-side", func(b *testing.B) {
+	into := func(restore func(namespace string)) {
+		namespace := kubetest.Namespace(b)
+		kubetest.Kubectl(b, "-n", namespace, "create", "configmap", "argocd-cmd-params-cm")
+		restore(namespace)
+		require.Len(b, kubetest.List[struct{}](b, namespace, "applications.argoproj.io", ""), want)
+		backupEmpty(b, namespace)
+	}
+	costs := figures{}
+	for range benchSetting(b, "ROUNDS", "5") {
 		var ours, theirs backupCost
-		into := func(restore func(namespace string)) {
-			namespace := kubetest.Namespace(b)
-			kubetest.Kubectl(b, "-n", namespace, "create", "configmap", "argocd-cmd-params-cm")
-			restore(namespace)
-			require.Len(b, kubetest.List[struct{}](b, namespace, "applications.argoproj.io", ""), want)
-			backupEmpty(b, namespace)
-		}
-		for b.Loop() {
-			into(func(namespace string) {
-				ours.measure(b, append([]string{davit}, shelf.job(b, "restore", namespace)...))
-			})
-			into(func(namespace string) {
-				theirs.measure(b, shelf.openssl("-d", "-in", shelf.path("argocd-backup.yaml")), []string{argocd, "admin", "import", "-n", namespace, "-"})
-			})
-		}
-		ours.report(b, theirs)
-	})
+		into(func(namespace string) {
+			ours.measure(b, append([]string{davit}, shelf.job(b, "restore", namespace)...))
+		})
+		into(func(namespace string) {
+			theirs.measure(b, shelf.openssl("-d", "-in", shelf.path("argocd-backup.yaml")), []string{argocd, "admin", "import", "-n", namespace, "-"})
+		})
+		ours.compare(theirs, costs)
+	}
+	costs.report(b)
 }
 
 // backupBench builds davit and fills a namespace with Applications.
@@ -73,8 +71,7 @@ func backupBench(b *testing.B) (argocd, davit, namespace string) {
 	argocd, davit = backupPeer(b), filepath.Join(b.TempDir(), "davit")
 	output, err := exec.CommandContext(b.Context(), "go", "build", "-o", davit, "../cmd/davit").CombinedOutput()
 	require.NoError(b, err, "%s", output)
-	count, err := strconv.Atoi(cmp.Or(os.Getenv("APPLICATIONS"), "10000"))
-	require.NoError(b, err, "APPLICATIONS")
+	count := benchSetting(b, "APPLICATIONS", "10000")
 
 	backupCRDs(b)
 	namespace = backupArgoCD(b)
@@ -130,10 +127,10 @@ func backupEmpty(b *testing.B, namespace string) {
 	})
 }
 
-// backupCost is the total time of some runs, and the peak memory of one process.
+// backupCost is what a pipeline took. The peak is that of its largest process.
 type backupCost struct {
-	time    time.Duration
-	peakKiB int
+	time, cpu time.Duration
+	peakKiB   int
 }
 
 // measure runs commands as a pipeline.
@@ -167,8 +164,11 @@ func (c *backupCost) measure(b *testing.B, pipeline ...[]string) {
 	for {
 		select {
 		case err := <-done:
-			c.time += time.Since(start)
+			c.time = time.Since(start)
 			require.NoError(b, err)
+			for _, cmd := range commands {
+				c.cpu += cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
+			}
 			return
 		case <-time.After(10 * time.Millisecond):
 			for _, cmd := range commands {
@@ -187,12 +187,11 @@ func backupPeakKiB(pid int) (peak int) {
 	return peak
 }
 
-func (c *backupCost) report(b *testing.B, peer backupCost) {
-	b.Helper()
-	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(c.time.Seconds()/float64(b.N), "davit-s")
-	b.ReportMetric(peer.time.Seconds()/float64(b.N), "argocd-s")
-	b.ReportMetric(peer.time.Seconds()/c.time.Seconds(), "times-as-fast")
-	b.ReportMetric(float64(c.peakKiB)/1024, "davit-MiB")
-	b.ReportMetric(float64(peer.peakKiB)/1024, "argocd-MiB")
+func (c *backupCost) compare(peer backupCost, into figures) {
+	for name, cost := range map[string]backupCost{"davit": *c, "argocd": peer} {
+		into.add(name+"-s", cost.time.Seconds())
+		into.add(name+"-cpu-s", cost.cpu.Seconds())
+		into.add(name+"-MiB", float64(cost.peakKiB)/1024)
+	}
+	into.add("times-as-fast", peer.time.Seconds()/c.time.Seconds())
 }

@@ -3,51 +3,25 @@
 package e2e
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/dynamic"
 
 	"github.com/davit-dev/davit/hooks/internal/kubetest"
+	"github.com/davit-dev/davit/sync/api/v1alpha1"
+	"github.com/davit-dev/davit/sync/synctest"
 )
-
-// figures collects each figure over the rounds, and reports the medians.
-type figures map[string][]float64
-
-// add also prints the figure, since a run takes many minutes.
-func (f figures) add(name string, value float64) {
-	f[name] = append(f[name], value)
-	fmt.Printf("round %d: %s %.2f\n", len(f[name]), name, value)
-}
-
-func (f figures) median(name string) float64 {
-	return slices.Sorted(slices.Values(f[name]))[len(f[name])/2]
-}
-
-func (f figures) report(b *testing.B) {
-	b.Helper()
-	b.ReportMetric(0, "ns/op")
-	for _, name := range slices.Sorted(maps.Keys(f)) {
-		b.ReportMetric(f.median(name), name)
-	}
-}
-
-func fleetSetting(b *testing.B, variable, fallback string) int {
-	b.Helper()
-	n, err := strconv.Atoi(cmp.Or(os.Getenv(variable), fallback))
-	require.NoError(b, err, variable)
-	return n
-}
 
 // fleetBench runs davit with all kinds on, and the peer, by turns.
 type fleetBench struct {
@@ -55,17 +29,30 @@ type fleetBench struct {
 	hooks   *hostHooks
 	audit   func() []kubetest.Event
 	figures figures
+	// outwait lets every parent pass the deadline for its pod. That costs syncs and a
+	// write, which a large fleet would otherwise pay and a small one would not.
+	outwait bool
 }
 
 func newFleetBench(b *testing.B) fleetBench {
 	b.Helper()
 	hooks := newHostHooks(b)
+	bench := fleetBench{B: b, hooks: hooks, audit: kubetest.Audit(b), figures: figures{}}
+	bench.register(os.Getenv("WITHOUT_RULES") == "")
+	return bench
+}
+
+// register turns on all kinds. Without their related rules they are not safe to use, but show what those cost.
+func (b fleetBench) register(rules bool) {
 	files, err := filepath.Glob("../../manifests/controllers/*.yaml")
 	require.NoError(b, err)
 	for _, file := range files {
-		hooks.register(b, file, nil)
+		b.hooks.register(b, file, func(controller *synctest.Object) {
+			if !rules {
+				unstructured.RemoveNestedField(controller.Object, "spec", "hooks", "customize")
+			}
+		})
 	}
-	return fleetBench{b, hooks, kubetest.Audit(b), figures{}}
 }
 
 func (b fleetBench) startMetacontroller(f fleet) *kubetest.Process {
@@ -81,12 +68,15 @@ func (b fleetBench) davit(f fleet, kind fleetKind, label string, more func(metac
 	b.hooks.start(b)
 	metacontroller := b.startMetacontroller(f)
 	seen, idle, parents := len(b.audit()), metacontroller.CPU(b), float64(f.size)
-	limit := time.Duration(fleetSetting(b.B, "LIMIT", "900")) * time.Second
+	limit := time.Duration(benchSetting(b.B, "LIMIT", "900")) * time.Second
 	took, done := f.create(kind, b.audit, limit)
 	b.figures.add(label+"s", took.Seconds())
 	if done {
 		b.figures.add(label+"syncs-until-children", b.hooks.syncs(b)/parents)
-		f.rest(b.audit, metacontroller)
+		if f.rest(b.audit, metacontroller); b.outwait {
+			b.awaitDeadlines(kind)
+			f.rest(b.audit, metacontroller)
+		}
 	} else {
 		fmt.Printf("%s: %snot all children existed after %s; its figures are lower bounds\n", b.Name(), label, limit)
 	}
@@ -102,6 +92,18 @@ func (b fleetBench) davit(f fleet, kind fleetKind, label string, more func(metac
 	}
 	metacontroller.Kill()
 	b.hooks.Kill()
+}
+
+func (b fleetBench) awaitDeadlines(kind fleetKind) {
+	kubetest.Within(b, 20*time.Minute, func() error {
+		time.Sleep(3 * time.Second)
+		for _, parent := range kubetest.List[kubetest.Parent](b, "", kind.resource, "") {
+			if ready := meta.FindStatusCondition(parent.Status.Conditions, v1alpha1.ConditionReady); ready == nil || ready.Reason == string(v1alpha1.ReasonProgressing) {
+				return fmt.Errorf("the parent in %s is still progressing", parent.Namespace)
+			}
+		}
+		return nil
+	})
 }
 
 func (b fleetBench) peer(f fleet) {
@@ -158,8 +160,8 @@ func (b fleetBench) restart(f fleet, metacontroller *kubetest.Process) {
 
 // BenchmarkFleetAgainstPeer creates FLEET RolloutManagers, with davit and with argo-rollouts-manager.
 func BenchmarkFleetAgainstPeer(tb *testing.B) {
-	b, f := newFleetBench(tb), newFleet(tb, fleetSetting(tb, "FLEET", "300"))
-	for round := range fleetSetting(tb, "ROUNDS", "5") {
+	b, f := newFleetBench(tb), newFleet(tb, benchSetting(tb, "FLEET", "300"))
+	for round := range benchSetting(tb, "ROUNDS", "5") {
 		b.peer(f)
 		f.clear(fleetUpstream, b.audit)
 		b.davit(f, fleetManagers, "", func(metacontroller *kubetest.Process) {
@@ -174,9 +176,8 @@ func BenchmarkFleetAgainstPeer(tb *testing.B) {
 	b.figures.report(tb)
 }
 
-// BenchmarkFleetMemory does the same among 2,000 Secrets and ConfigMaps of 10 KiB that belong to neither.
-func BenchmarkFleetMemory(tb *testing.B) {
-	b, f := newFleetBench(tb), newFleet(tb, fleetSetting(tb, "FLEET", "300"))
+// fleetClutter makes 2,000 Secrets and ConfigMaps of 10 KiB that belong to no controller.
+func fleetClutter(tb *testing.B) {
 	for resource, kind := range map[string]string{"secrets": "Secret", "configmaps": "ConfigMap"} {
 		field := map[string]string{"secrets": "stringData", "configmaps": "data"}[resource]
 		fleet{tb, 1000}.each("", resource, func(_ dynamic.ResourceInterface, name string) error {
@@ -187,12 +188,34 @@ func BenchmarkFleetMemory(tb *testing.B) {
 			kubetest.Kubectl(tb, "delete", "--raw", "/api/v1/namespaces/default/"+resource+"?labelSelector=clutter")
 		})
 	}
-	for round := range fleetSetting(tb, "ROUNDS", "5") {
+}
+
+// BenchmarkFleetMemory does the same among objects that belong to neither, once for each way to set up Metacontroller.
+func BenchmarkFleetMemory(tb *testing.B) {
+	b, f := newFleetBench(tb), newFleet(tb, benchSetting(tb, "FLEET", "300"))
+	fleetClutter(tb)
+	for round := range benchSetting(tb, "ROUNDS", "5") {
 		b.peer(f)
 		f.clear(fleetUpstream, b.audit)
-		b.davit(f, fleetManagers, "", nil)
-		f.clear(fleetManagers, b.audit)
-		b.figures.add("×peer-memory", (b.figures["hooks-MiB"][round]+b.figures["metacontroller-MiB"][round])/b.figures["peer-MiB"][round])
+		for _, setup := range []struct {
+			label, env, flags string
+			withoutRules      bool
+		}{
+			{label: "tuned-"},
+			{label: "gogc100-", env: "GOGC=100"},
+			{label: "limited-", env: "GOGC=100 GOMEMLIMIT=88MiB"},
+			{label: "ssa-", flags: "--apply-strategy=server-side-apply"},
+			{label: "ruleless-", withoutRules: true},
+		} {
+			tb.Setenv("METACONTROLLER_ENV", setup.env)
+			tb.Setenv("METACONTROLLER_FLAGS", setup.flags)
+			b.register(!setup.withoutRules)
+			b.davit(f, fleetManagers, setup.label, nil)
+			f.clear(fleetManagers, b.audit)
+			of := func(name string) float64 { return b.figures[name][round] }
+			b.figures.add(setup.label+"×peer-time", of(setup.label+"s")/of("peer-s"))
+			b.figures.add(setup.label+"×peer-memory", (of(setup.label+"hooks-MiB")+of(setup.label+"metacontroller-MiB"))/of("peer-MiB"))
+		}
 	}
 	b.figures.report(tb)
 }
@@ -201,9 +224,10 @@ func BenchmarkFleetMemory(tb *testing.B) {
 func BenchmarkFleetScale(tb *testing.B) {
 	for _, kind := range []fleetKind{fleetBuckets, fleetManagers} {
 		tb.Run(kind.resource, func(tb *testing.B) {
-			size, times := fleetSetting(tb, "FLEET", "300"), fleetSetting(tb, "TIMES", "10")
+			size, times := benchSetting(tb, "FLEET", "300"), benchSetting(tb, "TIMES", "10")
 			b, large := newFleetBench(tb), newFleet(tb, size*times)
-			for round := range fleetSetting(tb, "ROUNDS", "5") {
+			b.outwait = true
+			for round := range benchSetting(tb, "ROUNDS", "5") {
 				for i, f := range []fleet{{tb, size}, large} {
 					b.davit(f, kind, []string{"small-", "large-"}[i], nil)
 					f.clear(kind, b.audit)
