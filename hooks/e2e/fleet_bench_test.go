@@ -38,7 +38,7 @@ func newFleetBench(b *testing.B) fleetBench {
 	b.Helper()
 	hooks := newHostHooks(b)
 	bench := fleetBench{B: b, hooks: hooks, audit: kubetest.Audit(b), figures: figures{}}
-	bench.register(os.Getenv("WITHOUT_RULES") == "")
+	bench.register(true)
 	return bench
 }
 
@@ -202,10 +202,10 @@ func BenchmarkFleetMemory(tb *testing.B) {
 			withoutRules      bool
 		}{
 			{label: "tuned-"},
-			{label: "gogc100-", env: "GOGC=100"},
-			{label: "limited-", env: "GOGC=100 GOMEMLIMIT=88MiB"},
-			{label: "ssa-", flags: "--apply-strategy=server-side-apply"},
-			{label: "ruleless-", withoutRules: true},
+			{label: "limited-", env: "GOMEMLIMIT=88MiB"},
+			{label: "gogc25-", env: "GOGC=25"},
+			{label: "gogc25-ssa-", env: "GOGC=25", flags: "--apply-strategy=server-side-apply"},
+			{label: "gogc25-ruleless-", env: "GOGC=25", withoutRules: true},
 		} {
 			tb.Setenv("METACONTROLLER_ENV", setup.env)
 			tb.Setenv("METACONTROLLER_FLAGS", setup.flags)
