@@ -72,7 +72,7 @@ func startGitServer(t *testing.T) gitServer {
 	g.knownHosts = g.host() + " " + string(ssh.MarshalAuthorizedKey(public))
 	kubetest.Apply(t, g.namespace, fmt.Sprintf(gitServerManifests, pem.EncodeToMemory(block), image))
 	kubetest.Kubectl(t, "-n", g.namespace, "wait", "--for=condition=Ready", "pod/git", "--timeout=180s")
-	g.run("", "git init -q -b main /srv/cluster")
+	g.run("git init -q -b main /srv/cluster")
 	return g
 }
 
@@ -80,16 +80,19 @@ func (g gitServer) host() string { return "git." + g.namespace + ".svc" }
 
 func (g gitServer) url() string { return "ssh://git@" + g.host() + "/srv/cluster" }
 
-func (g gitServer) run(stdin, script string) {
+func (g gitServer) run(script string) {
 	g.t.Helper()
-	_, err := kubetest.Try(stdin, "-n", g.namespace, "exec", "-i", "git", "--", "sh", "-ec", script)
-	require.NoError(g.t, err)
+	kubetest.Kubectl(g.t, "-n", g.namespace, "exec", "git", "--", "sh", "-ec", script)
 }
 
-func (g gitServer) register(publicKey string) { g.run(publicKey+"\n", "cat >> /srv/authorized_keys") }
+func (g gitServer) register(publicKey string) {
+	g.t.Helper()
+	g.run(fmt.Sprintf("echo %q >> /srv/authorized_keys", publicKey))
+}
 
 func (g gitServer) commit(file, content string) {
 	g.t.Helper()
-	g.run(content, fmt.Sprintf("cd /srv/cluster; mkdir -p %s; cat > %s; git add .; git -c user.name=e2e -c user.email=e2e@example.com commit -qm change",
+	kubetest.Upload(g.t, g.namespace, "git", "/srv/upload", content)
+	g.run(fmt.Sprintf("cd /srv/cluster; mkdir -p %s; mv /srv/upload %s; git add .; git -c user.name=e2e -c user.email=e2e@example.com commit -qm change",
 		path.Dir(file), file))
 }

@@ -169,8 +169,7 @@ func testBucketOfManyObjects(t *testing.T, c bucketCase) {
 	}
 	require.NoError(t, errors.Join(writer.Close(), packed.Close()))
 	file := "/data/" + c.namespace + ".tar.gz"
-	_, err := kubetest.Try(archive.String(), "-n", c.minio.Namespace, "exec", "-i", "deployment/minio", "--", "sh", "-c", "cat >"+file)
-	require.NoError(t, err)
+	kubetest.Upload(t, c.minio.Namespace, "deployment/minio", file, archive.String())
 	for folder := range objects / perArchive {
 		c.mc("cp", "--disable-multipart", "--attr",
 			fmt.Sprintf("X-Amz-Meta-Snowball-Auto-Extract=true;X-Amz-Meta-Minio-Snowball-Prefix=%d", folder), file, c.path())

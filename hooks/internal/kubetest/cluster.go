@@ -52,6 +52,17 @@ func Kubectl(t testing.TB, args ...string) string {
 	return out
 }
 
+// Upload writes a file in a pod that has sh and wc. It counts what arrived, since
+// a runtime may lose the input of an exec and still report success.
+func Upload(t testing.TB, namespace, pod, file, content string) {
+	t.Helper()
+	script := fmt.Sprintf(`cat >"$0"; [ "$(wc -c <"$0")" -eq %d ]`, len(content))
+	Within(t, time.Minute, func() error {
+		_, err := Try(content, "-n", namespace, "exec", "-i", pod, "--", "sh", "-ec", script, file)
+		return err
+	})
+}
+
 // Apply applies YAML in a namespace; "" leaves the namespace to the YAML.
 func Apply(t testing.TB, namespace, yaml string) {
 	t.Helper()
