@@ -125,31 +125,31 @@ type index struct {
 	byKey map[objectKey]*Observed
 }
 
-func (r *Request) newIndex(field string, groups gjson.Result) *index {
+func (r *Request) newIndex(field string, text *cursor) *index {
 	found := &index{byKey: map[objectKey]*Observed{}}
-	if groups.Type == gjson.Null {
+	if text.atNothing() {
 		return found
 	}
-	if !groups.IsObject() {
+	if !text.atObject() {
 		r.fail("%s must be an object keyed by Kind.apiVersion", field)
 		return found
 	}
-	for group, objects := range groups.ForEach {
-		if objects.Type == gjson.Null {
+	for group := range text.keys {
+		if text.atNothing() {
 			continue
 		}
-		if !objects.IsObject() || !strings.Contains(group.Str, ".") {
-			r.fail("%s[%.80q] must be keyed Kind.apiVersion and hold an object keyed by namespace/name", field, group.Str)
+		if !text.atObject() || !strings.Contains(group, ".") {
+			r.fail("%s[%.80q] must be keyed Kind.apiVersion and hold an object keyed by namespace/name", field, group)
 			return found
 		}
-		for key, object := range objects.ForEach {
-			observed := r.newObserved(group.Str, object)
+		for key := range text.keys {
+			observed := r.newObserved(group, text)
 			switch {
 			case observed.Name == "":
-				r.fail("%s[%.80q][%.320q] must be an object with metadata.name", field, group.Str, key.Str)
+				r.fail("%s[%.80q][%.320q] must be an object with metadata.name", field, group, key)
 				return found
-			case len(object.Raw) > maxObjectSize:
-				r.fail("%s[%.80q][%.320q] is larger than %d MiB", field, group.Str, key.Str, maxObjectSize>>20)
+			case len(observed.raw) > maxObjectSize:
+				r.fail("%s[%.80q][%.320q] is larger than %d MiB", field, group, key, maxObjectSize>>20)
 				return found
 			case len(found.all) == maxObjects:
 				r.fail("%s holds more than %d objects", field, maxObjects)
@@ -164,38 +164,44 @@ func (r *Request) newIndex(field string, groups gjson.Result) *index {
 	return found
 }
 
-func (r *Request) newObserved(group string, object gjson.Result) *Observed {
-	o := &Observed{request: r, group: group, raw: object.Raw}
-	for key, value := range object.ForEach {
-		switch key.Str {
+func (r *Request) newObserved(group string, text *cursor) *Observed {
+	o, start := &Observed{request: r, group: group}, *text
+	for key := range text.keys {
+		switch key {
 		case "metadata":
-			o.metadata = value
+			o.readMetadata(text)
 		case "spec":
-			o.spec = value
+			o.spec = text.next()
 		case "status":
-			o.status = value
+			o.status = text.next()
 		case "apiVersion", "kind":
 		default:
 			o.beyondSpec = true
 		}
 	}
-	for key, value := range o.metadata.ForEach {
-		switch key.Str {
+	o.raw = text.since(start)
+	return o
+}
+
+func (o *Observed) readMetadata(text *cursor) {
+	start := *text
+	for key := range text.keys {
+		switch key {
 		case "name":
-			o.Name = value.Str
+			o.Name = text.next().Str
 		case "namespace":
-			o.Namespace = value.Str
+			o.Namespace = text.next().Str
 		case "labels":
-			o.labels = value
+			o.labels = text.next()
 		case "annotations":
-			o.annotations = value
+			o.annotations = text.next()
 		case "generation":
-			o.generation = value.Int()
+			o.generation = text.next().Int()
 		case "deletionTimestamp":
-			o.terminating = value.Type != gjson.Null
+			o.terminating = !text.atNothing()
 		}
 	}
-	return o
+	o.metadata = gjson.Parse(text.since(start))
 }
 
 func (i *index) of(resources []Resource) []*Observed {

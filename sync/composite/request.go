@@ -52,23 +52,24 @@ func (c *Controller) parse(body []byte, settings *pod.Settings, now time.Time) (
 	if !valid(text) {
 		return nil, badRequest("the body is not JSON: %v", json.Unmarshal(body, &struct{}{}))
 	}
-	document := gjson.Parse(text)
-	if !document.IsObject() {
+	document := newCursor(text)
+	if !document.atObject() {
 		return nil, badRequest("the body must be a JSON object with parent and children")
 	}
-	r := &Request{Settings: settings, Now: now.UTC().Truncate(time.Second), controller: c}
-	var parent, children gjson.Result
-	for key, value := range document.ForEach {
-		switch key.Str {
+	r := &Request{Settings: settings, Now: now.UTC().Truncate(time.Second), controller: c, children: &index{}}
+	var parent gjson.Result
+	for key := range document.keys {
+		switch key {
 		case "controller":
-			r.controllerJSON = value
+			r.controllerJSON = document.next()
 		case "parent":
-			parent = value
+			parent = document.next()
 		case "children":
-			children = value
+			r.children = r.newIndex("children", document)
 		case "related":
-			r.relatedJSON = value
+			r.relatedJSON = document.next()
 		case "finalizing":
+			value := document.next()
 			if !value.IsBool() {
 				return nil, badRequest("finalizing must be true or false")
 			}
@@ -81,7 +82,6 @@ func (c *Controller) parse(body []byte, settings *pod.Settings, now time.Time) (
 	if r.relatedJSON.Type != gjson.Null && !r.relatedJSON.IsObject() {
 		return nil, badRequest("related must be an object keyed by Kind.apiVersion")
 	}
-	r.children = r.newIndex("children", children)
 	return r, r.err
 }
 
@@ -162,7 +162,7 @@ func (r *Request) AllRelated(resources ...Resource) []*Observed {
 
 func (r *Request) relatedIndex() *index {
 	if r.related == nil {
-		r.related = r.newIndex("related", r.relatedJSON)
+		r.related = r.newIndex("related", newCursor(r.relatedJSON.Raw))
 	}
 	return r.related
 }
