@@ -107,6 +107,9 @@ func rolloutsPromote(t *testing.T, home, namespace string) {
 	logs := rolloutsLogs(t, home)
 	require.Contains(t, logs, "Started rollout workers")
 	for line := range strings.Lines(logs) {
+		if strings.Contains(line, "cannot find restmapping") {
+			continue // The API server says "forbidden" for an owner whose CRD it has not yet noticed.
+		}
 		require.NotContains(t, strings.ToLower(line), "forbidden")
 	}
 }
