@@ -31,6 +31,22 @@ func rolloutsEnsureCRDs(t *testing.T) {
 	var out bytes.Buffer
 	require.Zero(t, cli.Run(t.Context(), []string{"crds", "ensure", "rollouts"}, nil, &out, &out), &out)
 	require.Contains(t, out.String(), "rollouts.argoproj.io: ")
+	rolloutsAwaitAdmission(t)
+}
+
+// rolloutsAwaitAdmission waits until admission knows a Rollout as an owner, which can be half a minute after its CRD
+// is established. It looks up the kind only for a user who may not do everything, and then refuses this one.
+func rolloutsAwaitAdmission(t *testing.T) {
+	t.Helper()
+	const owned = `{apiVersion: v1, kind: ServiceAccount, metadata: {name: owned, ownerReferences: [
+  {apiVersion: argoproj.io/v1alpha1, kind: Rollout, name: app, uid: app, blockOwnerDeletion: true}]}}`
+	kubetest.Eventually(t, func() error {
+		_, err := kubetest.Try(owned, "create", "-n", "default", "--as=system:kube-controller-manager", "--dry-run=server", "-f", "-")
+		if err != nil && strings.Contains(err.Error(), "can't set finalizers") {
+			return nil
+		}
+		return err
+	})
 }
 
 func rolloutsApply(t *testing.T, namespace, name, spec string) {
@@ -107,9 +123,6 @@ func rolloutsPromote(t *testing.T, home, namespace string) {
 	logs := rolloutsLogs(t, home)
 	require.Contains(t, logs, "Started rollout workers")
 	for line := range strings.Lines(logs) {
-		if strings.Contains(line, "cannot find restmapping") {
-			continue // The API server says "forbidden" for an owner whose CRD it has not yet noticed.
-		}
 		require.NotContains(t, strings.ToLower(line), "forbidden")
 	}
 }
