@@ -51,9 +51,12 @@ func (c child) difference(observed *Observed) (field string, differs bool) {
 		return field, true
 	}
 	// What an earlier answer set, and this one does not, must be gone.
+	unstructured.RemoveNestedField(live, "metadata", "labels", OwnerLabel)
+	unstructured.RemoveNestedField(live, "metadata", "annotations", hashAnnotation)
+	if _, hasMore := fields.Lacks(asked, live); !hasMore {
+		return "", false // It does not matter who set what, and that is slow to read.
+	}
 	owned, recorded := observed.owned(live, lastApplied)
-	unstructured.RemoveNestedField(owned, "metadata", "labels", OwnerLabel)
-	unstructured.RemoveNestedField(owned, "metadata", "annotations", hashAnnotation)
 	if !recorded {
 		return "", false
 	}
