@@ -174,6 +174,7 @@ func BenchmarkFleetAgainstPeer(tb *testing.B) {
 		})
 		f.clear(fleetManagers, b.audit)
 		b.figures.add("×peer-time", b.figures["s"][round]/b.figures["peer-s"][round])
+		b.figures.add("×peer-cpu", b.figures["cpu-ms"][round]/b.figures["peer-cpu-ms"][round])
 	}
 	b.figures.report(tb)
 }
