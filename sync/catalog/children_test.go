@@ -1,6 +1,7 @@
 package catalog_test
 
 import (
+	"encoding/json"
 	"slices"
 	"testing"
 	"time"
@@ -135,6 +136,31 @@ func TestEachChildHasItsOwnGrace(t *testing.T) {
 		assert.Contains(t, answer.Message(), "Asked for Job ns/a-")
 		assert.Equal(t, 58*time.Second, took)
 	}, "ArgoCDExport", "ArgoCDRestore")
+}
+
+func TestALongQueueCostsAManagerNoWriteOfStatus(t *testing.T) {
+	each(t, func(t *testing.T, w world) {
+		w.Step()
+		first := synctest.As[json.RawMessage](t, w.Parent)
+		require.False(t, w.has("Deployment"), "it waits for its account")
+		w.Now = w.Now.Add(59 * time.Second)
+		for range 2 {
+			w.Step()
+			assert.JSONEq(t, string(first), string(synctest.As[json.RawMessage](t, w.Parent)))
+		}
+		assert.True(t, w.has("Deployment"))
+	}, "RolloutManager")
+}
+
+func TestARefusedChildOfAWorkloadsStageIsReportedAfterTwoMinutes(t *testing.T) {
+	for _, kind := range []string{"ServiceAccount", "RoleBinding", "Service", "Deployment"} {
+		each(t, func(t *testing.T, w world) {
+			w.Refuses = ofKind(kind)
+			answer, took := w.follow()
+			assert.Contains(t, answer.Message(), "Asked for "+kind+" ns/")
+			assert.Equal(t, 2*time.Minute, took, kind)
+		}, "RolloutManager")
+	}
 }
 
 func TestARefusedChildIsAskedForAgainWithinAMinute(t *testing.T) {

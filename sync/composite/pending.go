@@ -16,8 +16,9 @@ const (
 	// pendingRetry is how often a refused write is tried again. Metacontroller's own pauses grow to 17 minutes.
 	pendingRetry = 30 * time.Second
 	// quietStart is how long the children of a workload's stage may take before their grace
-	// starts. Recording it costs a write of status, which nearly all parents are spared so.
-	quietStart = 30 * time.Second
+	// starts. Recording and clearing it cost two writes of status, which nearly all parents are
+	// spared so, even those that wait for their second sync behind a thousand others.
+	quietStart = time.Minute
 	// maxPending bounds status. A tenant can label any number of objects as children.
 	maxPending = 32
 )

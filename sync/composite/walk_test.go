@@ -157,10 +157,10 @@ func TestANewWorkloadCostsOneWriteOfStatus(t *testing.T) {
 
 func TestANewWorkloadThatNeverAppearsIsReported(t *testing.T) {
 	w := world(t, func(*composite.Request) composite.Plan { return stages(stage(deployment("v1"))) })
-	assert.InDelta(t, 30, w.Step().ResyncAfterSeconds, 0)
-	w.Children, w.Now = nil, w.Now.Add(30*time.Second)
-	assert.InDelta(t, 60, w.Step().ResyncAfterSeconds, 0)
-	w.Children, w.Now = nil, w.Now.Add(time.Minute)
+	for range 2 {
+		assert.InDelta(t, 60, w.Step().ResyncAfterSeconds, 0)
+		w.Children, w.Now = nil, w.Now.Add(time.Minute)
+	}
 	answer := w.Step()
 	assert.Equal(t, v1alpha1.ReasonChildMissing, answer.Reason())
 	assert.Contains(t, answer.Message(), "Deployment ns/app")

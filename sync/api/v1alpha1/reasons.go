@@ -25,12 +25,12 @@ const (
 	// another controller serves. davit leaves it alone.
 	// Fix: Delete one of the two, or adopt the object as the message says.
 	ReasonConflict Reason = "Conflict"
-	// An object that davit asked for has not appeared within a minute.
+	// An object that davit asked for has not appeared within a minute, or within two during a rollout.
 	// Fix: Lift the quota or admission policy that `davit status` shows. If another object has that name, delete it,
 	// or adopt it with the command in the message.
 	ReasonChildMissing Reason = "ChildMissing"
-	// A change to one of the resource's objects has not taken effect within a minute. The message names the object and
-	// the field.
+	// A change to one of the resource's objects has not taken effect within a minute, or within two during a rollout.
+	// The message names the object and the field.
 	// Fix: Lift the quota or admission policy that `davit status` shows, or stop whatever changes the field back.
 	ReasonChildOutdated Reason = "ChildOutdated"
 	// An object that is no longer needed has not been deleted within a minute.
