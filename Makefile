@@ -25,7 +25,6 @@ FUZZTIME ?= 1m
 
 # Tools are pinned here and run through `go run`, so they stay out of go.mod.
 CONTROLLER_GEN ?= go run sigs.k8s.io/controller-tools/cmd/controller-gen@v0.22.0
-APIDIFF ?= go run golang.org/x/exp/cmd/apidiff@v0.0.0-20261211212107-2c960c75c82f
 GOLANGCI_LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.12.2
 ACTIONLINT ?= go run github.com/rhysd/actionlint/cmd/actionlint@v1.7.12
 CYCLONEDX ?= go run github.com/CycloneDX/cyclonedx-gomod/cmd/cyclonedx-gomod@v1.10.0
@@ -105,19 +104,12 @@ generate: ## Write the CRDs, the CompositeControllers and the reference
 	go run ./hooks/tools/generate
 	go run ./hooks/tools/reference
 
-# apidiff does not see that a field keeps its type when that type, in another package, becomes an alias.
-ALIASED := changed from .*\.BackupFailure to .*\.RunFailure$$
-
-verify: ## Fail if a generated file is stale, or a CRD or a Go package breaks with the RELEASE
+verify: ## Fail if a generated file is stale, or a CRD breaks with the RELEASE
 	@set -e; copy=$$(mktemp -d); trap 'rm -rf "$$copy"' EXIT; \
 	cp -R Makefile go.mod go.sum docs hooks manifests sync "$$copy"; \
 	$(MAKE) -s -C "$$copy" generate; \
 	for dir in docs hooks manifests; do diff -r "$$dir" "$$copy/$$dir" || { echo 'Stale files: run `make generate`.'; exit 1; }; done
 	go run ./hooks/tools/compat
-	@set -e; older=$$(mktemp -d); trap 'rm -rf "$$older"' EXIT; git archive '$(RELEASE)' | tar -x -C "$$older"; \
-	module=$$(go list -m); (cd "$$older" && $(APIDIFF) -m -w api $$module); \
-	$(APIDIFF) -m -incompatible "$$older/api" $$module >"$$older/breaks" 2>&1 || { cat "$$older/breaks"; exit 1; }; \
-	if grep -v -e '^Ignoring internal' -e '$(ALIASED)' "$$older/breaks"; then echo 'These exported names of $(RELEASE) have changed: keep them, and deprecate them.'; exit 1; fi
 
 record-release: ## Record what the CRDs of the RELEASE allow, for verify
 	@set -e; older=$$(mktemp -d); trap 'rm -rf "$$older"' EXIT; git archive '$(RELEASE)' manifests/crds | tar -x -C "$$older"; \

@@ -163,7 +163,7 @@ spec: {project: shop, destination: {name: in-cluster}}`)
 	want := [4]int32{0, 2, backupObjectCount - 2, 1}
 	result, _ := backupRestore(t, namespace, spec+", dryRun: true", v1alpha1.ReasonReady)
 	assert.Equal(t, want, backupCounts(result))
-	assert.Contains(t, *result.Changes, v1alpha1.RestoreChange{
+	assert.Contains(t, result.Changes, v1alpha1.RestoreChange{
 		Object: "Application " + namespace + "/cart", Action: "update", Fields: []string{"spec.syncPolicy.automated.prune"},
 	})
 	assert.Equal(t, before, backupSnapshot(t, namespace, "saved"))

@@ -145,8 +145,8 @@ func restoredMessage(p *v1alpha1.ArgoCDRestore) string {
 	if !result.Verified {
 		message += " The backup is unverified: it has no manifest."
 	}
-	if result.Notes != nil {
-		message += " " + strings.Join(*result.Notes, " ")
+	if len(result.Notes) > 0 {
+		message += " " + strings.Join(result.Notes, " ")
 	}
 	return message
 }

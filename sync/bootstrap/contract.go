@@ -8,7 +8,6 @@ import (
 
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
 	"github.com/davit-dev/davit/sync/backup"
-	"github.com/davit-dev/davit/sync/composite"
 	"github.com/davit-dev/davit/sync/crds"
 	"github.com/davit-dev/davit/sync/task"
 )
@@ -63,10 +62,6 @@ const (
 	// label itself proves nothing: commonLabels may have put it there.
 	TrackingAnnotation = "argocd.argoproj.io/tracking-id"
 	TrackingManager    = "argocd-controller"
-	// OwnerLabel is how Metacontroller finds a parent's children.
-	//
-	// Deprecated: use composite.OwnerLabel.
-	OwnerLabel = composite.OwnerLabel
 	// ReleasedAnnotation tells a later bootstrap that an object is not someone else's.
 	ReleasedAnnotation = v1alpha1.Group + "/released"
 )

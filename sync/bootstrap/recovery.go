@@ -111,7 +111,7 @@ func (b *bootstrap) recoveryNote() string {
 		return ""
 	case restored == nil:
 		return " restoreFrom was not used, since Argo CD had run here before."
-	case !restored.Verified || restored.Notes != nil:
+	case !restored.Verified || len(restored.Notes) > 0:
 		return fmt.Sprintf(" It was restored from %s. Read status.restored: it has notes, or the backup could not be verified.", restored.Backup)
 	default:
 		return fmt.Sprintf(" It was restored from %s.", restored.Backup)

@@ -17,15 +17,6 @@ const (
 	SessionTokenVariable = "MINIO_SESSION_TOKEN"
 )
 
-// Every Job gets these two. They are not in Input because spec.image may name an
-// older worker, which refuses an input with a field that it does not know.
-const (
-	// ResourceVariable is the Bucket as namespace/name.
-	ResourceVariable = "DAVIT_BUCKET_RESOURCE"
-	// OccasionVariable is an Occasion. Without it, a run that succeeds always exits with 0.
-	OccasionVariable = "DAVIT_BUCKET_OCCASION"
-)
-
 // Occasion is why `davit job bucket` runs. It decides which of the worker's findings are news.
 type Occasion string
 
@@ -44,6 +35,10 @@ type Input struct {
 	// Owner is the UID of the Bucket. A bucket that the worker creates is tagged
 	// with it, and only a bucket with that tag is deleted.
 	Owner string `json:"owner,omitempty"`
+	// Resource is the Bucket as namespace/name, which is how tags and keys on the server name it.
+	Resource string `json:"resource,omitempty"`
+	// Occasion is why `davit job bucket` runs.
+	Occasion Occasion `json:"occasion,omitempty"`
 	// Region is where the bucket is, or is to be.
 	Region string `json:"region,omitempty"`
 	// Addressing is Auto, Path or VirtualHost.

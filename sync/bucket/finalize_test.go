@@ -44,7 +44,7 @@ func TestDeletion(t *testing.T) {
 	for policy, want := range map[string]string{"DeleteIfEmpty": "", "Delete": `,"deleteObjects":true`} {
 		w := readyWorld(t, "deletionPolicy: "+policy, "versioning: true")
 		job := beginDeletion(w)
-		assert.JSONEq(t, `{"owner":"`+string(w.Parent.GetUID())+`"`+want+`}`, inputOf(w, job))
+		assert.JSONEq(t, `{"resource":"registry/harbor","owner":"`+string(w.Parent.GetUID())+`"`+want+`}`, inputOf(w, job))
 		w.Start(job)
 		assert.False(t, wait(w, time.Hour).Finalized, "a Job that runs has all the time that it needs")
 		w.Finish(job, 0)

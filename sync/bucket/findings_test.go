@@ -1,11 +1,11 @@
 package bucket
 
 import (
+	"encoding/json"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 	batchv1 "k8s.io/api/batch/v1"
 
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
@@ -14,9 +14,7 @@ import (
 )
 
 func occasionOf(w *synctest.World, spec batchv1.JobSpec) Occasion {
-	env := spec.Template.Spec.Containers[0].Env
-	require.Equal(w.T, OccasionVariable, env[len(env)-1].Name)
-	return Occasion(env[len(env)-1].Value)
+	return synctest.As[Input](w.T, json.RawMessage(spec.Template.Annotations[task.InputAnnotation])).Occasion
 }
 
 func TestOnlyABucketThatWasThereCanBeLost(t *testing.T) {

@@ -48,10 +48,8 @@ func ensure(r *composite.Request, b *v1alpha1.Bucket) task.Task {
 }
 
 func ensureWorker(r *composite.Request, b *v1alpha1.Bucket, occasion Occasion) task.Worker {
-	worker := newWorker(r, b, "bucket", Input{Settings: b.Spec.BucketSettings, Adopt: b.Spec.Adopt, Cluster: clusterInput(b)})
+	worker := newWorker(r, b, "bucket", Input{Occasion: occasion, Settings: b.Spec.BucketSettings, Adopt: b.Spec.Adopt, Cluster: clusterInput(b)})
 	worker.Deadline = 10 * time.Minute
-	container := &worker.Pod.Containers[0]
-	container.Env = append(container.Env, pod.Literal(OccasionVariable, string(occasion)))
 	if account := account(b); account != nil {
 		worker.Pod.ServiceAccount, worker.Report = account.ServiceAccount(), new(report(b))
 	}
@@ -116,7 +114,6 @@ func newWorker(r *composite.Request, b *v1alpha1.Bucket, command string, input I
 			mend += fmt.Sprintf(" The session token in %s may have expired.", token)
 		}
 	}
-	env = append(env, pod.Literal(ResourceVariable, resourceName(b)))
 	image, pullPolicy := r.Settings.Worker(spec.Image, "", spec.ImagePullPolicy)
 	workerPod := pod.Spec{
 		Labels:     podLabels(),
@@ -127,7 +124,8 @@ func newWorker(r *composite.Request, b *v1alpha1.Bucket, command string, input I
 		// Opening MinIO's list of keys takes 64 MiB.
 		workerPod.Containers[0].Resources = pod.Requests("10m", "96Mi")
 	}
-	input.Owner, input.Region, input.Addressing = string(b.UID), spec.Region, spec.Addressing
+	input.Owner, input.Resource = string(b.UID), resourceName(b)
+	input.Region, input.Addressing = spec.Region, spec.Addressing
 	input.WorkloadIdentity = spec.Credentials.WorkloadIdentity
 	input.CAFile = workerPod.MountCA(spec.CABundle)
 

@@ -99,7 +99,7 @@ func TestCredentials(t *testing.T) {
 		for _, variable := range pod.Containers[0].Env {
 			variables = append(variables, variable.Name)
 		}
-		assert.Equal(t, append(c.variables, ResourceVariable, OccasionVariable), variables, name)
+		assert.Equal(t, c.variables, variables, name)
 		assert.False(t, *pod.AutomountServiceAccountToken, name)
 		assert.Equal(t, name == "identity", strings.Contains(inputOf(w, w.One("Job")), `"workloadIdentity":true`), name)
 	}

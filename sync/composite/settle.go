@@ -14,11 +14,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 )
 
-// KindOf is the kind of a desired child.
-//
-// Deprecated: use ResourceOf(child).Kind.
-func KindOf(child Object) string { return ResourceOf(child).Kind }
-
 // ResourceOf returns the kind of a desired child, or the zero Resource for a type that cannot be one.
 func ResourceOf(object Object) Resource {
 	switch object.(type) {

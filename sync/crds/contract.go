@@ -82,9 +82,8 @@ type Report struct {
 	// NotDownloaded says why Input.Download was not used.
 	NotDownloaded string `json:"notDownloaded,omitempty"`
 	task.FailureReport
-	// Reason and Problem say why a run of the first release failed. LastFailure has taken their place.
-	Reason  v1alpha1.Reason `json:"reason,omitempty"`
-	Problem string          `json:"problem,omitempty"`
+	// Reason marks a failed run in a report that the first release stored.
+	Reason v1alpha1.Reason `json:"reason,omitempty"`
 }
 
 // The failures of the CRD worker, beside the shared ones.

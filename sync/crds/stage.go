@@ -141,16 +141,6 @@ func (report Report) Statuses(known []v1alpha1.CRDStatus) []v1alpha1.CRDStatus {
 	return slices.CompactFunc(statuses, func(a, b v1alpha1.CRDStatus) bool { return a.Name == b.Name })
 }
 
-// Explain puts the worker's own words, from a Report, before the message of its failure.
-//
-// Deprecated: set task.Worker.Report. No worker writes Report.Problem.
-func Explain(r *composite.Request, from task.Report, outcome composite.Outcome) composite.Outcome {
-	if report, _ := task.Read[Report](r, from); report.Problem != "" && report.Reason == outcome.Reason {
-		outcome.Message = strings.TrimSuffix(report.Problem, ".") + ". " + outcome.Message
-	}
-	return outcome
-}
-
 // UserOf is a request's parent, as the marks on a CRD name it.
 func UserOf(r *composite.Request) User {
 	resource, _, _ := strings.Cut(r.Ref(), ".")

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/davit-dev/davit/hooks/internal/jobs"
 	"github.com/davit-dev/davit/hooks/internal/jobs/bootstrap"
 	"github.com/davit-dev/davit/hooks/internal/jobs/bucket"
 	"github.com/davit-dev/davit/hooks/internal/jobs/crds"
@@ -17,8 +18,6 @@ import (
 	"github.com/davit-dev/davit/hooks/internal/jobs/uninstall"
 	contract "github.com/davit-dev/davit/sync/bootstrap"
 	"github.com/davit-dev/davit/sync/task"
-
-	"github.com/davit-dev/davit/hooks/internal/jobs"
 )
 
 func jobCommand() *cobra.Command {
@@ -35,7 +34,7 @@ func jobCommand() *cobra.Command {
 	const environment = "\n\nIt reads MINIO_BUCKET, MINIO_ENDPOINT, MINIO_ACCESS_KEY, MINIO_SECRET_KEY and, if set, MINIO_SESSION_TOKEN."
 	cmd.AddCommand(
 		workerCommand("bucket", "Create and configure an S3 bucket"+environment, bucket.Ensure),
-		workerCommand("bucket-revoke", "Revoke the keys of the Bucket that DAVIT_BUCKET_RESOURCE names as namespace/name"+environment, bucket.Revoke),
+		workerCommand("bucket-revoke", "Revoke the keys of the Bucket that the input names"+environment, bucket.Revoke),
 		workerCommand("bucket-delete", "Delete an S3 bucket that the input's owner created"+environment, bucket.Delete),
 		workerCommand("export", "Back up Argo CD", export.Run),
 		workerCommand("export-claim", "Create the claim for backups if it is missing", export.EnsureClaim),

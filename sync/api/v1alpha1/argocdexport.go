@@ -283,9 +283,6 @@ const ReleaseBackupsAnnotation = Group + "/release-backups"
 // ConditionBackupHeld is true on an export while it holds a backup. Otherwise it is absent.
 const ConditionBackupHeld = "BackupHeld"
 
-// BackupFailure describes one backup that failed or was missed.
-type BackupFailure = RunFailure
-
 // Reasons of an ArgoCDExport. An ArgoCDRestore gives some of them too.
 const (
 	// The Secret has no `backup.key`. davit generates none if the storage already holds backups, or if another tool

@@ -130,11 +130,11 @@ type RestoreResult struct {
 
 	// The first 50 objects that a dry run would change. Its log has all.
 	// +listType=atomic
-	Changes *[]RestoreChange `json:"changes,omitempty"`
+	Changes []RestoreChange `json:"changes,omitempty"`
 
 	// What the run skipped, and what is left for you to do.
 	// +listType=atomic
-	Notes *[]string `json:"notes,omitempty"`
+	Notes []string `json:"notes,omitempty"`
 }
 
 // RestoreChange is what a restore would do to one object.

@@ -40,9 +40,6 @@ var errTryAgain = errors.New("the server has not finished an earlier change")
 type bucket struct {
 	name  string
 	input plan.Input
-	// resource is the Bucket as namespace/name. Like occasion, it is empty outside a cluster.
-	resource string
-	occasion plan.Occasion
 
 	config s3.Config
 	client *minio.Client
@@ -96,14 +93,12 @@ func open(invocation jobs.Invocation, log *slog.Logger) (*bucket, error) {
 		return nil, err
 	}
 	return &bucket{
-		name:     name,
-		input:    input,
-		resource: os.Getenv(plan.ResourceVariable),
-		occasion: plan.Occasion(os.Getenv(plan.OccasionVariable)),
-		config:   config,
-		client:   client,
-		log:      log.With("bucket", name),
-		onAWS:    s3utils.IsAmazonEndpoint(*client.EndpointURL()),
+		name:   name,
+		input:  input,
+		config: config,
+		client: client,
+		log:    log.With("bucket", name),
+		onAWS:  s3utils.IsAmazonEndpoint(*client.EndpointURL()),
 	}, nil
 }
 

@@ -37,17 +37,17 @@ func Ensure(ctx context.Context, invocation jobs.Invocation, log *slog.Logger) e
 
 // conclude gives the run the exit code of its most important finding.
 func (b *bucket) conclude(err error) error {
-	lost := b.created && (b.occasion == plan.LaterRun || b.occasion == plan.Verification)
+	lost := b.created && (b.input.Occasion == plan.LaterRun || b.input.Occasion == plan.Verification)
 	switch {
 	case lost && err != nil:
 		return plan.RecreatedAndFailed.Errorf("the bucket had vanished and was created again, empty; then: %w", err)
 	case lost:
 		return plan.Recreated.Errorf("the bucket had vanished and was created again, empty")
-	case err != nil, b.occasion == "":
+	case err != nil, b.input.Occasion == "":
 		return err
-	case b.occasion == plan.Verification && b.repaired:
+	case b.input.Occasion == plan.Verification && b.repaired:
 		return plan.Repaired.Errorf("the bucket was not as the spec describes it, and was repaired")
-	case b.occasion == plan.Verification:
+	case b.input.Occasion == plan.Verification:
 		return nil
 	case b.origin == v1alpha1.BucketOfAnother:
 		return plan.Shared.Errorf("Bucket %s created the bucket", b.owner)

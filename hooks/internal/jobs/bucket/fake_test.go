@@ -15,10 +15,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/davit-dev/davit/hooks/internal/jobs"
 	plan "github.com/davit-dev/davit/sync/bucket"
 	"github.com/davit-dev/davit/sync/task"
-
-	"github.com/davit-dev/davit/hooks/internal/jobs"
 )
 
 const owner = "0f8fad5b-d9cb-469f-a165-70867728950e"
@@ -156,6 +155,7 @@ func (f *fake) list(w io.Writer, root, entry string) {
 
 func invocation(t *testing.T, input plan.Input) jobs.Invocation {
 	t.Helper()
+	input.Resource, input.Occasion = fromJob.Resource, fromJob.Occasion
 	text, err := json.Marshal(input)
 	require.NoError(t, err)
 	return jobs.Invocation{Input: text}

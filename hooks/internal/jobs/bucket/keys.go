@@ -56,14 +56,14 @@ func (b *bucket) adminClient() (admin.Client, error) {
 
 // issuer returns the server's way of issuing keys, and the IDs of the Bucket's keys.
 func (b *bucket) issuer(ctx context.Context) (admin.Issuer, []string, error) {
-	if b.resource == "" {
-		return nil, nil, task.InvalidInput.Errorf("set %s to the Bucket's namespace/name", plan.ResourceVariable)
+	if b.input.Resource == "" {
+		return nil, nil, task.InvalidInput.Errorf("the input must name the Bucket in resource, as namespace/name")
 	}
 	client, err := b.adminClient()
 	if err != nil {
 		return nil, nil, err
 	}
-	issuer, ids, err := admin.Discover(ctx, client, b.onAWS, admin.Holder{Resource: b.resource, Bucket: b.name})
+	issuer, ids, err := admin.Discover(ctx, client, b.onAWS, admin.Holder{Resource: b.input.Resource, Bucket: b.name})
 	if errors.Is(err, admin.ErrNoAPI) {
 		err = plan.AccessUnsupported.Errorf("the server has neither MinIO's admin API nor the IAM API: %w", err)
 	}

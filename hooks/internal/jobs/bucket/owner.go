@@ -46,8 +46,8 @@ func (b *bucket) claim(ctx context.Context) error {
 func (b *bucket) mark(ctx context.Context, have map[string]string) error {
 	want := maps.Clone(have)
 	want[ownerTag] = b.input.Owner
-	if b.resource != "" {
-		want[ownerNameTag] = b.resource
+	if b.input.Resource != "" {
+		want[ownerNameTag] = b.input.Resource
 	}
 	if fit(want); maps.Equal(have, want) {
 		return nil
@@ -61,7 +61,7 @@ func (b *bucket) readOrigin(ctx context.Context) error {
 		return nil
 	}
 	all, err := b.readTags(ctx)
-	if err == nil && all[ownerTag] == "" && b.occasion == plan.FirstRun && !b.created {
+	if err == nil && all[ownerTag] == "" && b.input.Occasion == plan.FirstRun && !b.created {
 		// Another Bucket's worker may be between creating the bucket and tagging it.
 		if err = network.Pause(ctx, 2*firstPause); err == nil {
 			all, err = b.readTags(ctx)
@@ -77,7 +77,7 @@ func (b *bucket) readOrigin(ctx context.Context) error {
 		if err := b.mark(ctx, all); err != nil {
 			b.log.Warn("the bucket's tags do not name this Bucket", "error", err)
 		}
-	case uid == "", name != "" && name == b.resource:
+	case uid == "", name != "" && name == b.input.Resource:
 		b.origin = v1alpha1.BucketOfUnknownOrigin
 	default:
 		b.origin, b.owner = v1alpha1.BucketOfAnother, cmp.Or(name, "with UID "+uid)

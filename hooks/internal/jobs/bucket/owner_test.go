@@ -13,11 +13,14 @@ import (
 	"github.com/davit-dev/davit/sync/task"
 )
 
-// runAs gives the worker what a Job has in its environment.
+// fromJob is the part of the input that only a Job has.
+var fromJob plan.Input
+
+// runAs makes the later runs of a test those of a Bucket's Job.
 func runAs(t *testing.T, resource string, occasion plan.Occasion) {
 	t.Helper()
-	t.Setenv(plan.ResourceVariable, resource)
-	t.Setenv(plan.OccasionVariable, string(occasion))
+	fromJob = plan.Input{Resource: resource, Occasion: occasion}
+	t.Cleanup(func() { fromJob = plan.Input{} })
 }
 
 var public = v1alpha1.BucketSettings{AnonymousAccess: v1alpha1.AnonymousDownload}

@@ -198,7 +198,7 @@ func (s *server) checkNoAdminRights(t *testing.T, a application) {
 		t.Setenv(plan.AccessKeyVariable, a.keys.AccessKey)
 		t.Setenv(plan.SecretKeyVariable, a.keys.SecretKey)
 		c := startTeam(t, writer())
-		t.Setenv(plan.ResourceVariable, "team/second")
+		runAs(t, "team/second", plan.FirstRun)
 		err := c.run()
 		requireFailure(t, task.AccessDenied, err)
 		assert.Regexp(t, "admin:CreateServiceAccount|iam:ListUsers", err.Error())

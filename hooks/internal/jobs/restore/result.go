@@ -109,16 +109,12 @@ func (w *writer) noteConsequences(ref argocd.Ref, saved *unstructured.Unstructur
 func (w *writer) finalResult(source *archive.Backup) *v1alpha1.RestoreResult {
 	result := w.result
 	result.Backup, result.Verified, result.Time = source.Name, source.Manifest != nil, metav1.Now()
-	if len(w.record.Notes) > 0 {
-		result.Notes = new(w.record.Notes)
-	}
-	if len(w.changes) > 0 {
-		// What would be lost comes first.
-		order := []string{string(prune), string(update), string(create)}
-		slices.SortFunc(w.changes, func(a, b v1alpha1.RestoreChange) int {
-			return cmp.Or(slices.Index(order, a.Action)-slices.Index(order, b.Action), cmp.Compare(a.Object, b.Object))
-		})
-		result.Changes = new(w.changes[:min(len(w.changes), shownChanges)])
-	}
+	result.Notes = w.record.Notes
+	// What would be lost comes first.
+	order := []string{string(prune), string(update), string(create)}
+	slices.SortFunc(w.changes, func(a, b v1alpha1.RestoreChange) int {
+		return cmp.Or(slices.Index(order, a.Action)-slices.Index(order, b.Action), cmp.Compare(a.Object, b.Object))
+	})
+	result.Changes = w.changes[:min(len(w.changes), shownChanges)]
 	return &result
 }

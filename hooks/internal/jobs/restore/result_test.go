@@ -29,7 +29,7 @@ func TestDryRunNamesFieldsAndAlwaysRunsAfresh(t *testing.T) {
 		return Run(ctx, invocation, slog.New(slog.NewTextHandler(&log, nil)))
 	}, w.input)
 	require.NoError(t, err)
-	assert.Equal(t, &[]v1alpha1.RestoreChange{
+	assert.Equal(t, []v1alpha1.RestoreChange{
 		{Object: "Application argocd/app", Action: "update", Fields: []string{`metadata.labels["a.b/c"]`, "spec.project"}},
 		{Object: "Secret argocd/repo", Action: "update", Fields: []string{"data.password"}},
 		{Object: "ConfigMap argocd/argocd-cm", Action: "create"},
@@ -65,7 +65,7 @@ func TestLatestPassesOverABackupDatedInTheFuture(t *testing.T) {
 	future := w.backUp("a", settings)
 	result := w.restore()
 	assert.Equal(t, good, result.Backup)
-	assert.Equal(t, &[]string{"These backups were ignored, since they are dated in the future: " + future + "."}, result.Notes)
+	assert.Equal(t, []string{"These backups were ignored, since they are dated in the future: " + future + "."}, result.Notes)
 }
 
 func TestLatestIsNotThatOfAWipedArgoCD(t *testing.T) {

@@ -83,7 +83,7 @@ func TestNamespaceMapping(t *testing.T) {
 		argo("AppProject", "name: p", `spec: {sourceNamespaces: ["/^[ab]$/", c]}`),
 		argo("Application", "name: x, namespace: a", ""), argo("Application", "name: x, namespace: b", ""), argo("Application", "name: x, namespace: c", ""))
 	w.selects(`namespaceMapping: {a: copy, b: ""}`)
-	notes := strings.Join(*w.restore().Notes, " ")
+	notes := strings.Join(w.restore().Notes, " ")
 	assert.ElementsMatch(t, []string{"POST copy/applications/x", "POST c/applications/x"}, w.objectWrites()[2:])
 	assert.Contains(t, notes, "namespaces that the original Argo CD may still use: c.")
 	assert.Contains(t, notes, "Skipped namespaces: b.")
@@ -101,7 +101,7 @@ func TestDrillTouchesNoOtherNamespaceAndCanBeDeleted(t *testing.T) {
 		argo("Application", "name: app, labels: {app.kubernetes.io/instance: root}, "+finalizer, "spec: {syncPolicy: {automated: {}}}"),
 		argo("Application", "name: app, namespace: team", ""),
 		argo("ApplicationSet", "name: set, "+finalizer, "spec: {template: {metadata: {"+finalizer+"}}}"))
-	assert.Equal(t, &[]string{"Skipped namespaces: team."}, w.restore().Notes)
+	assert.Equal(t, []string{"Skipped namespaces: team."}, w.restore().Notes)
 	assert.Empty(t, w.Object("team/applications/app"))
 	w.assertObject("argocd/appprojects/p", argo("AppProject", "name: p, namespace: argocd", "spec: {sourceNamespaces: []}"))
 	w.assertObject("argocd/applications/app", argo("Application", "name: app, namespace: argocd, "+mark, "spec: {syncPolicy: {}}"))
