@@ -60,6 +60,7 @@ linters:
             - {pkg: github.com/davit-dev/davit/hooks/internal/cli, desc: "it links the workers"}
             - {pkg: github.com/davit-dev/davit/hooks/internal/jobs, desc: "workers run in Jobs"}
             - {pkg: github.com/davit-dev/davit/hooks/internal/backup, desc: "it links the cloud SDKs"}
+            - {pkg: github.com/davit-dev/davit/hooks/internal/install, desc: "the server never calls the API server"}
             - {pkg: github.com/davit-dev/davit/hooks/internal/kube, desc: "the server never calls the API server"}
             - {pkg: github.com/davit-dev/davit/hooks/internal/network, desc: "the server calls nobody"}
             - {pkg: github.com/davit-dev/davit/hooks/internal/s3, desc: "cloud SDKs belong to workers"}
@@ -71,6 +72,7 @@ linters:
         libraries-know-no-callers:
           files:
             - "**/hooks/internal/backup/**"
+            - "**/hooks/internal/install/**"
             - "**/hooks/internal/kube/**"
             - "**/hooks/internal/manifest/**"
             - "**/hooks/internal/network/**"
@@ -88,34 +90,17 @@ linters:
           files: ["**/hooks/cmd/**", "**/hooks/internal/**", "!**/hooks/internal/testing/**", "!$test"]
           deny:
             - {pkg: github.com/davit-dev/davit/hooks/internal/testing, desc: "it is for tests and the demo"}
-        # These two list what kinds share, so a new kind needs no entry.
         kinds-stand-alone:
-          files: ["**/sync/**", "!**/sync/catalog/**", "!**/sync/bootstrap/**", "!$test"]
-          list-mode: lax
-          allow:
-            - github.com/davit-dev/davit/sync/api
-            - github.com/davit-dev/davit/sync/composite
-            - github.com/davit-dev/davit/sync/crds
-            - github.com/davit-dev/davit/sync/internal
-            - github.com/davit-dev/davit/sync/pod
-            - github.com/davit-dev/davit/sync/task
-            - github.com/davit-dev/davit/sync/upstream
+          files: ["**/sync/**", "!**/sync/kinds/kinds.go", "!**/sync/kinds/bootstrap/**", "!$test"]
           deny:
-            - {pkg: github.com/davit-dev/davit/sync/, desc: "in sync/, only the catalog imports a kind"}
+            - {pkg: github.com/davit-dev/davit/sync/kinds, desc: "in sync/, only the list of kinds imports a kind"}
         the-bootstrap-embeds-a-restore:
-          files: ["**/sync/bootstrap/**", "!$test"]
+          files: ["**/sync/kinds/bootstrap/**", "!$test"]
           list-mode: lax
           allow:
-            - github.com/davit-dev/davit/sync/api
-            - github.com/davit-dev/davit/sync/backup
-            - github.com/davit-dev/davit/sync/composite
-            - github.com/davit-dev/davit/sync/crds
-            - github.com/davit-dev/davit/sync/internal
-            - github.com/davit-dev/davit/sync/pod
-            - github.com/davit-dev/davit/sync/task
-            - github.com/davit-dev/davit/sync/upstream
+            - github.com/davit-dev/davit/sync/kinds/backup
           deny:
-            - {pkg: github.com/davit-dev/davit/sync/, desc: "in sync/, only the catalog imports a kind"}
+            - {pkg: github.com/davit-dev/davit/sync/kinds, desc: "in sync/, only the list of kinds imports a kind"}
   exclusions:
     presets: [std-error-handling]
     rules:

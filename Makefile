@@ -59,7 +59,7 @@ test: ## Run the tests that need only Go
 	go test $(TESTFLAGS) ./...
 
 test-race: ## Run the tests of the server and of the restore under the race detector, which needs a C compiler
-	CGO_ENABLED=1 go test $(TESTFLAGS) -race -skip Propert ./hooks/internal/server ./hooks/internal/jobs/restore
+	CGO_ENABLED=1 go test $(TESTFLAGS) -race -skip Propert ./hooks/internal/server ./hooks/internal/jobs/backup/restore
 
 test-cluster: ## Test against the API server of KUBECONFIG, which must be one that you can throw away
 	go test $(TESTFLAGS) -count=1 -timeout=30m -tags cluster -run '$(RUN)' ./hooks/e2e ./hooks/internal/jobs/bucket
@@ -102,7 +102,6 @@ generate: ## Write the CRDs, the CompositeControllers and the reference
 	rm -f manifests/crds/*.yaml manifests/controllers/*.yaml
 	$(CONTROLLER_GEN) crd paths=./sync/api/... output:crd:dir=manifests/crds
 	go run ./hooks/tools/generate
-	go run ./hooks/tools/reference
 
 verify: ## Fail if a generated file is stale, or a CRD breaks with the RELEASE
 	@set -e; copy=$$(mktemp -d); trap 'rm -rf "$$copy"' EXIT; \

@@ -17,7 +17,7 @@ import (
 
 	"github.com/davit-dev/davit/hooks/internal/cli"
 	"github.com/davit-dev/davit/hooks/internal/testing/kubetest"
-	"github.com/davit-dev/davit/sync/backup"
+	"github.com/davit-dev/davit/sync/kinds/backup"
 )
 
 func TestBackupMistakesFailAtApply(t *testing.T) {

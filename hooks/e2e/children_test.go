@@ -20,8 +20,8 @@ import (
 
 	"github.com/davit-dev/davit/hooks/internal/testing/kubetest"
 	"github.com/davit-dev/davit/hooks/internal/testing/specgen"
-	"github.com/davit-dev/davit/sync/catalog"
 	"github.com/davit-dev/davit/sync/composite"
+	"github.com/davit-dev/davit/sync/kinds"
 	"github.com/davit-dev/davit/sync/synctest"
 )
 
@@ -37,7 +37,7 @@ func TestTheAPIServerStoresTheChildrenOfFixturesUnchanged(t *testing.T) {
 		text, err := os.ReadFile(path)
 		require.NoError(t, err)
 		plural := filepath.Base(filepath.Dir(filepath.Dir(path)))
-		controller := catalog.All()[slices.IndexFunc(catalog.All(), func(c *composite.Controller) bool { return c.Parent.Plural == plural })]
+		controller := kinds.All()[slices.IndexFunc(kinds.All(), func(c *composite.Controller) bool { return c.Parent.Plural == plural })]
 		for _, child := range synctest.As[synctest.Answer](t, json.RawMessage(text)).Children {
 			assert.NoError(t, storedUnchanged(t, controller, namespace, child), path)
 		}
@@ -48,7 +48,7 @@ func TestTheAPIServerStoresTheChildrenOfGeneratedSpecsUnchanged(t *testing.T) {
 	namespace := kubetest.Namespace(t)
 	specs, err := specgen.New("../../manifests/examples")
 	require.NoError(t, err)
-	for _, controller := range catalog.All() {
+	for _, controller := range kinds.All() {
 		t.Run(controller.Parent.Kind, func(t *testing.T) {
 			served, tried := 0, map[string]bool{}
 			for seed := range generatedSpecs {

@@ -15,7 +15,7 @@ import (
 
 	"github.com/davit-dev/davit/hooks/internal/manifest"
 	"github.com/davit-dev/davit/hooks/internal/testing/kubetest"
-	"github.com/davit-dev/davit/sync/catalog"
+	"github.com/davit-dev/davit/sync/kinds"
 )
 
 // installObjects gives the JSON of each object in a stream, by kind and name.
@@ -159,7 +159,7 @@ func TestInstallAggregatesRoles(t *testing.T) {
 		_, err := kubetest.Try("", "auth", "can-i", "--as=tenant-admin", "--namespace="+namespace, "create", "buckets.davit.dev")
 		return err
 	})
-	for _, kind := range catalog.All() {
+	for _, kind := range kinds.All() {
 		plural, namespaced := kind.Parent.Plural, !kind.Parent.Cluster
 		assert.Equal(t, []bool{namespaced, false, plural == "buckets", namespaced},
 			[]bool{may("view", "list", plural), may("view", "create", plural), may("edit", "create", plural), may("admin", "create", plural)}, plural)

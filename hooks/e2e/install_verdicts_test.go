@@ -20,7 +20,7 @@ import (
 
 	"github.com/davit-dev/davit/hooks/internal/manifest"
 	"github.com/davit-dev/davit/hooks/internal/testing/kubetest"
-	"github.com/davit-dev/davit/sync/catalog"
+	"github.com/davit-dev/davit/sync/kinds"
 )
 
 // installMutations yields a value with each of its parts in turn removed, misspelt, repeated or replaced.
@@ -52,7 +52,7 @@ func TestInstallOfflineVerdictsAgreeWithTheAPIServer(t *testing.T) {
 	require.NoError(t, err)
 	verdicts := map[bool]int{}
 	for _, doc := range slices.DeleteFunc(docs, func(doc manifest.Document) bool { return !doc.IsDavit() }) {
-		kind, home := catalog.Find(doc.Kind).Parent, namespace
+		kind, home := kinds.Find(doc.Kind).Parent, namespace
 		if kind.Cluster {
 			home = ""
 		}

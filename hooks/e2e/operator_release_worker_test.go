@@ -19,12 +19,12 @@ import (
 	"k8s.io/apimachinery/pkg/util/rand"
 
 	"github.com/davit-dev/davit/hooks/internal/cli"
-	"github.com/davit-dev/davit/hooks/internal/jobs/release"
+	"github.com/davit-dev/davit/hooks/internal/install/release"
 	"github.com/davit-dev/davit/hooks/internal/kube"
 	"github.com/davit-dev/davit/hooks/internal/testing/crdtest"
 	"github.com/davit-dev/davit/hooks/internal/testing/kubetest"
 	"github.com/davit-dev/davit/sync/crds"
-	"github.com/davit-dev/davit/sync/operator"
+	"github.com/davit-dev/davit/sync/kinds/operator"
 	"github.com/davit-dev/davit/sync/task"
 )
 

@@ -13,7 +13,7 @@ import (
 	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
 
 	"github.com/davit-dev/davit/hooks/internal/testing/kubetest"
-	"github.com/davit-dev/davit/sync/catalog"
+	"github.com/davit-dev/davit/sync/kinds"
 )
 
 var tenantSpecs = map[string]string{
@@ -124,7 +124,7 @@ func TestANamespacesUserListsItsKindsByCategory(t *testing.T) {
 func TestTheOwnershipGuardCoversEveryKindOfChild(t *testing.T) {
 	policy := kubetest.Get[admissionregistrationv1.ValidatingAdmissionPolicy](t, "", "validatingadmissionpolicies/davit-ownership")
 	rule := policy.Spec.MatchConstraints.ResourceRules[0]
-	for _, controller := range catalog.All() {
+	for _, controller := range kinds.All() {
 		for _, child := range controller.Children {
 			assert.Contains(t, rule.Resources, child.Plural)
 			assert.Contains(t, rule.APIGroups, child.Group())

@@ -15,7 +15,7 @@ import (
 
 	"github.com/davit-dev/davit/hooks/internal/testing/kubetest"
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
-	"github.com/davit-dev/davit/sync/catalog"
+	"github.com/davit-dev/davit/sync/kinds"
 )
 
 // witness looks at an estate again and again, and fails the test when it sees harm done.
@@ -85,7 +85,7 @@ func (w *witness) lookAtWorkloads() {
 	}
 	// After the workloads, so that no parent is older than they are.
 	generations := map[types.UID]int64{}
-	for _, controller := range catalog.All() {
+	for _, controller := range kinds.All() {
 		for _, parent := range kubetest.List[kubetest.Parent](w, "", controller.Parent.Plural+".davit.dev", "") {
 			if parent.DeletionTimestamp == nil {
 				generations[parent.UID] = parent.Generation
@@ -129,7 +129,7 @@ func (m marked) revisions() []string {
 // A parent that is Ready has its spec's revision in its children, and no other.
 func (w *witness) lookAtReady() {
 	var ready, children []marked
-	for _, controller := range catalog.All() {
+	for _, controller := range kinds.All() {
 		ready = append(ready, kubetest.List[marked](w, "", controller.Parent.Plural+".davit.dev", "")...)
 	}
 	ready = slices.DeleteFunc(ready, func(parent marked) bool {

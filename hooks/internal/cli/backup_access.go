@@ -14,7 +14,7 @@ import (
 
 	"github.com/davit-dev/davit/hooks/internal/backup/archive"
 	"github.com/davit-dev/davit/hooks/internal/backup/storage"
-	"github.com/davit-dev/davit/sync/backup"
+	"github.com/davit-dev/davit/sync/kinds/backup"
 )
 
 // backupAccess holds the flags that lead to a storage and its key.

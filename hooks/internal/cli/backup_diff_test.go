@@ -8,10 +8,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/davit-dev/davit/hooks/internal/jobs/export"
+	"github.com/davit-dev/davit/hooks/internal/jobs/backup/export"
 	"github.com/davit-dev/davit/hooks/internal/testing/argocdtest"
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
-	"github.com/davit-dev/davit/sync/backup"
+	"github.com/davit-dev/davit/sync/kinds/backup"
 )
 
 const diffBefore = `

@@ -11,11 +11,10 @@ import (
 
 	"github.com/davit-dev/davit/hooks/internal/cli/cluster"
 	"github.com/davit-dev/davit/hooks/internal/cli/status"
-	"github.com/davit-dev/davit/sync/api/v1alpha1"
-	"github.com/davit-dev/davit/sync/catalog"
-	"github.com/davit-dev/davit/sync/composite"
-
 	"github.com/davit-dev/davit/hooks/internal/kube"
+	"github.com/davit-dev/davit/sync/api/v1alpha1"
+	"github.com/davit-dev/davit/sync/composite"
+	"github.com/davit-dev/davit/sync/kinds"
 )
 
 // completionTimeout keeps a cluster that does not answer from freezing the shell.
@@ -40,11 +39,11 @@ func completeResources(flags *kube.Flags) cobra.CompletionFunc {
 		prefix := kind + "/"
 		switch {
 		case len(args) == 0 && !named:
-			var kinds []string
-			for _, kind := range catalog.All() {
-				kinds = append(kinds, kind.Parent.Plural+"."+v1alpha1.Group+"/")
+			var plurals []string
+			for _, kind := range kinds.All() {
+				plurals = append(plurals, kind.Parent.Plural+"."+v1alpha1.Group+"/")
 			}
-			return startingWith(typed, "", kinds), cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveNoSpace
+			return startingWith(typed, "", plurals), cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveNoSpace
 		case len(args) > 0:
 			kind, prefix = strings.Join(args, "/"), ""
 		}

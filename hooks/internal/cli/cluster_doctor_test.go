@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/davit-dev/davit/hooks/internal/manifest"
-	"github.com/davit-dev/davit/sync/catalog"
+	"github.com/davit-dev/davit/sync/kinds"
 )
 
 // installed is a healthy cluster, made of the manifests that install davit.
@@ -30,8 +30,8 @@ func installed(t *testing.T) *apiServer {
 		require.NoError(t, err)
 		s.addAll(docs)
 	}
-	for _, kind := range catalog.All() {
-		s.codes[catalog.Route(kind, "sync")] = http.StatusBadRequest
+	for _, kind := range kinds.All() {
+		s.codes[kinds.Route(kind, "sync")] = http.StatusBadRequest
 	}
 	s.set("Deployment", "davit-hooks", "status", "{readyReplicas: 2}")
 	s.texts["/apis/metacontroller.k8s.io/v1alpha1"] = "{}"

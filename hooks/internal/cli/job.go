@@ -9,14 +9,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/davit-dev/davit/hooks/internal/jobs"
+	"github.com/davit-dev/davit/hooks/internal/jobs/backup/export"
+	"github.com/davit-dev/davit/hooks/internal/jobs/backup/restore"
 	"github.com/davit-dev/davit/hooks/internal/jobs/bootstrap"
 	"github.com/davit-dev/davit/hooks/internal/jobs/bucket"
 	"github.com/davit-dev/davit/hooks/internal/jobs/crds"
-	"github.com/davit-dev/davit/hooks/internal/jobs/export"
-	"github.com/davit-dev/davit/hooks/internal/jobs/release"
-	"github.com/davit-dev/davit/hooks/internal/jobs/restore"
-	"github.com/davit-dev/davit/hooks/internal/jobs/uninstall"
-	contract "github.com/davit-dev/davit/sync/bootstrap"
+	"github.com/davit-dev/davit/hooks/internal/jobs/operator"
+	contract "github.com/davit-dev/davit/sync/kinds/bootstrap"
 	"github.com/davit-dev/davit/sync/task"
 )
 
@@ -41,8 +40,8 @@ func jobCommand() *cobra.Command {
 		workerCommand("export-key", "Check the storage of backups, and create their key if it is missing", export.EnsureKey),
 		workerCommand("restore", "Put a backup of Argo CD back", restore.Run),
 		workerCommand("crds", "Ensure a Namespace and CRDs", crds.Run),
-		workerCommand("release", "Apply the manifests of an operator", release.Run),
-		workerCommand("uninstall", "Do one step of the removal of an operator", uninstall.Run),
+		workerCommand("release", "Apply the manifests of an operator", operator.Release),
+		workerCommand("uninstall", "Do one step of the removal of an operator", operator.Uninstall),
 		workerCommand(contract.RecoverWorker, "Restore a backup before Argo CD first starts", bootstrap.Recover),
 		workerCommand(contract.SeedWorker, "Create Argo CD's settings, keys, projects and root Application", bootstrap.Seed),
 		workerCommand(contract.WatchWorker, "Restore what a bootstrapped Argo CD has lost, and report on it", bootstrap.Watch),

@@ -9,11 +9,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	crdworker "github.com/davit-dev/davit/hooks/internal/jobs/crds"
+	installcrds "github.com/davit-dev/davit/hooks/internal/install/crds"
 	"github.com/davit-dev/davit/hooks/internal/server/settings"
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
 	"github.com/davit-dev/davit/sync/crds"
-	"github.com/davit-dev/davit/sync/rollouts"
+	"github.com/davit-dev/davit/sync/kinds/rollouts"
 	"github.com/davit-dev/davit/sync/upstream"
 )
 
@@ -70,8 +70,8 @@ func ensureRolloutsCommand() *cobra.Command {
 			return err
 		}
 		log := slog.New(slog.DiscardHandler)
-		notDownloaded := crdworker.Download(cmd.Context(), &input, log)
-		statuses, err := crdworker.Ensure(cmd.Context(), client, input, log)
+		notDownloaded := installcrds.Download(cmd.Context(), &input, log)
+		statuses, err := installcrds.Ensure(cmd.Context(), client, input, log)
 		if err != nil {
 			return err
 		}

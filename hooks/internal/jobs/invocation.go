@@ -1,5 +1,5 @@
 // Package jobs is the frame of the workers below it, and the Job's side of the contract
-// in sync/task: the input, the report, and records that outlive a parent.
+// in sync/task: the input and the report.
 package jobs
 
 import (

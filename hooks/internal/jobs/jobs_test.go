@@ -10,11 +10,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/davit-dev/davit/hooks/internal/jobs"
-	"github.com/davit-dev/davit/hooks/internal/kube"
 	"github.com/davit-dev/davit/hooks/internal/testing/argocdtest"
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
-	"github.com/davit-dev/davit/sync/backup"
 	"github.com/davit-dev/davit/sync/crds"
+	"github.com/davit-dev/davit/sync/kinds/backup"
 	"github.com/davit-dev/davit/sync/task"
 )
 
@@ -66,19 +65,4 @@ func TestAnInputForANewerWorkerIsRefused(t *testing.T) {
 	_, err := argocdtest.Start(t, "").Run(backingUp("a"), map[string]string{"novel": "a"})
 	assert.Equal(t, task.InvalidInput, task.FailureOf(err))
 	assert.ErrorContains(t, err, "is its image older than davit?")
-}
-
-func TestARecordIsWrittenOnlyWhenItChanges(t *testing.T) {
-	server := argocdtest.Start(t, `{apiVersion: v1, kind: ConfigMap, metadata: {name: record}, data: {count: "{", other: stays}}`)
-	client, err := kube.Connect()
-	require.NoError(t, err)
-	record := jobs.Record[int]{Client: client, Namespace: "argocd", Name: "record", Entry: "count"}
-	_, err = record.Read(t.Context())
-	require.ErrorIs(t, err, jobs.ErrDamaged)
-
-	for range 2 {
-		require.NoError(t, record.Update(t.Context(), func(count *int) { *count = 7 }))
-	}
-	assert.Equal(t, []string{"PUT argocd/configmaps/record"}, server.Writes())
-	assert.Contains(t, server.Object("argocd/configmaps/record"), `"apiVersion":"v1","data":{"count":"7","other":"stays"}`)
 }

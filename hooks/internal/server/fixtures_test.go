@@ -21,7 +21,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
 
-	"github.com/davit-dev/davit/sync/catalog"
+	"github.com/davit-dev/davit/sync/kinds"
 	"github.com/davit-dev/davit/sync/pod"
 	"github.com/davit-dev/davit/sync/synctest"
 )
@@ -82,7 +82,7 @@ func fixtureDirs(t testing.TB) []string {
 
 func (f fixture) handler() *Handler {
 	return NewHandler(Config{
-		Controllers: catalog.All(), Settings: f.Settings, Log: slog.New(slog.DiscardHandler),
+		Controllers: kinds.All(), Settings: f.Settings, Log: slog.New(slog.DiscardHandler),
 		Now: func() time.Time { return f.now },
 	})
 }
@@ -137,7 +137,7 @@ func (f fixture) world(t testing.TB) *synctest.World {
 		return objects
 	}
 	return &synctest.World{
-		T: t, Controller: catalog.Find(request.Parent.GetKind()), Settings: f.Settings, Now: f.now,
+		T: t, Controller: kinds.Find(request.Parent.GetKind()), Settings: f.Settings, Now: f.now,
 		Parent: request.Parent, Children: flatten(request.Children), Related: flatten(request.Related),
 	}
 }

@@ -19,8 +19,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
-	"github.com/davit-dev/davit/sync/catalog"
 	"github.com/davit-dev/davit/sync/composite"
+	"github.com/davit-dev/davit/sync/kinds"
 	"github.com/davit-dev/davit/sync/pod"
 )
 
@@ -85,7 +85,7 @@ func NewHandler(config Config) *Handler {
 	for _, controller := range config.Controllers {
 		route := func(hook string, call func([]byte) (answer, error)) {
 			h.metrics.declare(controller.Parent.Kind, hook)
-			engine.POST(catalog.Route(controller, hook), func(c *gin.Context) { h.serve(c, controller.Parent.Kind, hook, call) })
+			engine.POST(kinds.Route(controller, hook), func(c *gin.Context) { h.serve(c, controller.Parent.Kind, hook, call) })
 		}
 		route("sync", func(body []byte) (answer, error) {
 			return encode(controller.Sync(body, config.Settings, config.Now()))

@@ -17,8 +17,8 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
-	"github.com/davit-dev/davit/sync/catalog"
 	"github.com/davit-dev/davit/sync/composite"
+	"github.com/davit-dev/davit/sync/kinds"
 	"github.com/davit-dev/davit/sync/synctest"
 )
 
@@ -30,7 +30,7 @@ const (
 
 func testHandler(log io.Writer, controllers ...*composite.Controller) *Handler {
 	if controllers == nil {
-		controllers = catalog.All()
+		controllers = kinds.All()
 	}
 	return NewHandler(Config{
 		Controllers: controllers, Settings: synctest.Settings(), Now: time.Now,
@@ -163,7 +163,7 @@ func TestClientsThatStall(t *testing.T) {
 }
 
 func FuzzSync(f *testing.F) {
-	controllers := catalog.All()
+	controllers := kinds.All()
 	f.Add([]byte(request))
 	for _, dir := range fixtureDirs(f) {
 		body, err := os.ReadFile(filepath.Join(dir, "request.json"))
@@ -174,11 +174,11 @@ func FuzzSync(f *testing.F) {
 	handler := testHandler(&log)
 	f.Fuzz(func(t *testing.T, body []byte) {
 		log.Reset()
-		controller := catalog.Find(gjson.GetBytes(body, "parent.kind").Str)
+		controller := kinds.Find(gjson.GetBytes(body, "parent.kind").Str)
 		if controller == nil {
 			controller = controllers[0]
 		}
-		got := post(handler, catalog.Route(controller, "sync"), body)
+		got := post(handler, kinds.Route(controller, "sync"), body)
 		require.Contains(t, []int{http.StatusOK, http.StatusBadRequest}, got.Code, log.String())
 		require.True(t, gjson.ValidBytes(got.Body.Bytes()), got.Body.String())
 	})

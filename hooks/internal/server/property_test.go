@@ -16,8 +16,8 @@ import (
 
 	"github.com/davit-dev/davit/hooks/internal/testing/specgen"
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
-	"github.com/davit-dev/davit/sync/catalog"
 	"github.com/davit-dev/davit/sync/composite"
+	"github.com/davit-dev/davit/sync/kinds"
 	"github.com/davit-dev/davit/sync/synctest"
 	"github.com/davit-dev/davit/sync/task"
 )
@@ -43,7 +43,7 @@ func generator(t *testing.T) *specgen.Generator {
 func worldOf(t *rapid.T, parent *synctest.Object) *synctest.World {
 	text, err := parent.MarshalJSON()
 	require.NoError(t, err)
-	w := synctest.New(t, catalog.Find(parent.GetKind()), string(text))
+	w := synctest.New(t, kinds.Find(parent.GetKind()), string(text))
 	w.ServerSide = rapid.Bool().Draw(t, "server-side apply")
 	w.Provide()
 	return w
@@ -70,7 +70,7 @@ func isReady(answer synctest.Answer) bool { return answer.Reason() == v1alpha1.R
 
 // A spec is either refused or leads to Ready, unless it asks davit to wait.
 func TestPropertyThatEachKindBecomesReady(t *testing.T) {
-	forEachKind(t, catalog.All(), func(t *rapid.T, w *synctest.World) bool {
+	forEachKind(t, kinds.All(), func(t *rapid.T, w *synctest.World) bool {
 		answer := w.Converge()
 		require.Contains(t, []v1alpha1.Reason{v1alpha1.ReasonReady, v1alpha1.ReasonInvalidSpec, v1alpha1.ReasonSuspended}, answer.Reason(), answer.Message())
 		checkAnswer(t, w, answer)
@@ -162,7 +162,7 @@ func (l *life) sync(t *rapid.T) {
 
 func TestPropertiesOfALife(t *testing.T) {
 	specs := generator(t)
-	forEachKind(t, catalog.All(), func(t *rapid.T, w *synctest.World) bool {
+	forEachKind(t, kinds.All(), func(t *rapid.T, w *synctest.World) bool {
 		l := &life{World: w, specs: specs, wanted: map[string]bool{}}
 		l.noteWanted()
 		if rapid.Bool().Draw(t, "begins well") {
@@ -176,7 +176,7 @@ func TestPropertiesOfALife(t *testing.T) {
 
 // A cluster-scoped parent adopts labelled objects from every namespace, so any tenant can give it children.
 func TestPropertyThatForgedChildrenChangeNothing(t *testing.T) {
-	clusterScoped := slices.DeleteFunc(catalog.All(), func(c *composite.Controller) bool { return !c.Parent.Cluster })
+	clusterScoped := slices.DeleteFunc(kinds.All(), func(c *composite.Controller) bool { return !c.Parent.Cluster })
 	forEachKind(t, clusterScoped, func(t *rapid.T, w *synctest.World) (ready bool) {
 		forged := map[string]*synctest.Object{}
 		for step := range 40 {
@@ -214,8 +214,8 @@ func TestPropertyThatForgedChildrenChangeNothing(t *testing.T) {
 // Two parents may want one name only where a related rule lets sync see the clash.
 func TestPropertyThatNamesDoNotClash(t *testing.T) {
 	specs := generator(t)
-	forEachKind(t, catalog.All(), func(t *rapid.T, first *synctest.World) (ready bool) {
-		other := catalog.All()[rapid.IntRange(0, len(catalog.All())-1).Draw(t, "other kind")]
+	forEachKind(t, kinds.All(), func(t *rapid.T, first *synctest.World) (ready bool) {
+		other := kinds.All()[rapid.IntRange(0, len(kinds.All())-1).Draw(t, "other kind")]
 		worlds := []*synctest.World{first}
 		for _, c := range []*composite.Controller{first.Controller, other} {
 			worlds = append(worlds, worldOf(t, specs.Parent(c.Parent.Kind).Draw(t, "parent")))

@@ -15,7 +15,7 @@ import (
 
 	"github.com/davit-dev/davit/hooks/internal/server/settings"
 	"github.com/davit-dev/davit/hooks/internal/version"
-	"github.com/davit-dev/davit/sync/catalog"
+	"github.com/davit-dev/davit/sync/kinds"
 )
 
 const shutdownTimeout = 15 * time.Second
@@ -57,7 +57,7 @@ func Main(ctx context.Context, args []string, getenv func(string) string, stdout
 		return 0
 	}
 
-	config := Config{Controllers: catalog.All(), Now: time.Now, Log: slog.New(slog.NewJSONHandler(stderr, &slog.HandlerOptions{Level: o.level}))}
+	config := Config{Controllers: kinds.All(), Now: time.Now, Log: slog.New(slog.NewJSONHandler(stderr, &slog.HandlerOptions{Level: o.level}))}
 	var err error
 	if config.Settings, err = loadSettings(); err == nil {
 		err = o.serve(ctx, config)

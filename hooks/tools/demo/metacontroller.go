@@ -18,8 +18,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/uuid"
 
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
-	"github.com/davit-dev/davit/sync/catalog"
 	"github.com/davit-dev/davit/sync/composite"
+	"github.com/davit-dev/davit/sync/kinds"
 	"github.com/davit-dev/davit/sync/synctest"
 )
 
@@ -28,7 +28,7 @@ const maxSyncs = 40
 
 // apply does for the sample's resource of a kind what Metacontroller would, until it is Ready.
 func (c *cluster) apply(ctx context.Context, kind string) error {
-	w := synctest.New(fatal{}, catalog.Find(kind), c.parents[kind])
+	w := synctest.New(fatal{}, kinds.Find(kind), c.parents[kind])
 	w.Parent.SetUID(uuid.NewUUID())
 	c.api.Add(w.Parent)
 	c.lastExit = nil
@@ -100,7 +100,7 @@ func (c *cluster) runChildren(ctx context.Context, w *synctest.World) error {
 }
 
 func (c *cluster) post(ctx context.Context, w *synctest.World, hook string, answer any) error {
-	url := c.hooksURL + catalog.Route(w.Controller, hook)
+	url := c.hooksURL + kinds.Route(w.Controller, hook)
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, url, bytes.NewReader(w.Request()))
 	if err != nil {
 		return err

@@ -1,10 +1,14 @@
 package main
 
 import (
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"fmt"
+	"path/filepath"
 
-	"github.com/davit-dev/davit/sync/catalog"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/yaml"
+
 	"github.com/davit-dev/davit/sync/composite"
+	"github.com/davit-dev/davit/sync/kinds"
 )
 
 // The part of Metacontroller's API that davit uses.
@@ -63,7 +67,7 @@ func compositeControllerOf(c *composite.Controller) compositeController {
 	}
 	for name, registered := range map[string]bool{"sync": true, "finalize": c.HasFinalizer, "customize": c.HasRelated} {
 		if registered {
-			spec.Hooks[name] = hook{"v2", webhook{service{"davit-hooks", "davit-system", 8080}, catalog.Route(c, name), timeouts[name]}}
+			spec.Hooks[name] = hook{"v2", webhook{service{"davit-hooks", "davit-system", 8080}, kinds.Route(c, name), timeouts[name]}}
 		}
 	}
 	return compositeController{
@@ -71,4 +75,39 @@ func compositeControllerOf(c *composite.Controller) compositeController {
 		Metadata: metav1.ObjectMeta{Name: c.Name(), Labels: map[string]string{"app.kubernetes.io/part-of": "davit"}},
 		Spec:     spec,
 	}
+}
+
+// writeControllers also writes the kustomize lists of the generated folders.
+func writeControllers() error {
+	for _, controller := range kinds.All() {
+		if err := writeObject(filepath.Join("manifests/controllers", controller.Parent.Plural+".yaml"), compositeControllerOf(controller)); err != nil {
+			return err
+		}
+	}
+	for _, dir := range []string{"manifests/crds", "manifests/controllers"} {
+		files, err := filepath.Glob(filepath.Join(dir, "*.yaml"))
+		if err != nil {
+			return err
+		}
+		for i := range files {
+			files[i] = filepath.Base(files[i])
+		}
+		// With no extension, kustomize finds the file and `kubectl apply -f DIR` skips it.
+		if err := writeObject(filepath.Join(dir, "Kustomization"), struct {
+			APIVersion string   `json:"apiVersion"`
+			Kind       string   `json:"kind"`
+			Resources  []string `json:"resources"`
+		}{"kustomize.config.k8s.io/v1beta1", "Kustomization", files}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func writeObject(path string, object any) error {
+	text, err := yaml.Marshal(object)
+	if err != nil {
+		return err
+	}
+	return writeFile(path, fmt.Appendf(nil, "# %s\n%s", generated, text))
 }

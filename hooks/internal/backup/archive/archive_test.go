@@ -17,7 +17,7 @@ import (
 
 	"github.com/davit-dev/davit/hooks/internal/backup/argocd"
 	"github.com/davit-dev/davit/hooks/internal/backup/storage"
-	"github.com/davit-dev/davit/sync/backup"
+	"github.com/davit-dev/davit/sync/kinds/backup"
 	"github.com/davit-dev/davit/sync/task"
 )
 

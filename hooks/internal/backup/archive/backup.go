@@ -11,7 +11,7 @@ import (
 	"maps"
 
 	"github.com/davit-dev/davit/hooks/internal/backup/storage"
-	"github.com/davit-dev/davit/sync/backup"
+	"github.com/davit-dev/davit/sync/kinds/backup"
 	"github.com/davit-dev/davit/sync/task"
 )
 

@@ -8,7 +8,7 @@ import (
 	"io"
 
 	"github.com/davit-dev/davit/hooks/internal/backup/storage"
-	"github.com/davit-dev/davit/sync/backup"
+	"github.com/davit-dev/davit/sync/kinds/backup"
 )
 
 // ImportName is the one file that argocd-operator writes and imports.

@@ -1,6 +1,6 @@
 package archive
 
-import "github.com/davit-dev/davit/sync/backup"
+import "github.com/davit-dev/davit/sync/kinds/backup"
 
 // What a reader accepts. The writer keeps to the same limits, so that it never
 // makes a backup that cannot be opened.

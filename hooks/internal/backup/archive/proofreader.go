@@ -6,7 +6,7 @@ import (
 	"maps"
 	"sync"
 
-	"github.com/davit-dev/davit/sync/backup"
+	"github.com/davit-dev/davit/sync/kinds/backup"
 )
 
 // proofreader decrypts and parses a draft's file, as a restore would, while that is still being

@@ -10,8 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/davit-dev/davit/hooks/internal/kube"
-	"github.com/davit-dev/davit/sync/backup"
-	"github.com/davit-dev/davit/sync/bootstrap"
+	"github.com/davit-dev/davit/sync/kinds/backup"
+	"github.com/davit-dev/davit/sync/kinds/bootstrap"
 )
 
 const inSpec = "spec.extras"

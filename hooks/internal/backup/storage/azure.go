@@ -19,10 +19,9 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/bloberror"
 	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/container"
 
-	"github.com/davit-dev/davit/sync/backup"
-	"github.com/davit-dev/davit/sync/task"
-
 	"github.com/davit-dev/davit/hooks/internal/network"
+	"github.com/davit-dev/davit/sync/kinds/backup"
+	"github.com/davit-dev/davit/sync/task"
 )
 
 type azureStore struct {

@@ -12,7 +12,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/davit-dev/davit/sync/backup"
+	"github.com/davit-dev/davit/sync/kinds/backup"
 	"github.com/davit-dev/davit/sync/task"
 )
 

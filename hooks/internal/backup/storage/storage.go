@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/davit-dev/davit/sync/backup"
+	"github.com/davit-dev/davit/sync/kinds/backup"
 	"github.com/davit-dev/davit/sync/task"
 )
 

@@ -14,11 +14,10 @@ import (
 	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/davit-dev/davit/hooks/internal/cli/cluster"
-	"github.com/davit-dev/davit/sync/api/v1alpha1"
-	"github.com/davit-dev/davit/sync/catalog"
-	"github.com/davit-dev/davit/sync/composite"
-
 	"github.com/davit-dev/davit/hooks/internal/kube"
+	"github.com/davit-dev/davit/sync/api/v1alpha1"
+	"github.com/davit-dev/davit/sync/composite"
+	"github.com/davit-dev/davit/sync/kinds"
 )
 
 var compositeControllers = composite.Resource{
@@ -62,7 +61,7 @@ func (e *doctor) compositeControllers(ctx context.Context) (string, error) {
 	}
 
 	var missing, off []string
-	for _, kind := range catalog.All() {
+	for _, kind := range kinds.All() {
 		switch {
 		case e.serves(kind):
 		case slices.ContainsFunc(servers, func(w workload) bool {

@@ -7,7 +7,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	crdworker "github.com/davit-dev/davit/hooks/internal/jobs/crds"
+	installcrds "github.com/davit-dev/davit/hooks/internal/install/crds"
 	"github.com/davit-dev/davit/hooks/internal/kube"
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
 	"github.com/davit-dev/davit/sync/composite"
@@ -37,7 +37,7 @@ func (e *doctor) foreignCRDs(ctx context.Context) (string, error) {
 			if len(names) == 0 {
 				continue
 			}
-			adopt := crdworker.AdoptCommand(names) + " && davit run " + ref
+			adopt := installcrds.AdoptCommand(names) + " && davit run " + ref
 			if len(user.Spec.Manifests) > 0 {
 				adopt = fmt.Sprintf(`kubectl patch %s --type=merge -p '{"spec":{"adopt":true}}'`, ref)
 			}

@@ -13,11 +13,10 @@ import (
 	"k8s.io/apimachinery/pkg/util/duration"
 
 	"github.com/davit-dev/davit/hooks/internal/cli/cluster"
-	"github.com/davit-dev/davit/sync/api/v1alpha1"
-	"github.com/davit-dev/davit/sync/catalog"
-	"github.com/davit-dev/davit/sync/composite"
-
 	"github.com/davit-dev/davit/hooks/internal/kube"
+	"github.com/davit-dev/davit/sync/api/v1alpha1"
+	"github.com/davit-dev/davit/sync/composite"
+	"github.com/davit-dev/davit/sync/kinds"
 )
 
 const (
@@ -38,7 +37,7 @@ func (e *doctor) resources(ctx context.Context) (string, error) {
 	}
 	var findings []Finding
 	total, ready := 0, 0
-	for _, kind := range catalog.All() {
+	for _, kind := range kinds.All() {
 		if kind.Parent.Cluster && e.namespace != "" {
 			continue
 		}

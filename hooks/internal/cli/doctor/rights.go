@@ -11,15 +11,14 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 
 	"github.com/davit-dev/davit/hooks/internal/cli/rights"
-	"github.com/davit-dev/davit/sync/catalog"
-	"github.com/davit-dev/davit/sync/composite"
-
 	"github.com/davit-dev/davit/hooks/internal/kube"
+	"github.com/davit-dev/davit/sync/composite"
+	"github.com/davit-dev/davit/sync/kinds"
 )
 
 // rights asks the API server whether Metacontroller may do what the installed controllers need.
 func (e *doctor) rights(ctx context.Context) (string, error) {
-	kinds := slices.DeleteFunc(catalog.All(), func(kind *composite.Controller) bool { return !e.serves(kind) })
+	kinds := slices.DeleteFunc(kinds.All(), func(kind *composite.Controller) bool { return !e.serves(kind) })
 	if len(kinds) == 0 || len(e.metacontrollers) == 0 {
 		return "", nil
 	}

@@ -8,10 +8,10 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	crdworker "github.com/davit-dev/davit/hooks/internal/jobs/crds"
+	installcrds "github.com/davit-dev/davit/hooks/internal/install/crds"
 	"github.com/davit-dev/davit/hooks/internal/kube"
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
-	"github.com/davit-dev/davit/sync/catalog"
+	"github.com/davit-dev/davit/sync/kinds"
 	"github.com/davit-dev/davit/sync/upstream"
 )
 
@@ -47,7 +47,7 @@ func (e *doctor) standIns(ctx context.Context) (string, error) {
 			if kube.IgnoreNotFound(err) != nil {
 				return "", err
 			}
-			if crd != nil && crdworker.OriginOf(crd) == v1alpha1.CRDPlaceholder {
+			if crd != nil && installcrds.OriginOf(crd) == v1alpha1.CRDPlaceholder {
 				open = append(open, crd.Name)
 			}
 		}
@@ -75,7 +75,7 @@ func (e *doctor) versions(ctx context.Context) (string, error) {
 		if len(e.parents[kind.name]) == 0 {
 			continue
 		}
-		resource := catalog.Find(kind.name).Parent
+		resource := kinds.Find(kind.name).Parent
 		runners, err := kube.List[runner](ctx, e.client, resource, e.namespace, metav1.ListOptions{})
 		if err != nil && !apierrors.IsNotFound(err) {
 			return "", err

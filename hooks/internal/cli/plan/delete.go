@@ -8,11 +8,11 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/davit-dev/davit/hooks/internal/jobs/release"
-	"github.com/davit-dev/davit/hooks/internal/jobs/uninstall"
+	"github.com/davit-dev/davit/hooks/internal/install/release"
+	"github.com/davit-dev/davit/hooks/internal/install/uninstall"
 	"github.com/davit-dev/davit/hooks/internal/kube"
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
-	"github.com/davit-dev/davit/sync/operator"
+	"github.com/davit-dev/davit/sync/kinds/operator"
 )
 
 // Delete plans the deletion of an OperatorInstall, with the settings that it has now.

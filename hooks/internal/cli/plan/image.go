@@ -10,13 +10,13 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	crdworker "github.com/davit-dev/davit/hooks/internal/jobs/crds"
-	"github.com/davit-dev/davit/hooks/internal/jobs/release"
+	installcrds "github.com/davit-dev/davit/hooks/internal/install/crds"
+	"github.com/davit-dev/davit/hooks/internal/install/release"
 	"github.com/davit-dev/davit/hooks/internal/kube"
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
 	"github.com/davit-dev/davit/sync/composite"
 	"github.com/davit-dev/davit/sync/crds"
-	"github.com/davit-dev/davit/sync/operator"
+	"github.com/davit-dev/davit/sync/kinds/operator"
 	"github.com/davit-dev/davit/sync/task"
 )
 
@@ -37,7 +37,7 @@ func (p Planner) applyImage(ctx context.Context, install *v1alpha1.OperatorInsta
 	if err != nil {
 		return nil, err
 	}
-	changes, err := crdworker.Installer{Client: p.Client, User: new(userOf(install)), Log: quiet}.CheckSources(ctx, sources)
+	changes, err := installcrds.Installer{Client: p.Client, User: new(userOf(install)), Log: quiet}.CheckSources(ctx, sources)
 	if err != nil {
 		return nil, err
 	}
@@ -66,7 +66,7 @@ func (p Planner) applyImage(ctx context.Context, install *v1alpha1.OperatorInsta
 }
 
 func (p Planner) applyChild(ctx context.Context, install *v1alpha1.OperatorInstall, child *unstructured.Unstructured) (release.Step, error) {
-	step := release.Step{Action: crdworker.Create, Object: describe(child)}
+	step := release.Step{Action: installcrds.Create, Object: describe(child)}
 	kind := operatorKinds[slices.IndexFunc(operatorKinds, func(kind composite.Resource) bool { return kind.Kind == child.GetKind() })]
 	client := kube.Of(p.Client, kind, child.GetNamespace())
 	live, err := kube.Find[unstructured.Unstructured](ctx, client, child.GetName())
@@ -80,9 +80,9 @@ func (p Planner) applyChild(ctx context.Context, install *v1alpha1.OperatorInsta
 	if err != nil {
 		return step, err
 	}
-	step.Action, step.Fields = crdworker.Update, release.ChangedFields(live, result)
+	step.Action, step.Fields = installcrds.Update, release.ChangedFields(live, result)
 	if len(step.Fields) == 0 {
-		step.Action = crdworker.Leave
+		step.Action = installcrds.Leave
 	}
 	return step, nil
 }

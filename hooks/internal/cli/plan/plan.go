@@ -16,14 +16,14 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	crdworker "github.com/davit-dev/davit/hooks/internal/jobs/crds"
-	"github.com/davit-dev/davit/hooks/internal/jobs/release"
+	installcrds "github.com/davit-dev/davit/hooks/internal/install/crds"
+	"github.com/davit-dev/davit/hooks/internal/install/release"
 	"github.com/davit-dev/davit/hooks/internal/kube"
 	"github.com/davit-dev/davit/hooks/internal/manifest"
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
 	"github.com/davit-dev/davit/sync/composite"
 	"github.com/davit-dev/davit/sync/crds"
-	"github.com/davit-dev/davit/sync/operator"
+	"github.com/davit-dev/davit/sync/kinds/operator"
 	"github.com/davit-dev/davit/sync/pod"
 )
 
@@ -48,7 +48,7 @@ func (p Plan) Text() string {
 	fmt.Fprintf(&out, "OperatorInstall %s\n", p.Name)
 	unchanged := 0
 	for _, step := range p.Steps {
-		if step.Action == crdworker.Leave {
+		if step.Action == installcrds.Leave {
 			unchanged++
 			continue
 		}

@@ -11,8 +11,8 @@ import (
 
 	"github.com/davit-dev/davit/hooks/internal/manifest"
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
-	"github.com/davit-dev/davit/sync/catalog"
 	"github.com/davit-dev/davit/sync/composite"
+	"github.com/davit-dev/davit/sync/kinds"
 	"github.com/davit-dev/davit/sync/pod"
 )
 
@@ -45,7 +45,7 @@ func (r Renderer) Preview(docs []manifest.Document) (Result, error) {
 // Answer answers a hook request, as captured from Metacontroller.
 func (r Renderer) Answer(request manifest.Document) (*composite.Response, error) {
 	kind := gjson.GetBytes(request.JSON, "parent.kind").Str
-	controller := catalog.Find(kind)
+	controller := kinds.Find(kind)
 	if controller == nil {
 		return nil, request.Errorf("parent.kind", "%q is not one of davit's kinds; a hook request has parent and children, and manifests go to -f", kind)
 	}
@@ -91,7 +91,7 @@ func (r Renderer) eachParent(docs []manifest.Document, render func(admitted, *Re
 			result.Notes = append(result.Notes, doc.Locate("")+": replaces "+first.Locate("")+" when both are applied")
 		}
 		seen[identify(stored)] = doc
-		if err := render(admitted{doc, catalog.Find(doc.Kind), stored}, &result); err != nil {
+		if err := render(admitted{doc, kinds.Find(doc.Kind), stored}, &result); err != nil {
 			errs = append(errs, doc.Errorf("", "%w", err))
 		}
 	}
@@ -103,10 +103,10 @@ func (r Renderer) eachParent(docs []manifest.Document, render func(admitted, *Re
 
 // stray looks at a document of another group that has the kind of one of davit's.
 func stray(doc manifest.Document) (note string, err error) {
-	if catalog.Find(doc.Kind) == nil {
+	if kinds.Find(doc.Kind) == nil {
 		return "", nil
 	}
-	parent := catalog.Find(doc.Kind).Parent
+	parent := kinds.Find(doc.Kind).Parent
 	if manifest.Misspells(doc.APIVersion, parent.APIVersion) || doc.APIVersion == v1alpha1.Version {
 		return "", doc.Errorf("apiVersion", "%q is not served; did you mean %q?", doc.APIVersion, parent.APIVersion)
 	}

@@ -1,4 +1,4 @@
-// Package rights derives RBAC rules from the catalog, for the generated roles
+// Package rights derives RBAC rules from the list of kinds, for the generated roles
 // and for doctor. It does no I/O.
 package rights
 

@@ -13,12 +13,11 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/davit-dev/davit/hooks/internal/cli/cluster"
+	"github.com/davit-dev/davit/hooks/internal/kube"
 	"github.com/davit-dev/davit/hooks/internal/manifest"
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
-	"github.com/davit-dev/davit/sync/catalog"
 	"github.com/davit-dev/davit/sync/composite"
-
-	"github.com/davit-dev/davit/hooks/internal/kube"
+	"github.com/davit-dev/davit/sync/kinds"
 )
 
 // Node is one object, with what it owns.
@@ -73,7 +72,7 @@ func ParseQuery(args []string) (Query, error) {
 	for _, crd := range crds {
 		names := crd.Spec.Names
 		if short == names.Plural || short == names.Singular || slices.Contains(names.ShortNames, short) {
-			return Query{Kind: catalog.Find(names.Kind), Name: name}, nil
+			return Query{Kind: kinds.Find(names.Kind), Name: name}, nil
 		}
 		plurals = append(plurals, names.Plural)
 	}
@@ -85,7 +84,7 @@ func ParseQuery(args []string) (Query, error) {
 
 // Collect reads the resources that a query selects. A named one that does not exist is a NotFound error.
 func Collect(ctx context.Context, client *kube.Client, query Query) (Report, error) {
-	kinds := catalog.All()
+	kinds := kinds.All()
 	if query.Kind != nil {
 		kinds = []*composite.Controller{query.Kind}
 	}

@@ -6,7 +6,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/davit-dev/davit/sync/bootstrap"
+	"github.com/davit-dev/davit/sync/kinds/bootstrap"
 )
 
 // refreshAnnotation asks Argo CD to compare an Application now. It removes it when it has.

@@ -16,12 +16,10 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/dynamic"
 
-	"github.com/davit-dev/davit/sync/bootstrap"
-	"github.com/davit-dev/davit/sync/crds"
-
 	"github.com/davit-dev/davit/hooks/internal/jobs"
-
 	"github.com/davit-dev/davit/hooks/internal/kube"
+	"github.com/davit-dev/davit/sync/crds"
+	"github.com/davit-dev/davit/sync/kinds/bootstrap"
 )
 
 const argoGroup = "argoproj.io"

@@ -15,7 +15,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/davit-dev/davit/hooks/internal/credential"
-	"github.com/davit-dev/davit/sync/bootstrap"
+	"github.com/davit-dev/davit/sync/kinds/bootstrap"
 	"github.com/davit-dev/davit/sync/task"
 )
 

@@ -11,11 +11,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/davit-dev/davit/sync/api/v1alpha1"
-	"github.com/davit-dev/davit/sync/bootstrap"
-	"github.com/davit-dev/davit/sync/task"
-
 	"github.com/davit-dev/davit/hooks/internal/kube"
+	"github.com/davit-dev/davit/sync/api/v1alpha1"
+	"github.com/davit-dev/davit/sync/kinds/bootstrap"
+	"github.com/davit-dev/davit/sync/task"
 )
 
 const (

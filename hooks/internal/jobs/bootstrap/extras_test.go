@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
-	"github.com/davit-dev/davit/sync/bootstrap"
+	"github.com/davit-dev/davit/sync/kinds/bootstrap"
 )
 
 func (c *fakeCluster) setting(key string) string {

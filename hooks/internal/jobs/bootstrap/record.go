@@ -6,9 +6,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/davit-dev/davit/sync/bootstrap"
-
-	"github.com/davit-dev/davit/hooks/internal/jobs"
+	"github.com/davit-dev/davit/hooks/internal/kube"
+	"github.com/davit-dev/davit/sync/kinds/bootstrap"
 )
 
 // ledger reads and writes one bootstrap's record.
@@ -18,14 +17,14 @@ type ledger struct {
 	owner     types.UID
 }
 
-func (l ledger) record() jobs.Record[bootstrap.Record] {
-	return jobs.Record[bootstrap.Record]{Client: l.Client, Namespace: l.namespace, Name: bootstrap.RecordConfigMap, Entry: bootstrap.RecordKey}
+func (l ledger) record() kube.Record[bootstrap.Record] {
+	return kube.Record[bootstrap.Record]{Client: l.Client, Namespace: l.namespace, Name: bootstrap.RecordConfigMap, Entry: bootstrap.RecordKey}
 }
 
 // read returns the stored record, whoever it belongs to.
 func (l ledger) read(ctx context.Context) (bootstrap.Record, error) {
 	record, err := l.record().Read(ctx)
-	if errors.Is(err, jobs.ErrDamaged) {
+	if errors.Is(err, kube.ErrDamaged) {
 		// What was released still shows on the objects themselves.
 		l.Log.WarnContext(ctx, "the record cannot be read and is started afresh")
 		return record, nil

@@ -15,12 +15,12 @@ import (
 	"github.com/davit-dev/davit/hooks/internal/backup/archive"
 	"github.com/davit-dev/davit/hooks/internal/backup/storage"
 	"github.com/davit-dev/davit/hooks/internal/jobs"
-	"github.com/davit-dev/davit/hooks/internal/jobs/restore"
+	"github.com/davit-dev/davit/hooks/internal/jobs/backup/restore"
 	"github.com/davit-dev/davit/hooks/internal/kube"
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
-	"github.com/davit-dev/davit/sync/backup"
-	"github.com/davit-dev/davit/sync/bootstrap"
 	"github.com/davit-dev/davit/sync/composite"
+	"github.com/davit-dev/davit/sync/kinds/backup"
+	"github.com/davit-dev/davit/sync/kinds/bootstrap"
 )
 
 var secretKind = composite.Resource{APIVersion: "v1", Kind: "Secret", Plural: "secrets"}

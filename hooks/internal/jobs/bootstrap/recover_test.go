@@ -8,9 +8,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/davit-dev/davit/hooks/internal/backup/archive"
-	"github.com/davit-dev/davit/hooks/internal/jobs/restore"
+	"github.com/davit-dev/davit/hooks/internal/jobs/backup/restore"
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
-	"github.com/davit-dev/davit/sync/bootstrap"
+	"github.com/davit-dev/davit/sync/kinds/bootstrap"
 )
 
 // recoverEndingIn stands in for a restore that writes one Application with its old status. It reports whether that ran.

@@ -14,13 +14,10 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/davit-dev/davit/sync/bootstrap"
-
 	"github.com/davit-dev/davit/hooks/internal/kube"
-
 	"github.com/davit-dev/davit/hooks/internal/network"
-
 	"github.com/davit-dev/davit/sync/composite"
+	"github.com/davit-dev/davit/sync/kinds/bootstrap"
 )
 
 // Argo CD may be in the middle of its sync, and Metacontroller may write a

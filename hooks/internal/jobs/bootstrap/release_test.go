@@ -10,8 +10,8 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/davit-dev/davit/sync/bootstrap"
 	"github.com/davit-dev/davit/sync/composite"
+	"github.com/davit-dev/davit/sync/kinds/bootstrap"
 )
 
 var services = corev1.SchemeGroupVersion.WithResource("services")

@@ -14,8 +14,8 @@ import (
 	"github.com/davit-dev/davit/hooks/internal/kube"
 	"github.com/davit-dev/davit/hooks/internal/network"
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
-	"github.com/davit-dev/davit/sync/bootstrap"
 	"github.com/davit-dev/davit/sync/composite"
+	"github.com/davit-dev/davit/sync/kinds/bootstrap"
 )
 
 const (

@@ -8,7 +8,7 @@ import (
 
 	"github.com/davit-dev/davit/hooks/internal/kube"
 	"github.com/davit-dev/davit/hooks/internal/network"
-	"github.com/davit-dev/davit/sync/bootstrap"
+	"github.com/davit-dev/davit/sync/kinds/bootstrap"
 )
 
 // followTakeover records the state of the Application that takes Argo CD over: once, or for FollowSeconds until it is synced.

@@ -7,12 +7,10 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/davit-dev/davit/sync/bootstrap"
-	"github.com/davit-dev/davit/sync/task"
-
 	"github.com/davit-dev/davit/hooks/internal/kube"
-
 	"github.com/davit-dev/davit/hooks/internal/network"
+	"github.com/davit-dev/davit/sync/kinds/bootstrap"
+	"github.com/davit-dev/davit/sync/task"
 )
 
 const (

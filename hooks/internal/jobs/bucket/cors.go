@@ -8,7 +8,7 @@ import (
 	"github.com/minio/minio-go/v7/pkg/cors"
 
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
-	plan "github.com/davit-dev/davit/sync/bucket"
+	plan "github.com/davit-dev/davit/sync/kinds/bucket"
 )
 
 func (b *bucket) cors(rules []v1alpha1.BucketCORSRule) setting {

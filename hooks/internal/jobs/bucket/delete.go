@@ -8,11 +8,10 @@ import (
 
 	"github.com/minio/minio-go/v7"
 
-	"github.com/davit-dev/davit/hooks/internal/s3"
-	plan "github.com/davit-dev/davit/sync/bucket"
-	"github.com/davit-dev/davit/sync/task"
-
 	"github.com/davit-dev/davit/hooks/internal/jobs"
+	"github.com/davit-dev/davit/hooks/internal/s3"
+	plan "github.com/davit-dev/davit/sync/kinds/bucket"
+	"github.com/davit-dev/davit/sync/task"
 )
 
 // passes bounds how often a bucket is emptied while someone keeps writing to it.

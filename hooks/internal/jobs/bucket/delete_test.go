@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	plan "github.com/davit-dev/davit/sync/bucket"
+	plan "github.com/davit-dev/davit/sync/kinds/bucket"
 	"github.com/davit-dev/davit/sync/task"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"github.com/davit-dev/davit/hooks/internal/s3"
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
-	plan "github.com/davit-dev/davit/sync/bucket"
+	plan "github.com/davit-dev/davit/sync/kinds/bucket"
 )
 
 func (b *bucket) encryption(spec v1alpha1.BucketEncryption) setting {

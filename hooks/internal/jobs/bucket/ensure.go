@@ -11,8 +11,8 @@ import (
 	"github.com/davit-dev/davit/hooks/internal/jobs"
 	"github.com/davit-dev/davit/hooks/internal/s3"
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
-	plan "github.com/davit-dev/davit/sync/bucket"
 	"github.com/davit-dev/davit/sync/crds"
+	plan "github.com/davit-dev/davit/sync/kinds/bucket"
 	"github.com/davit-dev/davit/sync/task"
 )
 

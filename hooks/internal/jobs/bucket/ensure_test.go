@@ -13,10 +13,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	plan "github.com/davit-dev/davit/sync/bucket"
-	"github.com/davit-dev/davit/sync/task"
-
 	"github.com/davit-dev/davit/hooks/internal/jobs"
+	plan "github.com/davit-dev/davit/sync/kinds/bucket"
+	"github.com/davit-dev/davit/sync/task"
 )
 
 func TestFourVariablesAreEnough(t *testing.T) {

@@ -17,7 +17,7 @@ import (
 	"github.com/davit-dev/davit/hooks/internal/jobs/bucket/admin"
 	"github.com/davit-dev/davit/hooks/internal/network"
 	"github.com/davit-dev/davit/hooks/internal/s3"
-	plan "github.com/davit-dev/davit/sync/bucket"
+	plan "github.com/davit-dev/davit/sync/kinds/bucket"
 	"github.com/davit-dev/davit/sync/pod"
 	"github.com/davit-dev/davit/sync/task"
 )

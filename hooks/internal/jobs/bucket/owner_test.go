@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
-	plan "github.com/davit-dev/davit/sync/bucket"
+	plan "github.com/davit-dev/davit/sync/kinds/bucket"
 	"github.com/davit-dev/davit/sync/task"
 )
 

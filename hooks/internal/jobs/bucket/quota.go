@@ -7,7 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/davit-dev/davit/hooks/internal/jobs/bucket/admin"
-	plan "github.com/davit-dev/davit/sync/bucket"
+	plan "github.com/davit-dev/davit/sync/kinds/bucket"
 	"github.com/davit-dev/davit/sync/task"
 )
 

@@ -13,10 +13,9 @@ import (
 	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/davit-dev/davit/sync/backup"
-	"github.com/davit-dev/davit/sync/task"
-
 	"github.com/davit-dev/davit/hooks/internal/jobs"
+	"github.com/davit-dev/davit/sync/kinds/backup"
+	"github.com/davit-dev/davit/sync/task"
 )
 
 // Scope is the one that Run expects a worker's input to have.

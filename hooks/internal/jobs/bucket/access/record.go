@@ -4,7 +4,7 @@ import (
 	"time"
 
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
-	plan "github.com/davit-dev/davit/sync/bucket"
+	plan "github.com/davit-dev/davit/sync/kinds/bucket"
 )
 
 // record says which keys a Secret holds. It is an annotation, so it changes in the same write as they do.

@@ -14,8 +14,8 @@ import (
 	"github.com/davit-dev/davit/hooks/internal/jobs/bucket/admin"
 	"github.com/davit-dev/davit/hooks/internal/kube"
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
-	plan "github.com/davit-dev/davit/sync/bucket"
 	"github.com/davit-dev/davit/sync/composite"
+	plan "github.com/davit-dev/davit/sync/kinds/bucket"
 	"github.com/davit-dev/davit/sync/pod"
 	"github.com/davit-dev/davit/sync/task"
 )

@@ -1,0 +1,144 @@
+package release
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
+
+	installcrds "github.com/davit-dev/davit/hooks/internal/install/crds"
+	"github.com/davit-dev/davit/hooks/internal/kube"
+	"github.com/davit-dev/davit/hooks/internal/network"
+	"github.com/davit-dev/davit/sync/composite"
+	"github.com/davit-dev/davit/sync/kinds/operator"
+)
+
+// headStart is how long pods may take to turn ready before their webhooks are registered anyway.
+const headStart = 15 * time.Second
+
+var endpointSlices = composite.Resource{APIVersion: "discovery.k8s.io/v1", Kind: "EndpointSlice", Plural: "endpointslices"}
+
+// await repeats done until it holds or fails. It returns false once the deadline has passed.
+func await(ctx context.Context, deadline time.Time, done func() (bool, error)) (bool, error) {
+	for pause := 100 * time.Millisecond; ; pause = min(2*pause, time.Second) {
+		if ok, err := done(); ok || err != nil || time.Now().After(deadline) {
+			return ok, err
+		}
+		if err := network.Pause(ctx, pause); err != nil {
+			return false, err
+		}
+	}
+}
+
+// awaitPods lets the workloads go before a new webhook. Their pods must exist first, or the webhook could
+// block the pods that serve it. They need not be ready, since some turn ready only once it is registered.
+func (p *Plan) awaitPods(ctx context.Context, deadline time.Time) error {
+	if !slices.ContainsFunc(p.writtenIn(webhooks), func(o *object) bool { return o.action == installcrds.Create }) {
+		return nil
+	}
+	created, err := await(ctx, deadline, func() (bool, error) { return p.eachWorkloadHas(ctx, "replicas", "currentNumberScheduled") })
+	if !created {
+		return cmp.Or(err, operator.WebhookNotReady.Errorf("a workload has no pod, so the webhooks are not registered: "+
+			"they could block the pods that serve them (look with: %s get events)", composite.Kubectl(p.input.Namespace)))
+	}
+	_, err = await(ctx, time.Now().Add(headStart), func() (bool, error) { return p.eachWorkloadHas(ctx, "readyReplicas", "numberReady") })
+	return err
+}
+
+// eachWorkloadHas tells whether every workload that wants pods counts one in a field of its status.
+func (p *Plan) eachWorkloadHas(ctx context.Context, field, daemonSetField string) (bool, error) {
+	for _, o := range p.objects {
+		if !o.followed() {
+			continue
+		}
+		live, err := o.client().Get(ctx, o.Name, metav1.GetOptions{})
+		if err != nil {
+			return false, kube.Error(err, "reading "+o.String())
+		}
+		count := func(path ...string) int64 {
+			n, _, _ := unstructured.NestedInt64(live.Object, path...)
+			return n
+		}
+		wanted := count("spec", "replicas") + count("status", "desiredNumberScheduled")
+		if count("status", "observedGeneration") == 0 || wanted > 0 && count("status", field)+count("status", daemonSetField) == 0 {
+			return false, nil
+		}
+	}
+	return true, nil
+}
+
+// awaitEndpoints fails unless each webhook, APIService and conversion webhook has a ready endpoint.
+func (p *Plan) awaitEndpoints(ctx context.Context, deadline time.Time) error {
+	callers := p.calledServices()
+	var problems []string
+	ready, err := await(ctx, deadline, func() (bool, error) {
+		problems = nil
+		for _, service := range slices.Collect(maps.Keys(callers)) {
+			problem, err := p.serviceProblem(ctx, service)
+			if err != nil {
+				return false, kube.Error(err, "reading the endpoints of Service "+service.String())
+			}
+			if problem != "" {
+				problems = append(problems, fmt.Sprintf("%s calls Service %s, which %s (look with: %s get pods)",
+					callers[service], service, problem, composite.Kubectl(service.Namespace)))
+			}
+		}
+		return len(problems) == 0, nil
+	})
+	if ready || err != nil {
+		return err
+	}
+	slices.Sort(problems)
+	return operator.WebhookNotReady.Errorf("%s", strings.Join(problems, "; "))
+}
+
+// calledServices returns the Services that the API server calls for this release, each with one of its callers.
+func (p *Plan) calledServices() map[types.NamespacedName]string {
+	callers := map[types.NamespacedName]string{}
+	add := func(caller ref, holder map[string]any, field string) {
+		namespace, _, _ := unstructured.NestedString(holder, field, "service", "namespace")
+		if name, _, _ := unstructured.NestedString(holder, field, "service", "name"); name != "" {
+			callers[types.NamespacedName{Namespace: namespace, Name: name}] = caller.String()
+		}
+	}
+	for _, crd := range p.crds {
+		if service := crd.ConversionService(); service != nil {
+			callers[types.NamespacedName{Namespace: service.Namespace, Name: service.Name}] = "the conversion webhook of CRD " + crd.Name
+		}
+	}
+	for _, o := range p.writtenIn(webhooks) {
+		add(o.ref, o.manifest.Object, "spec")
+		for _, webhook := range mapsAt(o.manifest.Object, "webhooks") {
+			add(o.ref, webhook, "clientConfig")
+		}
+	}
+	return callers
+}
+
+func (p *Plan) serviceProblem(ctx context.Context, name types.NamespacedName) (string, error) {
+	service, err := kube.Find[corev1.Service](ctx, kube.Of(p.client, composite.Services, name.Namespace), name.Name)
+	if service == nil {
+		return "does not exist", err
+	}
+	if service.Spec.Type == corev1.ServiceTypeExternalName {
+		return "", nil
+	}
+	options := metav1.ListOptions{LabelSelector: discoveryv1.LabelServiceName + "=" + name.Name}
+	all, err := kube.List[discoveryv1.EndpointSlice](ctx, p.client, endpointSlices, name.Namespace, options)
+	for _, slice := range all {
+		if slices.ContainsFunc(slice.Endpoints, func(e discoveryv1.Endpoint) bool { return ptr.Deref(e.Conditions.Ready, true) }) {
+			return "", nil
+		}
+	}
+	return "has no ready endpoint", err
+}

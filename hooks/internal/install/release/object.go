@@ -1,0 +1,120 @@
+package release
+
+import (
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/dynamic"
+
+	"github.com/davit-dev/davit/sync/composite"
+	"github.com/davit-dev/davit/sync/kinds/operator"
+)
+
+// phase orders the writes of a run. Deletion goes the other way. CRDs follow the Namespaces.
+type phase string
+
+const (
+	namespaces    phase = "namespaces"
+	configuration phase = "configuration"
+	workloads     phase = "workloads"
+	webhooks      phase = "webhooks"
+	// lateJobs are Helm's post-install and post-upgrade hooks, which can need the webhooks to exist.
+	lateJobs        phase = "lateJobs"
+	customResources phase = "customResources"
+)
+
+// The kinds that get special treatment, as ref.groupKind gives them.
+const (
+	namespaceKind  = "Namespace"
+	secretKind     = "Secret"
+	jobKind        = "Job.batch"
+	apiServiceKind = "APIService.apiregistration.k8s.io"
+	crdKind        = "CustomResourceDefinition"
+)
+
+var phaseOfKind = map[string]phase{
+	namespaceKind: namespaces,
+
+	"CronJob.batch":         workloads,
+	"DaemonSet.apps":        workloads,
+	"Deployment.apps":       workloads,
+	jobKind:                 workloads,
+	"Pod":                   workloads,
+	"ReplicaSet.apps":       workloads,
+	"ReplicationController": workloads,
+	"StatefulSet.apps":      workloads,
+
+	apiServiceKind: webhooks,
+	"MutatingAdmissionPolicyBinding.admissionregistration.k8s.io":   webhooks,
+	"MutatingWebhookConfiguration.admissionregistration.k8s.io":     webhooks,
+	"ValidatingAdmissionPolicyBinding.admissionregistration.k8s.io": webhooks,
+	"ValidatingWebhookConfiguration.admissionregistration.k8s.io":   webhooks,
+}
+
+// ref identifies an object, in whichever version it is written.
+type ref struct {
+	Group     string `json:"group,omitempty"`
+	Kind      string `json:"kind"`
+	Namespace string `json:"namespace,omitempty"`
+	Name      string `json:"name"`
+}
+
+func (r ref) String() string { return r.Kind + " " + strings.TrimPrefix(r.Namespace+"/"+r.Name, "/") }
+
+func (r ref) groupKind() string { return strings.TrimSuffix(r.Kind+"."+r.Group, ".") }
+
+// followed tells whether Ready follows the object's rollout.
+func (r ref) followed() bool {
+	return slices.ContainsFunc(operator.WorkloadKinds(), func(kind composite.Resource) bool { return kind.Kind == r.Kind && kind.Group() == r.Group })
+}
+
+// replaceable tells whether the object holds no state, and so is deleted and created again for a change that it cannot take.
+func (r ref) replaceable() bool {
+	return r.groupKind() == jobKind || r.Group == composite.RoleBindings.Group() && strings.HasSuffix(r.Kind, "Binding")
+}
+
+// entry is what the record keeps of an object.
+type entry struct {
+	ref
+	Phase phase `json:"phase"`
+	// UID is that of the object as the last complete run left it.
+	UID types.UID `json:"uid,omitempty"`
+	// Applied is the digest of a Job that was created. It is not run again when its TTL has removed it.
+	Applied string `json:"applied,omitempty"`
+}
+
+func inPhase(entries []entry, wanted phase) []entry {
+	return slices.DeleteFunc(slices.Clone(entries), func(e entry) bool { return e.Phase != wanted })
+}
+
+// object is one object of a release, other than a CRD.
+type object struct {
+	entry
+	manifest *unstructured.Unstructured
+	resource dynamic.NamespaceableResourceInterface
+	// implied is spec.namespace, where the release has no such Namespace.
+	implied bool
+	// digest is set for a Job.
+	digest string
+
+	action Action
+	// changed are the fields that an update changes.
+	changed []string
+	// live is the object as it was last read or written, or nil.
+	live       *unstructured.Unstructured
+	autoscaled bool
+	// postponed is set for an object that exists, and that a webhook which is down keeps from being checked.
+	// It is written last, since the repair of that webhook may be among the other writes.
+	postponed bool
+}
+
+func (o *object) client() dynamic.ResourceInterface { return o.resource.Namespace(o.Namespace) }
+
+func (o *object) writtenIn() phase {
+	if o.postponed && o.Phase == configuration {
+		return customResources
+	}
+	return o.Phase
+}

@@ -1,0 +1,167 @@
+package release
+
+import (
+	"context"
+	"log/slog"
+	"slices"
+
+	installcrds "github.com/davit-dev/davit/hooks/internal/install/crds"
+	"github.com/davit-dev/davit/hooks/internal/kube"
+	"github.com/davit-dev/davit/sync/api/v1alpha1"
+	"github.com/davit-dev/davit/sync/kinds/operator"
+)
+
+// Action is what a run does to an object.
+type Action = installcrds.Action
+
+// The actions, beside those that CRDs have too.
+const (
+	Adopt   Action = "adopt"
+	Replace Action = "replace"
+	Prune   Action = "prune"
+	Delete  Action = "delete"
+	Retain  Action = "retain"
+	Skip    Action = "skip"
+)
+
+// Step is one line of a plan.
+type Step struct {
+	Action Action `json:"action"`
+	Object string `json:"object"`
+	// Fields are the paths that a change touches. Values are never shown.
+	Fields []string `json:"fields,omitempty"`
+	Note   string   `json:"note,omitempty"`
+	// Kind, Namespace and Count are set where a step stands for all custom resources of one kind in one namespace.
+	Kind      string `json:"kind,omitempty"`
+	Namespace string `json:"namespace,omitempty"`
+	Count     int    `json:"count,omitempty"`
+}
+
+// Plan is a release that has passed every check.
+type Plan struct {
+	cluster
+	input   operator.ReleaseInput
+	crds    []installcrds.Change
+	objects []*object
+	leftOut []string
+	// stale have left the release and are pruned. retained have left it and stay.
+	stale, retained []entry
+}
+
+// Check reads a release and tries it against the cluster with dry runs. It writes nothing.
+func Check(ctx context.Context, client *kube.Client, input operator.ReleaseInput, log *slog.Logger) (*Plan, error) {
+	documents, err := installcrds.ReadRelease(ctx, client, &input.User, input.Sources, operator.InvalidRelease)
+	if err != nil {
+		return nil, err
+	}
+	found, err := prepare(documents, input)
+	if err != nil {
+		return nil, operator.InvalidRelease.Errorf("%w", err)
+	}
+	p := &Plan{cluster: newCluster(client, input.User.Name, input.Record, log), input: input, leftOut: found.leftOut}
+	recorded, err := p.recorded(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if p.crds, err = p.installer().Check(ctx, found.definitions); err != nil {
+		return nil, err
+	}
+	if err := p.identify(ctx, found.manifests); err != nil {
+		return nil, err
+	}
+	if err := p.compare(ctx, recorded); err != nil {
+		return nil, err
+	}
+	return p, p.checkObjects(ctx)
+}
+
+func (p *Plan) installer() installcrds.Installer {
+	return installcrds.Installer{Client: p.client, User: &p.input.User, Adopt: p.input.Adopt, Log: p.log}
+}
+
+// compare sorts the recorded objects into those that are still in the release, are pruned, and stay.
+func (p *Plan) compare(ctx context.Context, recorded []entry) error {
+	for _, e := range recorded {
+		if o := p.object(e.ref); o != nil {
+			o.UID, o.Applied = e.UID, e.Applied
+			continue
+		}
+		live, _, err := p.find(ctx, e.ref)
+		storage := false
+		if err == nil {
+			storage, err = p.ownsStorage(ctx, e, live)
+		}
+		switch {
+		case unanswered(err) && e.Phase != webhooks:
+			// Nothing shows what it holds. A later run decides.
+			p.retained = append(p.retained, e)
+		case unanswered(err):
+			p.stale = append(p.stale, e)
+		case err != nil:
+			return err
+		case live == nil || !p.owns(e, live):
+		case storage || keptBecause(e, live) != "":
+			p.retained = append(p.retained, e)
+		default:
+			p.stale = append(p.stale, e)
+		}
+	}
+	return nil
+}
+
+// record stores the release's objects, and others that must not be forgotten.
+func (p *Plan) record(ctx context.Context, others []entry) error {
+	var entries []entry
+	for _, o := range p.objects {
+		entries = append(entries, o.entry)
+	}
+	return p.store.Update(ctx, func(stored *record) { stored.Objects = append(entries, others...) })
+}
+
+// Steps lists what applying the plan would do, in its order.
+func (p *Plan) Steps() []Step {
+	var steps []Step
+	add := func(phases ...phase) {
+		for _, o := range p.writtenIn(phases...) {
+			steps = append(steps, Step{Action: o.action, Object: o.String(), Fields: o.changed})
+		}
+	}
+	add(namespaces)
+	steps = append(steps, CRDSteps(p.crds)...)
+	add(configuration, workloads, webhooks, lateJobs, customResources)
+	for _, e := range inRemovalOrder(p.stale) {
+		steps = append(steps, Step{Action: Prune, Object: e.String()})
+	}
+	for _, e := range p.retained {
+		steps = append(steps, Step{Action: Retain, Object: e.String(), Note: "it is no longer in the release, but is never pruned"})
+	}
+	for _, hook := range p.leftOut {
+		steps = append(steps, Step{Action: Skip, Object: hook, Note: "a Helm hook"})
+	}
+	return steps
+}
+
+// CRDSteps describes the plans for CRDs.
+func CRDSteps(changes []installcrds.Change) (steps []Step) {
+	for _, change := range changes {
+		step := Step{Action: change.Action, Object: crdKind + " " + change.Name}
+		switch {
+		case change.Adopted:
+			step.Action = Adopt
+		case change.Differs:
+			step.Action, step.Note = Skip, "someone else installed it, and it differs from the source"
+		case change.Origin == v1alpha1.CRDForeign:
+			step.Action, step.Note = Skip, "someone else installed it"
+		}
+		steps = append(steps, step)
+	}
+	return steps
+}
+
+// writtenIn returns the objects of some phases, phase by phase.
+func (p *Plan) writtenIn(phases ...phase) (objects []*object) {
+	for _, wanted := range phases {
+		objects = append(objects, slices.DeleteFunc(slices.Clone(p.objects), func(o *object) bool { return o.writtenIn() != wanted })...)
+	}
+	return objects
+}

@@ -1,0 +1,141 @@
+package release
+
+import (
+	"encoding/json"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"github.com/tidwall/gjson"
+	"sigs.k8s.io/yaml"
+
+	installcrds "github.com/davit-dev/davit/hooks/internal/install/crds"
+	"github.com/davit-dev/davit/hooks/internal/testing/crdtest"
+	"github.com/davit-dev/davit/sync/api/v1alpha1"
+	"github.com/davit-dev/davit/sync/crds"
+	"github.com/davit-dev/davit/sync/kinds/operator"
+)
+
+const deployment = `
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: op}
+spec:
+  template:
+    spec:
+      initContainers: [{name: init, image: busybox}]
+      containers: [{name: op, image: "ghcr.io/shop/op:v1", args: ["on", "1"]}, {name: proxy, image: "quay.io/proxy:v1"}]
+`
+
+// prepared reads documents with an input that is given as YAML.
+func prepared(t *testing.T, settings string, documents ...string) (contents, error) {
+	t.Helper()
+	var input operator.ReleaseInput
+	require.NoError(t, yaml.UnmarshalStrict([]byte(settings), &input))
+	read, err := installcrds.ReadRelease(t.Context(), nil, nil, []crds.Source{{Text: strings.Join(documents, "\n---\n")}}, operator.InvalidRelease)
+	if err != nil {
+		return contents{}, err
+	}
+	return prepare(read, input)
+}
+
+func field(t *testing.T, found contents, path string) string {
+	t.Helper()
+	text, err := json.Marshal(found.manifests)
+	require.NoError(t, err)
+	return gjson.GetBytes(text, path).Raw
+}
+
+func TestPatchesAndImagesMeanWhatTheyDoInKustomize(t *testing.T) {
+	const podSpec = "0.spec.template.spec."
+	found, err := prepared(t, `
+images: [{name: ghcr.io/shop/op, newName: mine/op, newTag: "2"}]
+patches:
+  - patch: "{apiVersion: apps/v1, kind: Deployment, metadata: {name: op}, spec: {template: {spec: {containers: [{name: proxy, $patch: delete}]}}}}"
+  - {target: {kind: Deploy.*}, patch: '[{"op": "add", "path": "/spec/template/spec/containers/0/args/-", "value": "--debug"}]'}
+  - {target: {kind: CustomResourceDefinition, name: widgets.*}, patch: '[{"op": "replace", "path": "/spec/scope", "value": "Cluster"}]'}
+  - patch: "{$patch: delete, apiVersion: v1, kind: Service, metadata: {name: op}}"
+`, deployment, deployment, crdtest.CRD("Gadget"), crdtest.CRD("Widget"), "{apiVersion: v1, kind: Service, metadata: {name: op}}")
+	require.NoError(t, err)
+	require.Len(t, found.manifests, 1)
+	assert.JSONEq(t, `[{"name": "op", "image": "mine/op:2", "args": ["on", "1", "--debug"]}]`, field(t, found, podSpec+"containers"))
+	require.Len(t, found.definitions, 2)
+	assert.Equal(t, "Namespaced", gjson.GetBytes(found.definitions[0].JSON, "spec.scope").Str)
+	assert.Equal(t, "Cluster", gjson.GetBytes(found.definitions[1].JSON, "spec.scope").Str)
+}
+
+func TestMirrorSparesTheImagesThatTheUserNames(t *testing.T) {
+	found, err := prepared(t, "{registryMirror: mirror.test, pullSecrets: [key], images: [{name: quay.io/proxy, newName: mine.test/proxy}]}", deployment)
+	require.NoError(t, err)
+	assert.JSONEq(t, `[["mirror.test/library/busybox"], ["mirror.test/shop/op:v1", "mine.test/proxy:v1"], [{"name": "key"}]]`,
+		field(t, found, "0.spec.template.spec.[initContainers.#.image,containers.#.image,imagePullSecrets]"))
+}
+
+func TestHelmHooksThatDoNotInstallAreLeftOut(t *testing.T) {
+	var documents []string
+	for _, hook := range []string{"test", "test-success", "pre-delete", "post-rollback", "post-install", "pre-upgrade, post-delete"} {
+		documents = append(documents, "{apiVersion: v1, kind: Pod, metadata: {name: '"+hook+"', annotations: {helm.sh/hook: '"+hook+"'}}}")
+	}
+	found, err := prepared(t, "{}", documents...)
+	require.NoError(t, err)
+	assert.JSONEq(t, `["post-install", "pre-upgrade, post-delete"]`, field(t, found, "#.metadata.name"))
+	assert.Equal(t, "Pod pre-delete (pre-delete)", found.leftOut[2])
+}
+
+func TestBadSourcesAreRefusedByPlace(t *testing.T) {
+	for problem, text := range map[string]string{
+		"manifests[0] holds no object":                          "# helm printed nothing",
+		"document 1 is not a Kubernetes object":                 "<html>Sign in</html>",
+		"document 1: the Job has no metadata.name":              "{apiVersion: batch/v1, kind: Job, metadata: {generateName: a-}}",
+		"document 1: Service a has no apiVersion":               "{kind: Service, metadata: {name: a}}",
+		"document 1: it is a kustomization; give the output of": "{apiVersion: kustomize.config.k8s.io/v1beta1, kind: Kustomization}",
+	} {
+		_, err := prepared(t, "{}", text)
+		assert.ErrorContains(t, err, problem)
+	}
+}
+
+func TestNoErrorQuotesASecret(t *testing.T) {
+	const value = "hunter22"
+	secret := func(fields string) string { return "apiVersion: v1\nkind: Secret\nmetadata: {name: key}\n" + fields }
+	patch := func(text string) string { return "patches: [{target: {kind: Secret}, patch: '" + text + "'}]" }
+	for name, test := range map[string]struct{ input, document string }{
+		"an alias":             {"{}", secret("stringData: {a: *" + value + "}")},
+		"a template":           {"{}", secret("stringData: {a: {{ " + value + " }}}")},
+		"no base64":            {"{}", secret("data: {a: " + value + "!}")},
+		"a list":               {"{}", secret("data: [" + value + "]")},
+		"a patch of its shape": {patch("{kind: Secret, metadata: {name: key}, stringData: {a: {b: c}}}"), secret("stringData: {a: " + value + "}")},
+		"a patched-in number":  {patch(`[{"op": "add", "path": "/stringData/b", "value": 1}]`), secret("stringData: {a: " + value + "}")},
+		"a failed test":        {patch(`[{"op": "test", "path": "/stringData/a", "value": ""}]`), secret("stringData: {a: " + value + "}")},
+	} {
+		_, err := prepared(t, test.input, test.document)
+		require.Error(t, err, name)
+		assert.NotContains(t, err.Error(), value, name)
+	}
+}
+
+func FuzzRelease(f *testing.F) {
+	f.Add(deployment, "{apiVersion: apps/v1, kind: Deployment, metadata: {name: op}, spec: {replicas: 2}}", "")
+	f.Add(deployment+"---\n"+crdtest.CRD("Widget"), `[{"op": "remove", "path": "/spec/template/spec/containers/0"}]`, "Deploy.*")
+	f.Add("{apiVersion: v1, kind: List, items: [{apiVersion: v1, kind: Secret, metadata: {name: a}, stringData: {a: b}}]}", "{kind: Secret, metadata: {name: a}, data: null}", "Secret")
+	f.Fuzz(func(t *testing.T, source, patch, kind string) {
+		documents, err := installcrds.ReadRelease(t.Context(), nil, nil, []crds.Source{{Text: source}}, operator.InvalidRelease)
+		if err != nil {
+			return
+		}
+		input := operator.ReleaseInput{Patches: []v1alpha1.ReleasePatch{{Patch: patch}}, Images: []v1alpha1.ReleaseImage{{Name: "busybox", NewTag: "2"}},
+			RegistryMirror: "mirror.test", PullSecrets: []string{"key"}}
+		if kind != "" {
+			input.Patches[0].Target = &v1alpha1.PatchTarget{Kind: kind}
+		}
+		found, err := prepare(documents, input)
+		if err != nil {
+			return
+		}
+		for _, manifest := range found.manifests {
+			assert.NotEmpty(t, manifest.GetName())
+			assert.NotEmpty(t, manifest.GetKind())
+		}
+	})
+}

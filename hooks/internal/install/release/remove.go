@@ -1,0 +1,150 @@
+package release
+
+import (
+	"context"
+	"log/slog"
+	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/client-go/dynamic"
+
+	"github.com/davit-dev/davit/hooks/internal/kube"
+	"github.com/davit-dev/davit/sync/composite"
+	"github.com/davit-dev/davit/sync/kinds/operator"
+)
+
+// removalOrder takes the webhooks away before the pods that serve them, and the pods before their rights.
+var removalOrder = []phase{customResources, webhooks, lateJobs, workloads, configuration, namespaces}
+
+func inRemovalOrder(entries []entry) (ordered []entry) {
+	for _, next := range removalOrder {
+		ordered = append(ordered, inPhase(entries, next)...)
+	}
+	return ordered
+}
+
+// Removal is the plan to delete a release.
+type Removal struct {
+	cluster
+	timeout time.Duration
+	entries []entry
+	// Steps lists what goes and what stays, in its order.
+	Steps []Step
+}
+
+// PlanRemoval finds what is left of a release. It writes nothing.
+func PlanRemoval(ctx context.Context, client *kube.Client, input operator.UninstallInput, log *slog.Logger) (*Removal, error) {
+	r := &Removal{cluster: newCluster(client, input.User.Name, *input.Record, log), timeout: time.Duration(input.TimeoutSeconds) * time.Second}
+	recorded, err := r.recorded(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, e := range inRemovalOrder(recorded) {
+		step := Step{Action: Retain, Object: e.String()}
+		live, _, err := r.find(ctx, e.ref)
+		custom, storage := e.Phase == customResources, false
+		if err == nil {
+			storage, err = r.ownsStorage(ctx, e, live)
+		}
+		mayHoldData := storage || custom && (unanswered(err) || live != nil && operated(live))
+		switch {
+		case mayHoldData && !input.DeleteCustomResources:
+			step.Note = "uninstall.customResources is Retain"
+		case custom && input.Unserved && (unanswered(err) || live != nil && len(live.GetFinalizers()) > 0):
+			step.Note = "no operator is running to handle its finalizer"
+		case err != nil:
+			return nil, err
+		case live == nil || e.Phase != namespaces && !r.owns(e, live):
+			continue
+		default:
+			step.Note = keptBecause(e, live)
+		}
+		if step.Note == "" {
+			step.Action, r.entries = Delete, append(r.entries, e)
+		}
+		r.Steps = append(r.Steps, step)
+	}
+	return r, nil
+}
+
+// Do deletes the objects, and last the record.
+func (r *Removal) Do(ctx context.Context) error {
+	for _, step := range r.Steps {
+		if step.Action == Retain {
+			r.log.Info("retained: "+step.Note, "object", step.Object)
+		}
+	}
+	if err := r.remove(ctx, r.entries, r.timeout); err != nil {
+		return err
+	}
+	// An operator that registers its own webhooks may have put them back before its pods ended.
+	for _, e := range inPhase(r.entries, webhooks) {
+		live, client, err := r.find(ctx, e.ref)
+		if live != nil && live.GetLabels()[operator.ReleaseLabel] == "" {
+			err = kube.Error(deleteObject(ctx, client, live, metav1.DeletePropagationBackground), "deleting "+e.String())
+		}
+		if err != nil {
+			return err
+		}
+	}
+	err := kube.Of(r.client, composite.ConfigMaps, r.store.Namespace).Delete(ctx, r.store.Name, metav1.DeleteOptions{})
+	return kube.Error(kube.IgnoreNotFound(err), "deleting "+r.store.String())
+}
+
+// remove deletes objects phase by phase, and waits for each phase to be gone.
+func (c cluster) remove(ctx context.Context, entries []entry, timeout time.Duration) error {
+	deadline := time.Now().Add(timeout)
+	for _, next := range removalOrder {
+		left := inPhase(entries, next)
+		var names []string
+		gone, err := await(ctx, deadline, func() (done bool, err error) {
+			left, names, err = c.deleteAll(ctx, left)
+			return len(left) == 0, err
+		})
+		if err != nil {
+			return err
+		}
+		if !gone {
+			return operator.ObjectsRemain.Errorf("still there after %s: %s", timeout, composite.Some(names, maxConflicts))
+		}
+	}
+	return nil
+}
+
+// deleteAll asks for the deletion of the entries that are the release's, and returns those that it still found.
+func (c cluster) deleteAll(ctx context.Context, entries []entry) (left []entry, names []string, err error) {
+	for _, e := range entries {
+		live, client, err := c.find(ctx, e.ref)
+		if err != nil {
+			return nil, nil, err
+		}
+		if live == nil || !c.owns(e, live) || keptBecause(e, live) != "" {
+			continue
+		}
+		name := e.String()
+		if finalizers := live.GetFinalizers(); len(finalizers) > 0 {
+			name += " (finalizer " + strings.Join(finalizers, ", ") + ")"
+		}
+		left, names = append(left, e), append(names, name)
+		if live.GetDeletionTimestamp() != nil {
+			continue
+		}
+		// In the foreground, a workload stays until its pods have ended.
+		propagation := metav1.DeletePropagationBackground
+		if phaseOfKind[e.groupKind()] == workloads {
+			propagation = metav1.DeletePropagationForeground
+		}
+		if err := deleteObject(ctx, client, live, propagation); err != nil {
+			return nil, nil, kube.Error(err, "deleting "+e.String())
+		}
+		c.log.Info("deleted", "object", e.String())
+	}
+	return left, names, nil
+}
+
+func deleteObject(ctx context.Context, client dynamic.ResourceInterface, live *unstructured.Unstructured, propagation metav1.DeletionPropagation) error {
+	options := metav1.DeleteOptions{PropagationPolicy: &propagation, Preconditions: &metav1.Preconditions{UID: new(live.GetUID())}}
+	return kube.IgnoreNotFound(client.Delete(ctx, live.GetName(), options))
+}

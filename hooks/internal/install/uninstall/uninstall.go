@@ -1,0 +1,167 @@
+// Package uninstall does the steps of an OperatorInstall's removal
+// that Metacontroller cannot do. It deletes only a release's objects, the CRDs that
+// davit created and their objects, and never changes a finalizer.
+package uninstall
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/client-go/dynamic"
+
+	installcrds "github.com/davit-dev/davit/hooks/internal/install/crds"
+	"github.com/davit-dev/davit/hooks/internal/install/release"
+	"github.com/davit-dev/davit/hooks/internal/kube"
+	"github.com/davit-dev/davit/hooks/internal/network"
+	"github.com/davit-dev/davit/sync/composite"
+	"github.com/davit-dev/davit/sync/kinds/operator"
+	"github.com/davit-dev/davit/sync/task"
+)
+
+// maxNamed is how many of the objects that remain a message names.
+const maxNamed = 10
+
+// Do does the step that the input names.
+func Do(ctx context.Context, client *kube.Client, input operator.UninstallInput, log *slog.Logger) error {
+	u := uninstaller{input, client, log}
+	if input.Step == operator.DeleteRelease {
+		return u.deleteRelease(ctx, client)
+	}
+	return u.run(ctx)
+}
+
+type uninstaller struct {
+	operator.UninstallInput
+	client dynamic.Interface
+	log    *slog.Logger
+}
+
+func (u uninstaller) run(ctx context.Context) error {
+	switch u.Step {
+	case operator.DeleteCustomResources:
+		return u.deleteCustomResources(ctx)
+	case operator.AwaitPods:
+		return u.awaitPods(ctx)
+	case operator.DeleteCRDs:
+		return u.deleteCRDs(ctx)
+	}
+	return task.InvalidInput.Errorf("step must be %s, %s, %s or %s, not %q",
+		operator.DeleteCustomResources, operator.AwaitPods, operator.DeleteRelease, operator.DeleteCRDs, u.Step)
+}
+
+func (u uninstaller) deleteRelease(ctx context.Context, client *kube.Client) error {
+	if u.Record == nil {
+		return task.InvalidInput.Errorf("record must name the ConfigMap that lists the release")
+	}
+	if called, err := u.called(ctx); !called {
+		return err
+	}
+	removal, err := release.PlanRemoval(ctx, client, u.UninstallInput, u.log)
+	if err != nil {
+		return err
+	}
+	return removal.Do(ctx)
+}
+
+// called tells whether the API server agrees that this uninstall is wanted.
+// Sync decides from caches, which can show an orphaning deletion as a plain one.
+func (u uninstaller) called(ctx context.Context) (bool, error) {
+	install, err := kube.Find[metav1.PartialObjectMetadata](ctx, installcrds.UsersOf(u.client, u.User.Resource), u.User.Name)
+	if err != nil {
+		return false, kube.Error(err, "reading OperatorInstall "+u.User.Name)
+	}
+	if install == nil || install.UID != u.User.UID || install.DeletionTimestamp == nil {
+		return false, nil
+	}
+	kind, namespace, name := composite.Deployments, u.Namespace, u.Deployment
+	if u.Witness != "" && u.Report != nil {
+		kind, namespace, name = composite.ServiceAccounts, u.Report.Namespace, u.Witness
+	}
+	child, err := kube.Find[metav1.PartialObjectMetadata](ctx, kube.Of(u.client, kind, namespace), name)
+	if err != nil {
+		return false, kube.Error(err, "reading "+kind.Kind+" "+namespace+"/"+name)
+	}
+	if child == nil {
+		return !composite.Orphans(install), nil
+	}
+	return !composite.Orphans(install, child), nil
+}
+
+func (u uninstaller) awaitPods(ctx context.Context) error {
+	if len(u.PodLabels) == 0 {
+		return task.InvalidInput.Errorf("podLabels must select the operator's pods")
+	}
+	pods := u.client.Resource(corev1.SchemeGroupVersion.WithResource("pods")).Namespace(u.Namespace)
+	return u.awaitNone(ctx, operator.PodsRemain, func(remaining *remainder) error {
+		if called, err := u.called(ctx); !called {
+			return err
+		}
+		err := each(ctx, pods, metav1.ListOptions{LabelSelector: labels.FormatLabels(u.PodLabels)}, func(pod *unstructured.Unstructured) error {
+			remaining.add(pod)
+			return nil
+		})
+		return kube.Error(err, "listing pods in "+u.Namespace)
+	})
+}
+
+// awaitNone repeats pass until it finds nothing, or the timeout is over.
+func (u uninstaller) awaitNone(ctx context.Context, failure task.Failure, pass func(*remainder) error) error {
+	timeout := time.Duration(u.TimeoutSeconds) * time.Second
+	deadline := time.Now().Add(timeout)
+	for pause := 250 * time.Millisecond; ; pause = min(2*pause, 4*time.Second) {
+		// The last pass begins after the deadline, so that it names what really remains.
+		late := !time.Now().Before(deadline)
+		var remaining remainder
+		if err := pass(&remaining); err != nil || remaining.count == 0 {
+			return err
+		}
+		if late {
+			return failure.Errorf("still there after %s: %s", timeout, remaining)
+		}
+		if err := network.Pause(ctx, min(pause, time.Until(deadline))); err != nil {
+			return err
+		}
+	}
+}
+
+// remainder counts objects, and names the first few.
+type remainder struct {
+	count int
+	named []string
+}
+
+func (r *remainder) add(object *unstructured.Unstructured) {
+	r.count++
+	if r.count > maxNamed {
+		return
+	}
+	name := describe(object)
+	if finalizers := object.GetFinalizers(); len(finalizers) > 0 {
+		name += " (finalizer " + strings.Join(finalizers, ", ") + ")"
+	}
+	r.named = append(r.named, name)
+}
+
+func (r remainder) String() string {
+	text := strings.Join(r.named, ", ")
+	if more := r.count - len(r.named); more > 0 {
+		text += fmt.Sprintf(" and %d more", more)
+	}
+	return text
+}
+
+func describe(object *unstructured.Unstructured) string {
+	return object.GetKind() + " " + strings.TrimPrefix(object.GetNamespace()+"/"+object.GetName(), "/")
+}
+
+// each is kube.Each for a worker whose rights may be late.
+func each(ctx context.Context, from dynamic.ResourceInterface, options metav1.ListOptions, visit func(*unstructured.Unstructured) error) error {
+	return kube.AwaitRights(ctx, func(ctx context.Context) error { return kube.Each(ctx, from, options, visit) })
+}

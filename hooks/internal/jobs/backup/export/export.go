@@ -1,0 +1,155 @@
+// Package export holds the workers of an ArgoCDExport: two that create its claim
+// and its key, and the one that writes a backup.
+package export
+
+import (
+	"context"
+	"io"
+	"log/slog"
+	"slices"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/davit-dev/davit/hooks/internal/backup/archive"
+	"github.com/davit-dev/davit/hooks/internal/backup/argocd"
+	"github.com/davit-dev/davit/hooks/internal/backup/storage"
+	"github.com/davit-dev/davit/hooks/internal/jobs"
+	"github.com/davit-dev/davit/hooks/internal/jobs/backup/backuprun"
+	"github.com/davit-dev/davit/hooks/internal/kube"
+	"github.com/davit-dev/davit/sync/api/v1alpha1"
+	"github.com/davit-dev/davit/sync/composite"
+	"github.com/davit-dev/davit/sync/kinds/backup"
+	"github.com/davit-dev/davit/sync/task"
+)
+
+// Run writes one backup, and then prunes old ones.
+func Run(ctx context.Context, invocation jobs.Invocation, log *slog.Logger) error {
+	return jobs.Do(ctx, invocation, log, func(started *jobs.Run, input backup.ExportInput) error {
+		run, err := backuprun.Begin(started, input.Scope)
+		if err != nil {
+			return err
+		}
+		store, key, err := backuprun.Open(ctx, input.Access)
+		if err != nil {
+			return err
+		}
+		return export(ctx, run, input, store, key)
+	})
+}
+
+// exporter makes one backup.
+type exporter struct {
+	*backuprun.Run
+	input  backup.ExportInput
+	store  storage.Store
+	key    archive.Key
+	origin archive.Origin
+	now    time.Time
+}
+
+func export(ctx context.Context, run *backuprun.Run, input backup.ExportInput, store storage.Store, key archive.Key) error {
+	origin, err := findOrigin(ctx, run.Client, input)
+	if err != nil {
+		return err
+	}
+	e := exporter{Run: run, input: input, store: store, key: key, origin: origin, now: time.Now()}
+	access := argocd.Access{Home: input.Namespace, Account: input.Account, Verbs: []string{"list"}, Role: "export", RoleVerbs: []string{"list"}}
+	if err := run.ArgoCD.RequireAccess(ctx, access, e.otherNamespaces()); err != nil {
+		return err
+	}
+	entries, err := run.Prepare(ctx, store)
+	if err != nil {
+		return err
+	}
+	manifest, err := e.alreadyMade(ctx, entries)
+	if err != nil {
+		return err
+	}
+	if manifest != nil {
+		run.Log.Info("an earlier attempt has made this backup", "name", manifest.Name)
+	} else if manifest, err = e.write(ctx, entries); err != nil {
+		return err
+	}
+
+	notes := slices.Clone(manifest.Notes)
+	for _, kind := range manifest.SkippedKinds {
+		notes = append(notes, kind+"s were skipped: their CRD is not installed.")
+	}
+	retained, more := e.tidy(ctx, manifest)
+	notes = append(notes, more...)
+	for _, note := range notes {
+		run.Log.Warn(note)
+	}
+	run.Report = backup.Report{Retained: retained, LastBackup: &v1alpha1.BackupSummary{
+		Name: manifest.Name, Time: metav1.NewTime(manifest.Created), Size: manifest.Size,
+		Counts: manifest.Counts, KeyFingerprint: manifest.KeyFingerprint, Notes: notes,
+	}}
+	return nil
+}
+
+func (e exporter) otherNamespaces() []string {
+	return slices.DeleteFunc(slices.Sorted(slices.Values(e.input.ApplicationNamespaces)), func(name string) bool { return name == e.input.Namespace })
+}
+
+func (e exporter) write(ctx context.Context, entries []archive.Entry) (*archive.Manifest, error) {
+	extras, err := argocd.ParseFilters("spec.extras", e.input.Extras)
+	if err != nil {
+		return nil, err
+	}
+	draft, err := archive.NewDraft(e.input.Storage.Directory, e.key, e.origin, e.now)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = draft.Close() }()
+	collector := argocd.Collector{Client: e.ArgoCD, Namespace: e.input.Namespace, Others: e.otherNamespaces(), Extras: extras, Add: draft.Add}
+	if err := collector.Collect(ctx); err != nil {
+		return nil, err
+	}
+
+	manifest := &draft.Manifest
+	manifest.Run = e.input.Run
+	manifest.ApplicationNamespaces = collector.Others
+	manifest.SkippedKinds = collector.SkippedKinds
+	manifest.Notes = collector.Notes
+	if manifest.Held, err = e.held(ctx, entries, manifest); err != nil {
+		return nil, err
+	}
+	if err := draft.Publish(ctx, e.store); err != nil {
+		return nil, err
+	}
+	e.Log.Info("backup written and verified", "name", manifest.Name, "at", e.store.String(), "bytes", manifest.Size, "counts", manifest.Counts)
+	return manifest, nil
+}
+
+// alreadyMade returns the origin's newest backup if it answers the same request and
+// is whole. A Job can be lost after it has done its work.
+func (e exporter) alreadyMade(ctx context.Context, entries []archive.Entry) (*archive.Manifest, error) {
+	for _, entry := range slices.Backward(entries) {
+		if e.input.Run == "" || !e.owns(entry) || entry.InFuture(e.now) {
+			continue
+		}
+		made, err := archive.Open(ctx, e.store, entry.Name, e.key)
+		if err == nil && made.Manifest != nil && made.Manifest.Run == e.input.Run {
+			if err = made.Decrypt(ctx, io.Discard); err == nil {
+				return made.Manifest, nil
+			}
+		}
+		if task.FailureOf(err).Code == task.Unreachable.Code {
+			return nil, err
+		}
+		break
+	}
+	return nil, nil
+}
+
+func findOrigin(ctx context.Context, client *kube.Client, input backup.ExportInput) (archive.Origin, error) {
+	namespace, err := kube.Find[metav1.PartialObjectMetadata](ctx, kube.Of(client, composite.Namespaces, ""), input.Namespace)
+	switch {
+	case err != nil:
+		return archive.Origin{}, kube.Error(err, "reading namespace "+input.Namespace)
+	case namespace == nil:
+		return archive.Origin{}, backup.ArgoCDNotFound.Errorf("there is no namespace %s", input.Namespace)
+	}
+	return archive.Origin{Namespace: input.Namespace, NamespaceUID: string(namespace.UID), Export: input.Export}, nil
+}

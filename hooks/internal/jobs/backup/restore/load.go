@@ -1,0 +1,134 @@
+package restore
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/davit-dev/davit/hooks/internal/backup/archive"
+	"github.com/davit-dev/davit/hooks/internal/backup/argocd"
+	"github.com/davit-dev/davit/hooks/internal/backup/storage"
+	"github.com/davit-dev/davit/sync/kinds/backup"
+)
+
+// contents is what a restore takes from a backup that has been verified and parsed.
+// Its objects are named by the namespace that they go to.
+type contents struct {
+	// manifest is empty for a backup that has none.
+	manifest *archive.Manifest
+	place    placement
+	filter   filter
+
+	objects spool
+	// saved has all objects of the backup, and chosen those to restore.
+	saved, chosen map[argocd.Ref]bool
+	// projects are those of the chosen Applications. One that is not chosen itself is created if it is missing.
+	projects map[argocd.Ref]bool
+	// others are the namespaces that the backup covers beside Argo CD's, and used those that chosen objects come from.
+	others, used []string
+}
+
+// loadPinned loads the chosen backup, and pins its content. argocd-operator's has
+// no name of its own: an export may move it aside between two attempts.
+func loadPinned(ctx context.Context, store storage.Store, key archive.Key, pin *progress, input backup.RestoreInput) (*archive.Backup, *contents, error) {
+	if pin.Backup == archive.ImportName && pin.SHA256 != "" {
+		entries, err := archive.List(ctx, store)
+		if err != nil {
+			return nil, nil, err
+		}
+		if kept := archive.KeptName(pin.SHA256); slices.ContainsFunc(entries, func(e archive.Entry) bool { return e.Name == kept }) {
+			pin.Backup = kept
+		}
+	}
+	source, err := archive.Open(ctx, store, pin.Backup, key)
+	if err != nil {
+		return nil, nil, err
+	}
+	objects, err := load(ctx, source, input)
+	if err != nil {
+		return nil, nil, err
+	}
+	if pin.SHA256 = cmp.Or(pin.SHA256, source.SHA256); pin.SHA256 != source.SHA256 || pin.Backup == archive.ImportName && source.Manifest != nil {
+		return nil, nil, backup.BackupNotFound.Errorf("%s was replaced after this restore had chosen it", pin.Backup)
+	}
+	return source, objects, nil
+}
+
+func load(ctx context.Context, source *archive.Backup, input backup.RestoreInput) (*contents, error) {
+	filter, err := newFilter(input.Selection)
+	if err != nil {
+		return nil, err
+	}
+	manifest := cmp.Or(source.Manifest, &archive.Manifest{})
+	c := &contents{
+		manifest: manifest,
+		place:    newPlacement(input, manifest.Origin.Namespace),
+		filter:   filter,
+		objects:  spool{},
+		saved:    map[argocd.Ref]bool{},
+		chosen:   map[argocd.Ref]bool{},
+		projects: map[argocd.Ref]bool{},
+		others:   slices.Clone(manifest.ApplicationNamespaces),
+	}
+	if err := errors.Join(source.Read(ctx, c.add), c.objects.close()); err != nil {
+		return nil, err
+	}
+	if err := cmp.Or(c.place.check(c.others), filter.include.requireMatches("in "+source.Name)); err != nil {
+		return nil, err
+	}
+	if len(c.chosen) == 0 {
+		return nil, backup.NothingMatched.Errorf("spec.exclude and the skipped namespaces leave nothing to restore of %s", source.Name)
+	}
+	return c, nil
+}
+
+func (c *contents) add(document archive.Document) error {
+	from, to := document.Ref, document.Ref
+	from.Namespace = cmp.Or(from.Namespace, c.place.origin)
+	to.Namespace = c.place.target(from.Namespace)
+	if from.Namespace != c.place.origin && !slices.Contains(c.others, from.Namespace) {
+		c.others = append(c.others, from.Namespace)
+	}
+	excluded := c.filter.exclude.count(from, document.Labels)
+	c.filter.include.count(from, document.Labels)
+	c.saved[to] = true
+
+	switch {
+	case excluded || to.Namespace == "":
+		return nil
+	case !c.filter.includes(from, document.Labels) && to.Kind == argocd.AppProject:
+		return c.objects.add(to, document.JSON) // An Application that comes later may need it.
+	case !c.filter.includes(from, document.Labels):
+		return nil
+	case c.chosen[to]:
+		return backup.BackupAmbiguous.Errorf("two objects of the backup would become %s; keep them apart with spec.namespaceMapping", to)
+	}
+	c.chosen[to] = true
+	if from.Namespace != c.place.origin && !slices.Contains(c.used, from.Namespace) {
+		c.used = append(c.used, from.Namespace)
+	}
+	if path, ok := projectPaths[to.Kind]; ok {
+		c.projects[argocd.Ref{Kind: argocd.AppProject, Namespace: c.place.home, Name: gjson.GetBytes(document.JSON, path).Str}] = true
+	}
+	return c.objects.add(to, document.JSON)
+}
+
+var projectPaths = map[*argocd.Kind]string{argocd.Application: "spec.project", argocd.ApplicationSet: "spec.template.spec.project"}
+
+// formerly returns a live object under each namespace of the backup that goes to its own, as filters name it.
+func (c *contents) formerly(live argocd.Ref) (refs []argocd.Ref) {
+	for _, from := range append([]string{c.place.origin}, c.others...) {
+		if c.place.target(from) == live.Namespace {
+			refs = append(refs, argocd.Ref{Kind: live.Kind, Namespace: from, Name: live.Name})
+		}
+	}
+	return refs
+}
+
+// excludesLive goes by an object's present labels, which may not be those in the backup.
+func (c *contents) excludesLive(live argocd.Ref, labels map[string]string) bool {
+	return slices.ContainsFunc(c.formerly(live), func(ref argocd.Ref) bool { return c.filter.exclude.filters.Match(ref, labels) })
+}

@@ -1,0 +1,119 @@
+package bootstrap
+
+import (
+	"fmt"
+
+	appsv1 "k8s.io/api/apps/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/davit-dev/davit/sync/api/v1alpha1"
+	"github.com/davit-dev/davit/sync/composite"
+	"github.com/davit-dev/davit/sync/kinds/backup"
+	"github.com/davit-dev/davit/sync/pod"
+	"github.com/davit-dev/davit/sync/task"
+)
+
+const recoveryName = "restore"
+
+// recoveryFixes replace those of an ArgoCDRestore, which speak of its fields.
+var recoveryFixes = map[v1alpha1.Reason]string{
+	v1alpha1.ReasonKeyMissing:      "Create the Secret of restoreFrom.storage.secretName in davit's namespace, with the backups' key as backup.key.",
+	v1alpha1.ReasonBackupNotFound:  "Correct restoreFrom. To start with an empty Argo CD, remove it.",
+	v1alpha1.ReasonBackupAmbiguous: "Name the backup in restoreFrom.backup.",
+	v1alpha1.ReasonObjectsRejected: "The API server refused some of the backup's objects. Remove the cause, then give the annotation davit.dev/run a new value. To go on without these objects, remove restoreFrom.",
+}
+
+// recoveryStage goes before the seed, which then finds the old keys and settings and leaves them as they are.
+// The worker has the last word on whether Argo CD has run here: sync sees only that it runs now.
+func (b *bootstrap) recoveryStage() composite.Stage {
+	from, record := b.spec.RestoreFrom, &b.status.Runs.Restore
+	switch {
+	case from == nil && *record == nil && len(task.Jobs(b.Request, recoveryName)) == 0:
+		return composite.Stage{Name: recoveryName}
+	case from == nil:
+		return b.recoveryTask(v1alpha1.RestoreFrom{}).Idle(b.Request, record, composite.Outcome{})
+	case b.controllerRuns():
+		return b.recoveryTask(*from).Idle(b.Request, record, composite.Outcome{})
+	}
+	return b.recoveryTask(*from).Stage(b.Request, record)
+}
+
+func (b *bootstrap) controllerRuns() bool {
+	p := b.controllerPart()
+	live := b.Child(p.Resource, p.namespace, p.name)
+	if live == nil {
+		return b.given[p]
+	}
+	var spec appsv1.StatefulSetSpec
+	live.DecodeSpec(&spec)
+	return spec.Replicas == nil || *spec.Replicas > 0
+}
+
+func (b *bootstrap) recoveryTask(from v1alpha1.RestoreFrom) task.Task {
+	worker, access, storage := backup.EmbeddedRestore(from.Storage, b.workerLabels(), pod.ForWorkers(b.spec.Pod))
+	account := b.account(recoveryName)
+	account.Existing = from.ServiceAccountName
+	in := RecoverInput{
+		Owner:  b.Parent.GetUID(),
+		Report: b.reportAddress(),
+		Restore: backup.RestoreInput{
+			Scope:   backup.Scope{Namespace: b.spec.Namespace},
+			Access:  access,
+			Account: account.ServiceAccount(),
+			Backup:  from.Backup,
+			Record:  RestoreRecordConfigMap,
+			Spec:    composite.Hash(storage, from.Backup),
+		},
+	}
+	if value := b.parent.Annotations[v1alpha1.RunAnnotation]; value != "" {
+		in.Restore.Trigger = composite.Hash(value)
+	}
+	worker.Command, worker.Input, worker.Report = RecoverWorker, in, b.workerReport()
+	for i, failure := range worker.Failures {
+		if fix := recoveryFixes[failure.Reason]; fix != "" {
+			worker.Failures[i].Fix = fix
+		}
+	}
+	// A namespace that was lost and made again is recovered again.
+	var namespace types.UID
+	if live := b.Related(composite.Namespaces, "", b.spec.Namespace); live != nil {
+		namespace = live.UID()
+	}
+	const write = "get list create update"
+	return task.Task{
+		Name:    recoveryName,
+		Worker:  worker,
+		Inputs:  []any{namespace, in.Restore.Spec, from.ServiceAccountName},
+		Labels:  b.workerLabels(),
+		Account: account,
+		WhileRunning: []task.Grant{
+			{Namespace: b.spec.Namespace, Rules: []rbacv1.PolicyRule{
+				rule("", "configmaps secrets", write),
+				rule(argoGroup, "appprojects", write),
+				rule(argoGroup, "argocds", "list"),
+			}},
+			{Name: "davit:" + account.Name, Rules: []rbacv1.PolicyRule{
+				rule("", "namespaces", "create"),
+				rule(argoGroup, "applications applicationsets", write),
+				// The API server lets it grant only what it holds.
+				rule(rbacv1.GroupName, "roles rolebindings", "get create"),
+			}},
+		},
+		IgnoreRunAnnotation: true,
+	}
+}
+
+// recoveryNote returns what the message of Ready must add about restoreFrom, or "".
+func (b *bootstrap) recoveryNote() string {
+	switch restored := b.stored.Recovery.Result; {
+	case b.spec.RestoreFrom == nil:
+		return ""
+	case restored == nil:
+		return " restoreFrom was not used, since Argo CD had run here before."
+	case !restored.Verified || len(restored.Notes) > 0:
+		return fmt.Sprintf(" It was restored from %s. Read status.restored: it has notes, or the backup could not be verified.", restored.Backup)
+	default:
+		return fmt.Sprintf(" It was restored from %s.", restored.Backup)
+	}
+}
