@@ -95,11 +95,10 @@ func (s backupShelf) openssl(flags ...string) []string {
 // job returns the arguments of davit that run the worker export or restore.
 func (s backupShelf) job(t testing.TB, worker, namespace string) []string {
 	t.Helper()
-	scope := backup.Scope{Namespace: namespace}
 	access := backup.Access{SecretDir: string(s), Storage: backup.Location{Backend: backup.Local, Directory: string(s)}}
-	var input any = backup.ExportInput{Scope: scope, Access: access, Export: "nightly", KeepLast: 1}
+	var input any = backup.ExportInput{Namespace: namespace, Access: access, Export: "nightly", KeepLast: 1}
 	if worker == "restore" {
-		input = backup.RestoreInput{Scope: scope, Access: access, Record: "record", Spec: "spec"}
+		input = backup.RestoreInput{Namespace: namespace, Access: access, Record: "record", Spec: "spec"}
 	}
 	text, err := json.Marshal(input)
 	require.NoError(t, err)

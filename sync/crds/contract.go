@@ -17,6 +17,15 @@ import (
 	"github.com/davit-dev/davit/sync/task"
 )
 
+// Worker ensures a Namespace and CRDs.
+var Worker = task.Worker[Input, Report]{
+	Command: "crds",
+	Failures: []task.Failure{
+		InvalidCRD, SourceUnavailable, ChecksumMismatch, Incompatible, NotEstablished, StillTerminating, CheckingObjects,
+		task.Conflict.WithFix("Nothing was written."),
+	},
+}
+
 // Input is the document that `davit job crds` reads.
 type Input struct {
 	// User is the resource that needs the CRDs. It is nil on the command line.
@@ -32,8 +41,6 @@ type Input struct {
 	Placeholders string `json:"placeholders,omitempty"`
 	// Download, if set, takes the place of the placeholders when it succeeds.
 	Download *Download `json:"download,omitempty"`
-	// Report is the ConfigMap that gets the Report, if any.
-	Report *ConfigMap `json:"report,omitempty"`
 }
 
 // User is a resource of one of davit's cluster-scoped kinds.
@@ -74,7 +81,7 @@ type ConfigMap struct {
 
 // Report is what the worker has to say beyond its exit code.
 type Report struct {
-	// Job tells a run's report from that of the run before.
+	// Job names the run that wrote the report, if that run succeeded.
 	Job  string               `json:"job"`
 	CRDs []v1alpha1.CRDStatus `json:"crds,omitempty"`
 	// Narrowed are the CRDs whose objects a failed run had to read. The next run gets the right to.

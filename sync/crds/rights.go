@@ -9,14 +9,9 @@ import (
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
 )
 
-// UserResources lists the plurals of the kinds that can be a User.
-func UserResources() []string {
-	return []string{"argocdbootstraps", "clusterrolloutmanagers", "operatorinstalls"}
-}
-
-// ReadUsers is the right to tell whether the users of a CRD are live.
+// ReadUsers is the right to tell whether the users of a CRD are live. A resource of any cluster-scoped kind can be one.
 func ReadUsers() rbacv1.PolicyRule {
-	return rule(v1alpha1.Group, UserResources(), nil, "get")
+	return rule(v1alpha1.Group, []string{"*"}, nil, "get")
 }
 
 // clusterRules are the cluster-wide rights that the worker needs for this input.

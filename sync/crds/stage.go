@@ -73,36 +73,36 @@ func (n Needs) Stage(r *composite.Request, record **v1alpha1.Run) composite.Stag
 
 func (n Needs) task(r *composite.Request, sources []Source) task.Task {
 	name := accountName(r)
-	report := task.Report{Name: name}
 	input := Input{
-		User: new(UserOf(r)), Namespace: n.Namespace, NamespaceLabels: n.NamespaceLabels, Claims: n.Claims,
-		Sources: sources, Placeholders: n.Placeholders, Download: n.Download, Report: &ConfigMap{Namespace: r.Home(), Name: name},
+		User:            new(UserOf(r)),
+		Namespace:       n.Namespace,
+		NamespaceLabels: n.NamespaceLabels,
+		Claims:          n.Claims,
+		Sources:         sources,
+		Placeholders:    n.Placeholders,
+		Download:        n.Download,
 	}
 	n.Pod.ServiceAccountName = ""
-	last, _ := task.Read[Report](r, report)
 	return task.Task{
 		Name:   TaskName,
 		Labels: n.Labels,
 		// The placeholders' text changes with davit's version, and so is no input.
 		Inputs: []any{n.Namespace, sourceInputs(sources)},
-		Worker: task.Worker{
-			Command: "crds", Input: input, Deadline: deadline, Report: &report,
-			Failures: []task.Failure{
-				InvalidCRD, SourceUnavailable, ChecksumMismatch, Incompatible, NotEstablished, StillTerminating, CheckingObjects,
-				task.Conflict.WithFix("Nothing was written."),
-			},
+		Template: task.Template{
+			Call:     Worker.Call(input),
+			Account:  task.Account{Name: name, Labels: n.Labels, Report: name, Rules: input.rules()},
+			Deadline: deadline,
 			Pod: pod.Spec{
 				Overrides:  n.Pod,
 				Containers: []corev1.Container{{Name: "worker", Resources: pod.Requests("50m", "128Mi")}},
 			},
 		},
-		Account: &task.Account{Name: name, Labels: n.Labels, Grants: []task.Grant{
-			{Namespace: r.Home(), Rules: append(input.rules(), report.Rule())},
-		}},
-		WhileRunning: []task.Grant{{Rules: append(input.clusterRules(), last.listRules()...)}},
+		WhileRunning: []task.Grant{{Rules: append(input.clusterRules(), lastReport(r).listRules()...)}},
 		Undone:       n.Undone,
 	}
 }
+
+func lastReport(r *composite.Request) Report { return Worker.Read(r, accountName(r)) }
 
 // sourceInputs lists the fields whose change runs the Job again.
 func sourceInputs(sources []Source) []Source {
@@ -123,8 +123,7 @@ func Halt(r *composite.Request) composite.Stage {
 // those of known that davit wrote. One that has left the sources is still in the
 // cluster, and still marked as the parent's.
 func Statuses(r *composite.Request, known []v1alpha1.CRDStatus) []v1alpha1.CRDStatus {
-	report, _ := task.Read[Report](r, task.Report{Name: accountName(r)})
-	return report.Statuses(known)
+	return lastReport(r).Statuses(known)
 }
 
 // Statuses is the function Statuses for a report that is at hand.

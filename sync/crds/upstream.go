@@ -86,7 +86,7 @@ func ReportValidation(r *composite.Request, statuses []v1alpha1.CRDStatus) strin
 			standIns = append(standIns, crd.Name)
 		}
 	}
-	report, _ := task.Read[Report](r, task.Report{Name: accountName(r)})
+	report := lastReport(r)
 	mend := fmt.Sprintf("Name the real CRDs in spec.crds. Or let davit download them (the chart's crdMirror), then run: davit run %s", r.Ref())
 	if report.NotDownloaded != "" {
 		mend = "Upstream's CRDs were not installed: " + report.NotDownloaded + ". " + mend

@@ -16,9 +16,12 @@ import (
 var controllers = slices.Concat(
 	[]*composite.Controller{bucket.Controller()},
 	rollouts.Controllers(),
-	[]*composite.Controller{backup.ExportController(), backup.RestoreController()},
-	[]*composite.Controller{bootstrap.Controller()},
-	[]*composite.Controller{operator.Controller()},
+	[]*composite.Controller{
+		backup.ExportController(),
+		backup.RestoreController(),
+		bootstrap.Controller(),
+		operator.Controller(),
+	},
 )
 
 // All returns every controller.
@@ -35,4 +38,14 @@ func Find(kind string) *composite.Controller {
 // Route is the path of a controller's hook: sync, finalize or customize.
 func Route(c *composite.Controller, hook string) string {
 	return "/hooks/" + c.Parent.Plural + "/" + hook
+}
+
+// ClusterScoped returns the plurals of the cluster-scoped kinds, which are those that can use a CRD.
+func ClusterScoped() (plurals []string) {
+	for _, controller := range controllers {
+		if controller.Parent.Cluster {
+			plurals = append(plurals, controller.Parent.Plural)
+		}
+	}
+	return plurals
 }

@@ -90,7 +90,7 @@ func TestAJobCannotReopenARunThatHasEnded(t *testing.T) {
 					for range 3 {
 						w.Now = w.Now.Add(time.Minute)
 						assert.JSONEq(t, string(before.Status), string(w.Step().Status))
-						assert.False(t, w.has("Role"))
+						assert.False(t, w.hasRunRights())
 					}
 				}, "ArgoCDRestore")
 			})
@@ -117,10 +117,10 @@ func TestAJobThatIsRefusedHasNoRights(t *testing.T) {
 		w.Refuses = ofKind("Job")
 		answer, _ := w.follow()
 		require.EqualValues(t, "ChildMissing", answer.Reason())
-		assert.False(t, w.has("Role"))
+		assert.False(t, w.hasRunRights())
 		w.Refuses = nil
 		w.running()
-		assert.True(t, w.has("Role"))
+		assert.True(t, w.hasRunRights())
 	}, "ArgoCDRestore")
 }
 
@@ -157,17 +157,17 @@ func TestRightsEndWithTheRunWhateverElseIsWrong(t *testing.T) {
 func TestAJobOnADeadNodeLosesItsRights(t *testing.T) {
 	each(t, func(t *testing.T, w world) {
 		w.Start(w.running())
-		require.True(t, w.has("Role"))
+		require.True(t, w.hasRunRights())
 		answer, _ := w.follow()
 		assert.EqualValues(t, "TimedOut", answer.Reason())
-		assert.False(t, w.has("Role"))
+		assert.False(t, w.hasRunRights())
 	}, "ArgoCDRestore")
 
 	each(t, func(t *testing.T, w world) {
 		w.Start(w.running())
 		w.SetSpec("", "pod", "labels", "not a label")
 		w.wait(time.Duration(w.Settle().ResyncAfterSeconds) * time.Second)
-		assert.False(t, w.has("Role"), "also while the spec is refused")
+		assert.False(t, w.hasRunRights(), "also while the spec is refused")
 	}, "ArgoCDRestore")
 }
 

@@ -97,3 +97,8 @@ func ofKind(only ...string) func(*synctest.Object) bool {
 func named(child *synctest.Object) string {
 	return child.GetKind() + " " + strings.TrimPrefix(child.GetNamespace()+"/", "/") + child.GetName()
 }
+
+// hasRunRights tells whether a child exists that grants what only a running Job may do.
+func (w world) hasRunRights() bool {
+	return slices.ContainsFunc(w.Children, func(o *synctest.Object) bool { return o.GetLabels()["davit.dev/while-running"] != "" })
+}

@@ -1,6 +1,8 @@
 package task
 
 import (
+	"cmp"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -14,14 +16,21 @@ import (
 // whileRunningLabel holds the name of the task whose runs a role or a binding is for.
 const whileRunningLabel = v1alpha1.Group + "/while-running"
 
-// Account is a ServiceAccount in the parent's home, with what it may do.
+// Account is the ServiceAccount that workers run as, with its rights and with the report that they write.
 type Account struct {
 	// Name is the ServiceAccount's, and by default that of its roles and bindings.
 	Name   string
 	Labels map[string]string
-	// Existing, if set, is the user's account: it gets the grants, and none is made.
+	// Existing, if set, is the user's account: it gets the rights, and none is made.
 	Existing string
-	Grants   []Grant
+	// Report names a ConfigMap in the parent's home. It is a child whose data the workers fill in.
+	Report string
+
+	// Role, if set, is another name for the Role in the parent's home. That Role allows writing the report, and Rules.
+	Role  string
+	Rules []rbacv1.PolicyRule
+	// Grants are further rights that the account always has.
+	Grants []Grant
 }
 
 // Grant is a role and its binding.
@@ -34,30 +43,29 @@ type Grant struct {
 }
 
 // ServiceAccount is the name that a pod runs as.
-func (a Account) ServiceAccount() string {
-	if a.Existing != "" {
-		return a.Existing
-	}
-	return a.Name
-}
+func (a Account) ServiceAccount() string { return cmp.Or(a.Existing, a.Name) }
 
-// Children returns the account, its roles and its bindings.
+// Children returns the account, its roles and bindings, and the report.
 func (a Account) Children(r *composite.Request) []composite.Object {
 	var children []composite.Object
+	if a.Name == "" {
+		return nil
+	}
 	if a.Existing == "" {
 		children = append(children, &corev1.ServiceAccount{ObjectMeta: composite.Meta(r.Home(), a.Name, a.Labels)})
 	}
-	return append(children, a.grants(r, a.Grants)...)
+	reporting := rbacv1.PolicyRule{APIGroups: []string{""}, Resources: []string{"configmaps"}, ResourceNames: []string{a.Report}, Verbs: []string{"get", "patch"}}
+	home := Grant{Name: a.Role, Namespace: r.Home(), Rules: append(slices.Clone(a.Rules), reporting)}
+	children = append(children, a.grants(r, append([]Grant{home}, a.Grants...))...)
+	// It has no data, so what the workers add is left alone.
+	return append(children, &corev1.ConfigMap{ObjectMeta: composite.Meta(r.Home(), a.Report, a.Labels)})
 }
 
 func (a Account) grants(r *composite.Request, grants []Grant) []composite.Object {
 	var children []composite.Object
 	subjects := []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: r.Home(), Name: a.ServiceAccount()}}
 	for _, grant := range grants {
-		name := grant.Name
-		if name == "" {
-			name = a.Name
-		}
+		name := cmp.Or(grant.Name, a.Name)
 		meta := composite.Meta(grant.Namespace, name, a.Labels)
 		if grant.Namespace == "" {
 			children = append(children,
@@ -74,10 +82,7 @@ func (a Account) grants(r *composite.Request, grants []Grant) []composite.Object
 
 // grants are the task's WhileRunning grants, labelled so that Expired finds them.
 func (t Task) grants(r *composite.Request) []composite.Object {
-	if t.Account == nil {
-		return nil
-	}
-	account := *t.Account
+	account := t.Template.Account
 	account.Labels = pod.Merge(account.Labels, map[string]string{whileRunningLabel: t.Name})
 	return account.grants(r, t.WhileRunning)
 }
@@ -102,7 +107,7 @@ func Expired(r *composite.Request) (expired []*composite.Observed, next time.Tim
 
 // runsUntil is when the last unfinished Job of a task is overdue, or zero if there is none.
 func runsUntil(r *composite.Request, task string) (until time.Time) {
-	var anyWorker Worker
+	var anyWorker Template
 	for _, job := range Jobs(r, task) {
 		if anyWorker.Inspect(job).Result == v1alpha1.RunRunning {
 			until = later(until, anyWorker.OverdueAt(job))

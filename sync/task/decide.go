@@ -132,8 +132,8 @@ func (d *decision) repeat(next v1alpha1.Run) {
 
 // podHash covers what can keep a pod from starting, whether or not it is among the inputs.
 func (d *decision) podHash() string {
-	settings, worker := d.r.Settings, d.Worker.Pod.Containers[0]
-	return composite.Hash(d.Worker.Pod.Overrides, cmp.Or(worker.Image, settings.WorkerImage), settings.PullSecrets, settings.OmitUserIDs)
+	settings, worker := d.r.Settings, d.Template.Pod.Containers[0]
+	return composite.Hash(d.Template.Pod.Overrides, cmp.Or(worker.Image, settings.WorkerImage), settings.PullSecrets, settings.OmitUserIDs)
 }
 
 func (d *decision) podChanged() bool {
@@ -143,7 +143,7 @@ func (d *decision) podChanged() bool {
 
 // await leaves the running Job as it is. One that is overdue loses its rights.
 func (d *decision) await() {
-	outcome := d.Worker.unfinished(d.r, d.job, d.state)
+	outcome := d.Template.unfinished(d.r, d.job, d.state)
 	if outcome.Reason != v1alpha1.ReasonTimedOut {
 		d.grant()
 	}
@@ -155,12 +155,12 @@ func (d *decision) await() {
 }
 
 func (d *decision) retry(next v1alpha1.Run) {
-	failure := d.Worker.failureWith(d.run.Reason)
+	failure := d.Template.failureWith(d.run.Reason)
 	if d.state.Result == v1alpha1.RunFailed {
 		// Several exit codes can share a reason.
 		failure = d.state.Failure
 	}
-	outcome := d.Worker.outcome(d.r, failure, d.run.Job)
+	outcome := d.Template.outcome(d.r, failure, d.run.Job)
 	if failure.Remedy == BySpec {
 		d.stage.Outcome = outcome
 		return
@@ -176,11 +176,11 @@ func (d *decision) retry(next v1alpha1.Run) {
 
 // retrying keeps the last failure in view while the next run tries its luck.
 func (d *decision) retrying(reason v1alpha1.Reason, job string) composite.Outcome {
-	failure := d.Worker.failureWith(reason)
+	failure := d.Template.failureWith(reason)
 	if d.state.Result == v1alpha1.RunFailed && d.state.Failure.Reason == reason {
 		failure = d.state.Failure
 	}
-	outcome := d.Worker.outcome(d.r, failure, job)
+	outcome := d.Template.outcome(d.r, failure, job)
 	outcome.Message = "Retrying now. " + outcome.Message
 	return outcome
 }
@@ -205,7 +205,7 @@ func (d *decision) start(run v1alpha1.Run) {
 
 	job := &batchv1.Job{
 		ObjectMeta: composite.Meta(d.r.Home(), name, d.Labels, map[string]string{Label: d.Name}),
-		Spec:       d.Worker.JobSpec(d.r.Settings),
+		Spec:       d.Template.jobSpec(d.r.Settings),
 	}
 	job.Annotations = map[string]string{
 		numberAnnotation: strconv.Itoa(int(run.Number)),

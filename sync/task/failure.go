@@ -11,7 +11,7 @@ import (
 // and the parent's conditions then show Reason and Fix.
 //
 // Codes are an interface, so a worker's code never changes its meaning. All workers share 1 to 29. A
-// worker's own are from 30 to 125, and need only differ from the others in its Worker.Failures.
+// worker's own are from 30 to 125, and need only differ from the others that it declares.
 type Failure struct {
 	Code   int32
 	Reason v1alpha1.Reason

@@ -45,7 +45,7 @@ type JobState struct {
 }
 
 // Inspect reads a Job that runs this worker.
-func (w Worker) Inspect(job *composite.Observed) JobState {
+func (t Template) Inspect(job *composite.Observed) JobState {
 	var status batchv1.JobStatus
 	job.DecodeStatus(&status)
 	state := JobState{Result: v1alpha1.RunRunning}
@@ -62,7 +62,7 @@ func (w Worker) Inspect(job *composite.Observed) JobState {
 		case batchv1.JobComplete:
 			state.Result = v1alpha1.RunSucceeded
 		case batchv1.JobFailed:
-			state.Result, state.Failure = v1alpha1.RunFailed, w.failureOf(condition)
+			state.Result, state.Failure = v1alpha1.RunFailed, t.failureOf(condition)
 			if state.Failure.Remedy == NoneNeeded {
 				state = JobState{Result: v1alpha1.RunSucceeded, Notice: state.Failure.Code}
 			}
@@ -75,7 +75,7 @@ func (w Worker) Inspect(job *composite.Observed) JobState {
 	return state
 }
 
-func (w Worker) failureOf(condition batchv1.JobCondition) Failure {
+func (t Template) failureOf(condition batchv1.JobCondition) Failure {
 	if condition.Reason == batchv1.JobReasonDeadlineExceeded {
 		return timedOut
 	}
@@ -83,15 +83,15 @@ func (w Worker) failureOf(condition batchv1.JobCondition) Failure {
 	if match := exitCodePattern.FindStringSubmatch(condition.Message); match != nil {
 		code, _ = strconv.Atoi(match[1])
 	}
-	return w.failure(func(f Failure) bool { return int(f.Code) == code })
+	return t.failure(func(f Failure) bool { return int(f.Code) == code })
 }
 
-func (w Worker) failureWith(reason v1alpha1.Reason) Failure {
-	return w.failure(func(f Failure) bool { return f.Reason == reason })
+func (t Template) failureWith(reason v1alpha1.Reason) Failure {
+	return t.failure(func(f Failure) bool { return f.Reason == reason })
 }
 
-func (w Worker) failure(matches func(Failure) bool) Failure {
-	all := slices.Concat(w.Failures, sharedFailures, []Failure{timedOut})
+func (t Template) failure(matches func(Failure) bool) Failure {
+	all := slices.Concat(t.Call.failures, []Failure{timedOut})
 	if i := slices.IndexFunc(all, matches); i >= 0 {
 		return all[i]
 	}
@@ -115,8 +115,8 @@ func (f Failure) say(more string) composite.Outcome {
 }
 
 // OverdueAt is when a Job should have ended at the latest. One whose pod is on a dead node never does.
-func (w Worker) OverdueAt(job *composite.Observed) time.Time {
-	deadline := w.Deadline
+func (t Template) OverdueAt(job *composite.Observed) time.Time {
+	deadline := t.Deadline
 	if deadline == 0 {
 		var spec struct {
 			Seconds int64 `json:"activeDeadlineSeconds"`
@@ -128,8 +128,8 @@ func (w Worker) OverdueAt(job *composite.Observed) time.Time {
 }
 
 // unfinished is the outcome of a Job that has not ended: it waits, and stalls when no pod starts or the Job is overdue.
-func (w Worker) unfinished(r *composite.Request, job *composite.Observed, state JobState) composite.Outcome {
-	outcome, overdue := state.Starting(r, job), w.OverdueAt(job)
+func (t Template) unfinished(r *composite.Request, job *composite.Observed, state JobState) composite.Outcome {
+	outcome, overdue := state.Starting(r, job), t.OverdueAt(job)
 	switch {
 	case job.Created().IsZero():
 		return outcome

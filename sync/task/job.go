@@ -1,8 +1,6 @@
 package task
 
 import (
-	"encoding/json"
-	"fmt"
 	"slices"
 	"time"
 
@@ -13,42 +11,32 @@ import (
 	"github.com/davit-dev/davit/sync/pod"
 )
 
-// Worker is one `davit job` command and the pod that runs it.
-type Worker struct {
-	// Command is the word after `davit job`.
-	Command string
-	// Input reaches the worker as JSON.
-	Input any
+// Template is what the Jobs of a task, or of a CronJob, are made from.
+type Template struct {
+	Call    Call
+	Account Account
 	// Pod has the worker as its first container, which needs no command. Its image
 	// defaults to davit's own, and its user to that image's.
 	Pod pod.Spec
 	// Deadline ends a run, counted from the Job's start.
 	Deadline time.Duration
-	// Failures are the worker's own, and shared ones with advice of its own.
-	Failures []Failure
-	// Report, if set, is where the worker says why it failed. The kind names it in Input, and grants its Rule.
-	Report *Report
 }
 
-// JobSpec builds a Job that runs the worker once, for a Job or a CronJob. Retries
-// are sync's, which can pause between them and say why.
-func (w Worker) JobSpec(settings *pod.Settings) batchv1.JobSpec {
-	input, err := json.Marshal(w.Input)
-	if err != nil {
-		panic(fmt.Sprintf("the input of worker %s has no JSON form: %v", w.Command, err))
-	}
-	spec := w.Pod
+// jobSpec builds a Job that runs the worker once. Retries are sync's, which can pause between them and say why.
+func (t Template) jobSpec(settings *pod.Settings) batchv1.JobSpec {
+	spec := t.Pod
+	spec.ServiceAccount = t.Account.ServiceAccount()
 	spec.Containers, spec.Volumes = slices.Clone(spec.Containers), slices.Clone(spec.Volumes)
 	container := &spec.Containers[0]
 	container.VolumeMounts = slices.Clone(container.VolumeMounts)
-	container.Command, container.Args = []string{"/davit"}, []string{"job", w.Command}
+	container.Command, container.Args = []string{"/davit"}, []string{"job", t.Call.command}
 	if container.Image == "" {
 		container.Image, container.ImagePullPolicy = settings.Worker("", "", "")
 	}
 	if spec.User == 0 {
 		spec.User = pod.WorkerUser
 	}
-	spec.Annotations = pod.Merge(spec.Annotations, map[string]string{InputAnnotation: string(input)})
+	spec.Annotations = pod.Merge(spec.Annotations, map[string]string{InputAnnotation: t.Call.document(t.Account.Report)})
 	// A sidecar that never exits would keep the Job from finishing.
 	spec.DefaultLabels = pod.Merge(map[string]string{"sidecar.istio.io/inject": "false"}, spec.DefaultLabels)
 	spec.DefaultAnnotations = pod.Merge(map[string]string{"linkerd.io/inject": "disabled"}, spec.DefaultAnnotations)
@@ -63,7 +51,7 @@ func (w Worker) JobSpec(settings *pod.Settings) batchv1.JobSpec {
 	template.Spec.RestartPolicy = corev1.RestartPolicyNever
 	return batchv1.JobSpec{
 		BackoffLimit:          new(int32(0)),
-		ActiveDeadlineSeconds: new(int64(w.Deadline.Seconds())),
+		ActiveDeadlineSeconds: new(int64(t.Deadline.Seconds())),
 		PodFailurePolicy: &batchv1.PodFailurePolicy{Rules: []batchv1.PodFailurePolicyRule{
 			{
 				Action:          batchv1.PodFailurePolicyActionIgnore,
@@ -72,7 +60,7 @@ func (w Worker) JobSpec(settings *pod.Settings) batchv1.JobSpec {
 			{
 				Action: batchv1.PodFailurePolicyActionFailJob,
 				OnExitCodes: &batchv1.PodFailurePolicyOnExitCodesRequirement{
-					ContainerName: &container.Name, Operator: batchv1.PodFailurePolicyOnExitCodesOpIn, Values: w.exitCodes(),
+					ContainerName: &container.Name, Operator: batchv1.PodFailurePolicyOnExitCodesOpIn, Values: t.exitCodes(),
 				},
 			},
 		}},
@@ -82,14 +70,14 @@ func (w Worker) JobSpec(settings *pod.Settings) batchv1.JobSpec {
 
 // CronJob runs the worker on a schedule, one run at a time. Its Jobs get the same
 // labels, and are not children: Schedule reads them.
-func (w Worker) CronJob(r *composite.Request, suffix, schedule string, labels map[string]string) *batchv1.CronJob {
+func (t Template) CronJob(r *composite.Request, suffix, schedule string, labels map[string]string) *batchv1.CronJob {
 	meta := composite.Meta(r.Home(), cronJobName(r.Parent.GetName(), suffix), labels)
 	cronJob := &batchv1.CronJob{ObjectMeta: meta, Spec: batchv1.CronJobSpec{
 		Schedule:                   schedule,
 		ConcurrencyPolicy:          batchv1.ForbidConcurrent,
 		SuccessfulJobsHistoryLimit: new(int32(1)),
 		FailedJobsHistoryLimit:     new(int32(1)),
-		JobTemplate:                batchv1.JobTemplateSpec{Spec: w.JobSpec(r.Settings)},
+		JobTemplate:                batchv1.JobTemplateSpec{Spec: t.jobSpec(r.Settings)},
 	}}
 	cronJob.Spec.JobTemplate.Labels = meta.Labels
 	return cronJob
@@ -98,9 +86,9 @@ func (w Worker) CronJob(r *composite.Request, suffix, schedule string, labels ma
 // cronJobName needs the suffix: a CronJob with its parent's name claims the parent's own Jobs.
 func cronJobName(parent, suffix string) string { return composite.NameWithin(52, parent, suffix) }
 
-func (w Worker) exitCodes() []int32 {
+func (t Template) exitCodes() []int32 {
 	var codes []int32
-	for _, failure := range slices.Concat(w.Failures, sharedFailures) {
+	for _, failure := range t.Call.failures {
 		codes = append(codes, failure.Code)
 	}
 	slices.Sort(codes)

@@ -1,4 +1,4 @@
-package task_test
+package task
 
 import (
 	"testing"
@@ -7,12 +7,11 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/davit-dev/davit/sync/pod"
-	"github.com/davit-dev/davit/sync/task"
 )
 
 func TestWorkerReachesEKSPodIdentityWithoutTheProxy(t *testing.T) {
-	worker := task.Worker{Pod: pod.Spec{Containers: []corev1.Container{{Name: "worker"}}}}
-	env := worker.JobSpec(&pod.Settings{HTTPProxy: "http://proxy"}).Template.Spec.Containers[0].Env
+	worker := Template{Call: Call{input: struct{}{}}, Pod: pod.Spec{Containers: []corev1.Container{{Name: "worker"}}}}
+	env := worker.jobSpec(&pod.Settings{HTTPProxy: "http://proxy"}).Template.Spec.Containers[0].Env
 	assert.Contains(t, env, corev1.EnvVar{Name: "NO_PROXY", Value: "localhost,127.0.0.1,.svc,.cluster.local,169.254.170.23,fd00:ec2::23"})
-	assert.Empty(t, worker.JobSpec(&pod.Settings{}).Template.Spec.Containers[0].Env)
+	assert.Empty(t, worker.jobSpec(&pod.Settings{}).Template.Spec.Containers[0].Env)
 }

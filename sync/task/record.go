@@ -35,9 +35,6 @@ func (t Task) observe(r *composite.Request, recorded *v1alpha1.Run) *decision {
 		inputs: composite.Hash(r.Parent.GetUID(), t.Inputs),
 		stage:  composite.Stage{Name: t.Name, Gate: !t.Background},
 	}
-	if t.Account != nil {
-		d.Worker.Pod.ServiceAccount = t.Account.ServiceAccount()
-	}
 	if value := r.Parent.GetAnnotations()[v1alpha1.RunAnnotation]; value != "" {
 		d.trigger = composite.Hash(value)
 	}
@@ -53,7 +50,7 @@ func (t Task) observe(r *composite.Request, recorded *v1alpha1.Run) *decision {
 		return 2 * int64(numberOf(job))
 	}
 	d.job = slices.MaxFunc(jobs, func(a, b *composite.Observed) int { return cmp.Compare(rank(a), rank(b)) })
-	d.state = d.Worker.Inspect(d.job)
+	d.state = d.Template.Inspect(d.job)
 	d.run = d.runOfJob()
 	return d
 }
@@ -70,10 +67,10 @@ func (d *decision) counts(job *composite.Observed) bool {
 	case recorded.Result == v1alpha1.RunRunning:
 		return true
 	case job.Name == recorded.Job:
-		state := d.Worker.Inspect(job)
+		state := d.Template.Inspect(job)
 		return state.Result == recorded.Result && state.Failure.Reason == recorded.Reason
 	}
-	retried := recorded.Result == v1alpha1.RunFailed && d.Worker.failureWith(recorded.Reason).Remedy != BySpec
+	retried := recorded.Result == v1alpha1.RunFailed && d.Template.failureWith(recorded.Reason).Remedy != BySpec
 	// The spec may have changed and changed back since the record was stored. Such a Job is as old as that last change.
 	otherSpec := d.r.Parent.GetGeneration() > 1 && job.Annotation(inputsAnnotation) != recorded.Inputs &&
 		job.Created().Before(d.r.Changed().Add(cacheLag))
@@ -101,7 +98,7 @@ func (d *decision) runOfJob() *v1alpha1.Run {
 		d.state.Started = d.state.Started || sameJob && d.recorded.Started
 		run.Started = d.state.Started
 		if run.Failures > 0 {
-			run.Reason = d.Worker.failureWith(v1alpha1.Reason(job.Annotation(reasonAnnotation))).Reason
+			run.Reason = d.Template.failureWith(v1alpha1.Reason(job.Annotation(reasonAnnotation))).Reason
 		}
 	case d.state.Result == v1alpha1.RunFailed:
 		run.Failures++

@@ -18,10 +18,10 @@ import (
 // missedAfter is how late a scheduled Job may appear.
 const missedAfter = 2 * time.Minute
 
-// Schedule reads the runs of a CronJob that Worker.CronJob built. Its Jobs are no
+// Schedule reads the runs of a CronJob that Template.CronJob built. Its Jobs are no
 // children, so the kind needs a related rule for their labels.
 type Schedule struct {
-	Worker Worker
+	Template Template
 	// Suffix is the one that the CronJob was built with.
 	Suffix string
 	// Since is when another Job last did the same work. Earlier runs are out of date.
@@ -85,7 +85,7 @@ type scheduledRuns struct {
 func (s *scheduledRuns) readJobs() {
 	s.good, s.failures = later(s.good, timeOf(s.status.LastSuccessfulTime)), map[string]Failure{}
 	for _, job := range s.Jobs(s.r) {
-		state := s.Worker.Inspect(job)
+		state := s.Template.Inspect(job)
 		s.ended = later(s.ended, state.FinishedAt)
 		outOfDate := job.Created().Before(s.Since)
 		switch {
@@ -95,7 +95,7 @@ func (s *scheduledRuns) readJobs() {
 			s.readRunning(job, state, outOfDate)
 		case !outOfDate:
 			s.failures[job.Name] = state.Failure
-			words := s.Worker.Report.Words(s.r, state.Failure.Reason, job.Name)
+			words := s.Template.Account.Words(s.r, state.Failure.Reason, job.Name)
 			s.remember(state.FinishedAt, v1alpha1.RunFailure{Job: job.Name, Reason: state.Failure.Reason, Message: words})
 		}
 	}
@@ -104,10 +104,10 @@ func (s *scheduledRuns) readJobs() {
 func (s *scheduledRuns) readRunning(job *composite.Observed, state JobState, outOfDate bool) {
 	// A pod that could not start with the earlier settings says nothing of the present ones. Its deadline ends it.
 	state.Started = state.Started || outOfDate
-	if outcome := s.Worker.unfinished(s.r, job, state); outcome.State > s.unfinished.State {
+	if outcome := s.Template.unfinished(s.r, job, state); outcome.State > s.unfinished.State {
 		s.unfinished = outcome
 		if outcome.Reason == v1alpha1.ReasonTimedOut {
-			s.remember(s.Worker.OverdueAt(job), v1alpha1.RunFailure{Job: job.Name, Reason: outcome.Reason})
+			s.remember(s.Template.OverdueAt(job), v1alpha1.RunFailure{Job: job.Name, Reason: outcome.Reason})
 		}
 	}
 }
@@ -180,7 +180,7 @@ func (s *scheduledRuns) lastFailure() (outcome composite.Outcome) {
 	case exists:
 		outcome = withWords(failure.Outcome(s.r.Home(), last.Job), last.Message)
 	default:
-		failure = s.Worker.failureWith(last.Reason)
+		failure = s.Template.failureWith(last.Reason)
 		outcome = withWords(failure.say("Its Job "+last.Job+" has been deleted since."), last.Message)
 	}
 	outcome.Message = strings.TrimSpace(s.Preface + " " + outcome.Message)

@@ -15,20 +15,16 @@ import (
 // true whether or not the stage is reached.
 type Task struct {
 	// Name is one short word, unique within the kind. It is part of the Jobs' names.
-	Name   string
-	Worker Worker
+	Name     string
+	Template Template
 	// Inputs are the settings whose change runs the task again. An upgrade of davit must not
 	// repeat a finished Job, so list them field by field, and leave the server's settings out.
 	Inputs []any
-	// Labels go on the Job; those of its pod are in Worker.
+	// Labels go on the Job; those of its pod are in Template.
 	Labels map[string]string
 
-	// Account, if set, is made and observed before the first Job.
-	Account *Account
-	// WhileRunning are further grants to that account, which exist only during a run.
+	// WhileRunning are further grants to the template's account, which exist only during a run.
 	WhileRunning []Grant
-	// Needs are other children to make and observe before the first Job. The worker's report is one without being listed.
-	Needs []composite.Object
 
 	// ReadOnly lets a running Job be replaced. One that writes is left to finish.
 	ReadOnly bool
@@ -46,7 +42,7 @@ type Task struct {
 func (t Task) Stage(r *composite.Request, record **v1alpha1.Run) composite.Stage {
 	d := t.observe(r, *record)
 	*record = d.run
-	d.stage.Children = t.needs(r)
+	d.stage.Children = t.Template.Account.Children(r)
 	d.decide()
 	d.stage.Run = d.progress()
 	return d.finish()
@@ -57,7 +53,7 @@ func (t Task) Stage(r *composite.Request, record **v1alpha1.Run) composite.Stage
 func (t Task) Idle(r *composite.Request, record **v1alpha1.Run, outcome composite.Outcome) composite.Stage {
 	d := t.observe(r, *record)
 	*record = d.run
-	d.stage.Keep = observedOf(r, t.needs(r))
+	d.stage.Keep = observedOf(r, t.Template.Account.Children(r))
 	d.stage.Outcome = outcome
 	switch {
 	case d.live() && d.state.Started:
@@ -107,18 +103,6 @@ func Jobs(r *composite.Request, task string) []*composite.Observed {
 	return slices.DeleteFunc(r.Children(composite.Jobs), func(job *composite.Observed) bool {
 		return job.Namespace != r.Home() || job.Label(Label) != task
 	})
-}
-
-// needs are the children that every Job of the task needs.
-func (t Task) needs(r *composite.Request) []composite.Object {
-	var children []composite.Object
-	if t.Account != nil {
-		children = t.Account.Children(r)
-	}
-	if t.Worker.Report != nil {
-		children = append(children, t.Worker.Report.Child(r, t.Labels))
-	}
-	return append(children, t.Needs...)
 }
 
 func observedOf(r *composite.Request, children []composite.Object) []*composite.Observed {

@@ -34,16 +34,22 @@ type chore struct {
 
 var hopeless = task.Failure{Code: 29, Reason: v1alpha1.ReasonInvalidSpec, Fix: "Change the spec.", Remedy: task.BySpec}
 
+var failures = []task.Failure{hopeless, {Code: 28, Reason: v1alpha1.ReasonReady, Remedy: task.NoneNeeded}}
+
 func world(t *testing.T, adjust func(*task.Task)) *synctest.World {
 	t.Helper()
 	return synctest.New(t, composite.New(composite.Definition[*chore]{
-		Parent:   composite.ClusterScoped("Chore", "chores"),
-		Children: []composite.Resource{composite.Jobs, composite.ServiceAccounts, composite.ClusterRoles, composite.ClusterRoleBindings},
-		Status:   func(c *chore) composite.Status { return &c.Status },
+		Parent: composite.ClusterScoped("Chore", "chores"),
+		Children: []composite.Resource{
+			composite.Jobs, composite.ServiceAccounts, composite.ConfigMaps, composite.Roles, composite.RoleBindings,
+			composite.ClusterRoles, composite.ClusterRoleBindings,
+		},
+		Status: func(c *chore) composite.Status { return &c.Status },
 		Sync: func(r *composite.Request, c *chore) composite.Plan {
-			work := task.Task{Name: "work", Inputs: []any{c.Spec}, Worker: task.Worker{
-				Command: "work", Input: c.Spec, Deadline: time.Minute, Failures: []task.Failure{hopeless},
-				Pod: pod.Spec{Containers: []corev1.Container{{Name: "worker"}}},
+			work := task.Task{Name: "work", Inputs: []any{c.Spec}, Template: task.Template{
+				Call:     task.Worker[any, task.NoReport]{Command: "work", Failures: failures}.Call(c.Spec),
+				Deadline: time.Minute,
+				Pod:      pod.Spec{Containers: []corev1.Container{{Name: "worker"}}},
 			}}
 			if adjust != nil {
 				adjust(&work)
@@ -86,7 +92,7 @@ func TestAFinishedTaskNeverRunsAgainByItself(t *testing.T) {
 
 func TestANoticeEndsARunThatSucceeded(t *testing.T) {
 	notice := task.Failure{Code: 28, Reason: v1alpha1.ReasonReady, Remedy: task.NoneNeeded}
-	w := world(t, func(work *task.Task) { work.Worker.Failures = append(work.Worker.Failures, notice) })
+	w := world(t, nil)
 	first := finish(w, notice.Code)
 	rules := synctest.As[batchv1.Job](t, w.One("Job")).Spec.PodFailurePolicy.Rules
 	assert.Contains(t, rules[1].OnExitCodes.Values, notice.Code, "only a listed code shows in the Job's status")
@@ -151,7 +157,7 @@ func TestMendingThePodReplacesOnlyAJobThatNeverStarted(t *testing.T) {
 	} {
 		for _, started := range []bool{false, true} {
 			var overrides v1alpha1.Pod
-			w := world(t, func(work *task.Task) { work.Worker.Pod.Overrides = overrides })
+			w := world(t, func(work *task.Task) { work.Template.Pod.Overrides = overrides })
 			w.Settle()
 			first := w.One("Job")
 			if started {
@@ -229,7 +235,7 @@ func TestAJobDeletedInMidRunRunsAgain(t *testing.T) {
 
 func TestWideRightsExistOnlyDuringARun(t *testing.T) {
 	w := world(t, func(work *task.Task) {
-		work.Account = &task.Account{Name: "c-work"}
+		work.Template.Account = task.Account{Name: "c-work", Report: "c-report"}
 		work.WhileRunning = []task.Grant{{Rules: []rbacv1.PolicyRule{{Verbs: []string{"create"}}}}}
 	})
 	assert.Empty(t, synctest.OfKind(w.Step().Children, "Job"), "the Job waits for its binding")

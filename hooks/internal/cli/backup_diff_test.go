@@ -57,10 +57,10 @@ func TestBackupDiff(t *testing.T) {
 	var keys []string
 	backUp := func(key string) string {
 		input := backup.ExportInput{
-			Scope: argocdtest.Scope, Access: argocdtest.Access(t, key), Export: "nightly",
+			Namespace: argocdtest.Namespace, Access: argocdtest.Access(t, key), Export: "nightly",
 			ApplicationNamespaces: []string{"team"}, Extras: []v1alpha1.ObjectFilter{{Kind: "Secret", Names: []string{"tls"}}},
 		}
-		report, err := server.Run(export.Run, input)
+		report, err := server.Run(export.Worker, input)
 		require.NoError(t, err)
 		keys = append(keys, "--key-file="+filepath.Join(input.SecretDir, backup.KeyEntry))
 		return filepath.Join(input.Storage.Directory, report.LastBackup.Name)

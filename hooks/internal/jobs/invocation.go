@@ -4,19 +4,15 @@ package jobs
 
 import (
 	"bytes"
-	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io/fs"
-	"log/slog"
 	"os"
 	"strings"
 
 	"github.com/davit-dev/davit/sync/task"
 )
-
-// Worker is one `davit job` command.
-type Worker func(context.Context, Invocation, *slog.Logger) error
 
 // Invocation is what a worker is started with.
 type Invocation struct {
@@ -40,17 +36,27 @@ func Load(inputPath string) (Invocation, error) {
 	return Invocation{Input: input, Job: strings.TrimSpace(string(job))}, nil
 }
 
-// Decode fills into from the input, and leaves it as it is when there is none.
-// An unknown field is an error: an image older than the server must not skip a
-// setting in silence.
-func (i Invocation) Decode(into any) error {
+// decode fills the worker's own input, and returns the name of the report.
+// An unknown field is an error: an image older than the server must not skip a setting in silence.
+func (i Invocation) decode(into any) (report string, err error) {
 	if len(i.Input) == 0 {
-		return nil
+		return "", nil
 	}
-	decoder := json.NewDecoder(bytes.NewReader(i.Input))
+	var fields map[string]json.RawMessage
+	if err := json.Unmarshal(i.Input, &fields); err != nil {
+		return "", err
+	}
+	if name, found := fields[task.ReportField]; found {
+		if err := json.Unmarshal(name, &report); err != nil {
+			return "", fmt.Errorf("%s: %w", task.ReportField, err)
+		}
+		delete(fields, task.ReportField)
+	}
+	own, err := json.Marshal(fields)
+	if err != nil {
+		return "", err
+	}
+	decoder := json.NewDecoder(bytes.NewReader(own))
 	decoder.DisallowUnknownFields()
-	if err := decoder.Decode(into); err != nil {
-		return task.InvalidInput.Errorf("the input does not fit this worker (is its image older than davit?): %w", err)
-	}
-	return nil
+	return report, decoder.Decode(into)
 }

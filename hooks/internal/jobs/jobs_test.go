@@ -12,38 +12,35 @@ import (
 	"github.com/davit-dev/davit/hooks/internal/jobs"
 	"github.com/davit-dev/davit/hooks/internal/testing/argocdtest"
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
-	"github.com/davit-dev/davit/sync/crds"
 	"github.com/davit-dev/davit/sync/kinds/backup"
 	"github.com/davit-dev/davit/sync/task"
 )
 
-func worker(work func(*jobs.Run) error) jobs.Worker {
-	return func(ctx context.Context, invocation jobs.Invocation, log *slog.Logger) error {
-		return jobs.Do(ctx, invocation, log, func(run *jobs.Run, scope backup.Scope) error {
-			run.ReportTo = &crds.ConfigMap{Namespace: scope.Namespace, Name: scope.Report}
-			return work(run)
-		})
-	}
+type run = jobs.Run[backup.ExportReport]
+
+var noInput = struct{}{}
+
+func worker(work func(context.Context, run) error) jobs.Worker {
+	return jobs.Implement(task.Worker[struct{}, backup.ExportReport]{}, "", func(ctx context.Context, r run, _ struct{}) error { return work(ctx, r) })
 }
 
 func backingUp(name string) jobs.Worker {
-	return worker(func(run *jobs.Run) error {
-		run.Report = backup.Report{LastBackup: &v1alpha1.BackupSummary{Name: name}}
-		return nil
+	return worker(func(ctx context.Context, r run) error {
+		return r.Report(ctx, func(report *backup.ExportReport) { report.LastBackup = &v1alpha1.BackupSummary{Name: name} })
 	})
 }
 
 func TestAReportKeepsTheLastResultAndTheLastFailure(t *testing.T) {
 	server := argocdtest.Start(t, "")
-	_, err := server.Run(backingUp("first"), argocdtest.Scope)
+	_, err := server.Run(backingUp("first"), noInput)
 	require.NoError(t, err)
 
-	report, err := server.Run(worker(func(*jobs.Run) error { return task.AccessDenied.Errorf("%s", strings.Repeat("ü", 5000)) }), argocdtest.Scope)
+	report, err := server.Run(worker(func(context.Context, run) error { return task.AccessDenied.Errorf("%s", strings.Repeat("ü", 5000)) }), noInput)
 	assert.Equal(t, task.AccessDenied, task.FailureOf(err))
 	assert.Equal(t, "first", report.LastBackup.Name)
 	assert.Equal(t, strings.Repeat("ü", task.MaxWords/2)+"…", report.LastFailure.Message)
 
-	report, err = server.Run(backingUp("second"), argocdtest.Scope)
+	report, err = server.Run(backingUp("second"), noInput)
 	require.NoError(t, err)
 	assert.Equal(t, "second", report.LastBackup.Name)
 	assert.Equal(t, v1alpha1.ReasonAccessDenied, report.LastFailure.Reason)
@@ -51,13 +48,12 @@ func TestAReportKeepsTheLastResultAndTheLastFailure(t *testing.T) {
 
 func TestALostReportFailsOnlyARunThatDependsOnIt(t *testing.T) {
 	server := argocdtest.Start(t, "")
-	for _, must := range []bool{false, true} {
-		_, err := server.Run(worker(func(run *jobs.Run) error {
-			run.Report, run.MustReport = backup.Report{}, must
-			return nil
-		}), backup.Scope{Namespace: "argocd", Report: "lost"})
-		assert.Equal(t, must, err != nil, err)
-	}
+	lost, log := jobs.Invocation{Input: []byte(`{"report":"lost"}`)}, slog.New(slog.DiscardHandler)
+	require.ErrorContains(t, backingUp("a").Run(t.Context(), lost, log), "ConfigMap argocd/lost: it does not exist")
+	require.NoError(t, worker(func(ctx context.Context, r run) error {
+		r.TryReport(ctx, func(*backup.ExportReport) {})
+		return nil
+	}).Run(t.Context(), lost, log))
 	assert.Empty(t, server.Writes(), "the report is the parent's to create")
 }
 

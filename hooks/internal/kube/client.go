@@ -12,10 +12,9 @@ import (
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
 
+	"github.com/davit-dev/davit/hooks/internal/network"
 	"github.com/davit-dev/davit/hooks/internal/version"
 	"github.com/davit-dev/davit/sync/composite"
-
-	"github.com/davit-dev/davit/hooks/internal/network"
 )
 
 // Pods are read by commands and workers, and are never children.
@@ -26,6 +25,8 @@ type Client struct {
 	dynamic.Interface
 	// REST shares the connection, for what is no plain request for an object.
 	REST *rest.RESTClient
+	// Namespace is that of a worker's pod or, outside a pod, that of the kubeconfig's context. Only Connect sets it.
+	Namespace string
 }
 
 func newClient(config *rest.Config) (*Client, error) {

@@ -61,11 +61,16 @@ func (f *Flags) Connect() (*Client, string, error) {
 
 // Connect returns a worker's client. It uses the pod's token or, outside a pod, KUBECONFIG.
 func Connect() (*Client, error) {
-	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(clientcmd.NewDefaultClientConfigLoadingRules(), nil).ClientConfig()
+	loader := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(clientcmd.NewDefaultClientConfigLoadingRules(), nil)
+	config, err := loader.ClientConfig()
 	if err != nil {
 		return nil, fmt.Errorf("finding the API server (outside a pod, set KUBECONFIG): %w", err)
 	}
 	config.DisableCompression = true // It costs the API server more than it saves inside a cluster.
 	config.WarningHandler = rest.NewWarningWriter(os.Stderr, rest.WarningWriterOptions{Deduplicate: true})
-	return newClient(config)
+	client, err := newClient(config)
+	if err == nil {
+		client.Namespace, _, err = loader.Namespace()
+	}
+	return client, err
 }

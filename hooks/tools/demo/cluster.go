@@ -40,11 +40,7 @@ func startCluster(ctx context.Context, bin string) (*cluster, error) {
 	}
 	c := &cluster{bin: bin, dir: dir, api: argocdtest.New(fatal{}), parents: map[string]string{}}
 	c.kube, c.s3 = httptest.NewServer(c.api), httptest.NewServer(s3Server())
-	err = os.WriteFile(c.kubeconfig(), argocdtest.Kubeconfig(c.kube.URL), 0o600)
-	if err == nil {
-		err = c.startHooks(ctx)
-	}
-	if err != nil {
+	if err := c.startHooks(ctx); err != nil {
 		c.stop()
 		return nil, err
 	}

@@ -13,6 +13,7 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/davit-dev/davit/hooks/internal/testing/argocdtest"
 	"github.com/davit-dev/davit/sync/task"
 )
 
@@ -37,6 +38,9 @@ func (c *cluster) runJob(ctx context.Context, job batchv1.Job) error {
 	}
 	file := filepath.Join(c.dir, "input.json")
 	if err := os.WriteFile(file, []byte(input), 0o600); err != nil {
+		return err
+	}
+	if err := os.WriteFile(c.kubeconfig(), argocdtest.Kubeconfig(c.kube.URL, job.Namespace), 0o600); err != nil {
 		return err
 	}
 	_, err := c.davit(ctx, env, append(container.Args, "--input="+file)...)

@@ -8,6 +8,15 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
+	"github.com/davit-dev/davit/sync/task"
+)
+
+// The workers of an export and of a restore.
+var (
+	ClaimWorker   = task.Worker[ClaimInput, task.NoReport]{Command: "export-claim", Failures: exportFailures}
+	KeyWorker     = task.Worker[KeyInput, task.NoReport]{Command: "export-key", Failures: exportFailures}
+	ExportWorker  = task.Worker[ExportInput, ExportReport]{Command: "export", Failures: exportFailures}
+	RestoreWorker = task.Worker[RestoreInput, RestoreReport]{Command: "restore", Failures: restoreFailures}
 )
 
 // Backend is a kind of storage.
@@ -53,14 +62,6 @@ type Location struct {
 	ServerSideEncryption *v1alpha1.ServerSideEncryption `json:"serverSideEncryption,omitempty"`
 }
 
-// Scope is what every worker is told.
-type Scope struct {
-	// Namespace is Argo CD's, and the parent's.
-	Namespace string `json:"namespace"`
-	// Report names the report ConfigMap; with none, the worker only logs.
-	Report string `json:"report,omitempty"`
-}
-
 // Access is what a worker needs to use the storage.
 type Access struct {
 	Storage Location `json:"storage"`
@@ -71,14 +72,16 @@ type Access struct {
 
 // ClaimInput is the input of the worker export-claim.
 type ClaimInput struct {
-	Scope
-	Name string                           `json:"name"`
-	Spec corev1.PersistentVolumeClaimSpec `json:"spec"`
+	// Namespace is Argo CD's.
+	Namespace string                           `json:"namespace"`
+	Name      string                           `json:"name"`
+	Spec      corev1.PersistentVolumeClaimSpec `json:"spec"`
 }
 
 // KeyInput is the input of the worker export-key.
 type KeyInput struct {
-	Scope
+	// Namespace is Argo CD's.
+	Namespace string `json:"namespace"`
 	Access
 	// CreateSecret is set when nobody else is expected to create the Secret.
 	CreateSecret bool `json:"createSecret,omitempty"`
@@ -86,7 +89,8 @@ type KeyInput struct {
 
 // ExportInput is the input of the worker export.
 type ExportInput struct {
-	Scope
+	// Namespace is Argo CD's.
+	Namespace string `json:"namespace"`
 	Access
 	// Export is the parent's name, and half of the backups' origin.
 	Export string `json:"export"`
@@ -105,7 +109,8 @@ type ExportInput struct {
 
 // RestoreInput is the input of the worker restore.
 type RestoreInput struct {
-	Scope
+	// Namespace is Argo CD's.
+	Namespace string `json:"namespace"`
 	Access
 	// Account is the ServiceAccount that a printed RoleBinding names.
 	Account     string `json:"account,omitempty"`
@@ -134,12 +139,15 @@ type Selection struct {
 	NamespaceMapping map[string]string       `json:"namespaceMapping,omitempty"`
 }
 
-// Report is what the workers of one parent tell it. Each fills in its own part.
-type Report struct {
-	LastBackup  *v1alpha1.BackupSummary `json:"lastBackup,omitempty"`
-	Retained    *Retained               `json:"retained,omitempty"`
-	Restored    *v1alpha1.RestoreResult `json:"restored,omitempty"`
-	LastFailure *v1alpha1.RunFailure    `json:"lastFailure,omitempty"`
+// ExportReport is what the latest backup that succeeded has to say.
+type ExportReport struct {
+	LastBackup *v1alpha1.BackupSummary `json:"lastBackup,omitempty"`
+	Retained   *Retained               `json:"retained,omitempty"`
+}
+
+// RestoreReport is the result of a restore that has finished.
+type RestoreReport struct {
+	Restored *v1alpha1.RestoreResult `json:"restored,omitempty"`
 }
 
 // Retained is what the storage held after a backup.

@@ -43,14 +43,15 @@ type export struct {
 	retention retention
 	// schedule is nil for an export that runs once.
 	schedule *schedule
-	report   report
+	report   ExportReport
 	// account is the one that all Jobs of the export run as, so that a cloud needs to trust only one.
-	account *task.Account
+	account task.Account
 }
 
 func syncExport(r *composite.Request, parent *v1alpha1.ArgoCDExport) composite.Plan {
-	e := export{ArgoCDExport: parent, r: r, storage: storageOf(parent.Spec.Storage, parent.Name), report: readReport(r, "export-report")}
+	e := export{ArgoCDExport: parent, r: r, storage: storageOf(parent.Spec.Storage, parent.Name)}
 	e.account = e.newAccount()
+	e.report = e.readReport()
 	var scheduleErrors, retentionErrors field.ErrorList
 	e.schedule, scheduleErrors = parseSchedule(parent.Spec, r.Now)
 	e.retention, retentionErrors = parseRetention(parent.Spec.Retention)
@@ -81,7 +82,7 @@ func (e export) stages() []composite.Stage {
 	stages = append(stages, e.keyTask().Stage(e.r, &e.Status.KeyRun), e.backupStage())
 	for _, run := range []*v1alpha1.Run{e.Status.ClaimRun, e.Status.KeyRun, e.Status.Run} {
 		if run != nil && run.Result == v1alpha1.RunFailed && run.FinishedAt != nil {
-			words := e.report.configMap.Words(e.r, run.Reason, run.Job)
+			words := e.account.Words(e.r, run.Reason, run.Job)
 			task.RecordFailure(&e.Status.LastFailure, v1alpha1.RunFailure{Time: *run.FinishedAt, Job: run.Job, Reason: run.Reason, Message: words})
 		}
 	}

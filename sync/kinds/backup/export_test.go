@@ -137,7 +137,7 @@ func TestStatusOutlastsABadReport(t *testing.T) {
 	w.shows(v1alpha1.ReasonReady, v1alpha1.PhaseCompleted, "The last backup is good. A note.")
 	for _, report := range []string{
 		"", "{", `{"lastBackup":{"name":"timeless"}}`, `{"lastBackup":{"name":"older","time":"2025-01-01T00:00:00Z"}}`,
-		`{"lastBackup":{"time":"2027-01-01T00:00:00Z","name":"` + strings.Repeat("x", maxReport) + `"}}`,
+		`{"lastBackup":{"time":"2027-01-01T00:00:00Z","name":"` + strings.Repeat("x", 128<<10) + `"}}`,
 	} {
 		w.report(report)
 		assert.Equal(t, "good", w.status().LastBackup.Name)

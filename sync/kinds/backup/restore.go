@@ -39,12 +39,12 @@ func syncRestore(r *composite.Request, p *v1alpha1.ArgoCDRestore) composite.Plan
 	if err := pod.Error(validateSource(p.Spec.From), validateSelection(p.Spec), pod.Validate(p.Spec.Pod)); err != nil {
 		return composite.Invalid(err)
 	}
-	report := readReport(r, "restore-report")
-	if report.Restored != nil {
-		p.Status.Result = report.Restored
+	// The CRD requires a time, so a forged result without one would keep status from being stored.
+	if restored := RestoreWorker.Read(r, restoreReport(p)).Restored; restored != nil && !restored.Time.IsZero() {
+		p.Status.Result = restored
 	}
 	source, found := sourceOf(r, p)
-	restore := restoreTask(p, source, report.configMap)
+	restore := restoreTask(p, source)
 	var stage composite.Stage
 	// A restore that has finished no longer needs its export.
 	if found || r.Preview || restore.State(r, p.Status.Run).Done {
@@ -97,18 +97,31 @@ func sourceOf(r *composite.Request, p *v1alpha1.ArgoCDRestore) (source storage, 
 	return storageOf(export.Spec.Storage, p.Spec.From.ExportName), observed != nil
 }
 
-func restoreTask(p *v1alpha1.ArgoCDRestore, source storage, report task.Report) task.Task {
+func restoreReport(p *v1alpha1.ArgoCDRestore) string { return composite.Name(p.Name, "restore-report") }
+
+func restoreTask(p *v1alpha1.ArgoCDRestore, source storage) task.Task {
 	labels := labels("argocd-restore", p.Name)
-	account := &task.Account{
-		Name: composite.Name(p.Name, "restore"), Labels: labels, Existing: p.Spec.Pod.ServiceAccountName,
+	account := task.Account{
+		Name:     composite.Name(p.Name, "restore"),
+		Labels:   labels,
+		Existing: p.Spec.Pod.ServiceAccountName,
+		Report:   restoreReport(p),
+		Role:     restoreReport(p),
 	}
 	spec := workerPod("argocd-restore", labels, p.Spec.Pod)
 	input := RestoreInput{
-		Scope: Scope{Namespace: p.Namespace, Report: report.Name}, Access: source.mountWithSecret(&spec, true), Account: account.ServiceAccount(),
-		Backup: p.Spec.Backup, DryRun: p.Spec.DryRun, Prune: p.Spec.Prune, SuspendSync: p.Spec.SuspendSync,
-		Drill: p.Spec.Drill, Selection: selectionOf(p.Spec), SharedAccount: sharedAccount,
-		Record: composite.Name(p.Name, "restore-record"),
-		Spec:   composite.Hash(restoreInputs(p.Spec)...),
+		Namespace:     p.Namespace,
+		Access:        source.mountWithSecret(&spec, true),
+		Account:       account.ServiceAccount(),
+		Backup:        p.Spec.Backup,
+		DryRun:        p.Spec.DryRun,
+		Prune:         p.Spec.Prune,
+		SuspendSync:   p.Spec.SuspendSync,
+		Drill:         p.Spec.Drill,
+		Selection:     selectionOf(p.Spec),
+		SharedAccount: sharedAccount,
+		Record:        composite.Name(p.Name, "restore-record"),
+		Spec:          composite.Hash(restoreInputs(p.Spec)...),
 	}
 	if value := p.Annotations[v1alpha1.RunAnnotation]; value != "" {
 		input.Trigger = composite.Hash(value)
@@ -116,11 +129,10 @@ func restoreTask(p *v1alpha1.ArgoCDRestore, source storage, report task.Report) 
 	input.Request = composite.Hash(p.UID, input.Trigger)
 	return task.Task{
 		Name:         "restore",
-		Worker:       task.Worker{Command: "restore", Input: input, Pod: spec, Deadline: backupDeadline, Failures: restoreFailures, Report: &report},
+		Template:     task.Template{Call: RestoreWorker.Call(input), Account: account, Pod: spec, Deadline: backupDeadline},
 		Inputs:       []any{input.Spec},
 		Labels:       labels,
-		Account:      account,
-		WhileRunning: []task.Grant{{Namespace: p.Namespace, Rules: append(restoreRules(p.Spec.Prune), report.Rule())}},
+		WhileRunning: []task.Grant{{Namespace: p.Namespace, Rules: restoreRules(p.Spec.Prune)}},
 	}
 }
 

@@ -28,7 +28,7 @@ func TestRestoreNeedsItsExportOnlyUntilItHasRun(t *testing.T) {
 	assert.Equal(t, []string{"restore"}, w.succeed())
 	w.report(`{"restored":{"backup":"argocd-backup.yaml","time":"2026-01-01T12:00:00Z","created":3,"unchanged":1}}`)
 	w.shows(v1alpha1.ReasonReady, v1alpha1.PhaseCompleted, "3 created, 0 updated, 1 unchanged, 0 pruned. The backup is unverified")
-	assert.Empty(t, synctest.OfKind(w.Children, "Role"))
+	assert.Len(t, synctest.OfKind(w.Children, "Role"), 1, "only the right to report is left")
 
 	w.Set(w.Related[0], "b", "spec", "storage", "prefix")
 	assert.Empty(t, w.succeed())

@@ -49,10 +49,10 @@ func parseSchedule(spec v1alpha1.ArgoCDExportSpec, now time.Time) (*schedule, fi
 // scheduleOutcome is done unless a run has failed or was missed since the last good one.
 func (e export) scheduleOutcome() composite.Outcome {
 	schedule := task.Schedule{
-		Worker:  e.worker(""),
-		Suffix:  cronJobSuffix,
-		Since:   e.Status.Run.SucceededAt(),
-		Preface: "A scheduled backup failed. To try again now, give the annotation " + v1alpha1.RunAnnotation + " a new value.",
+		Template: e.backupTemplate(""),
+		Suffix:   cronJobSuffix,
+		Since:    e.Status.Run.SucceededAt(),
+		Preface:  "A scheduled backup failed. To try again now, give the annotation " + v1alpha1.RunAnnotation + " a new value.",
 	}
 	// status.lastFailure also holds the failures of the export's own Jobs, which their stages judge.
 	failure := e.Status.LastFailure

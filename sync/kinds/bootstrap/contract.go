@@ -7,18 +7,17 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
-	"github.com/davit-dev/davit/sync/crds"
 	"github.com/davit-dev/davit/sync/kinds/backup"
 	"github.com/davit-dev/davit/sync/task"
 )
 
-// The workers, as `davit job` names them.
-const (
-	RecoverWorker = "bootstrap-recover"
-	SeedWorker    = "bootstrap-seed"
-	WatchWorker   = "bootstrap-watch"
-	ReleaseWorker = "bootstrap-release"
-	RetireWorker  = "bootstrap-retire"
+// The workers. What they have done and seen is in the Record, which outlives the bootstrap.
+var (
+	RecoverWorker = task.Worker[RecoverInput, task.NoReport]{Command: "bootstrap-recover", Failures: recoveryFailures()}
+	SeedWorker    = task.Worker[SeedInput, task.NoReport]{Command: "bootstrap-seed", Failures: []task.Failure{CRDMissing, invalidSeed}}
+	WatchWorker   = task.Worker[WatchInput, task.NoReport]{Command: "bootstrap-watch", Failures: []task.Failure{CRDMissing, RepairFailed}}
+	ReleaseWorker = task.Worker[ReleaseInput, task.NoReport]{Command: "bootstrap-release"}
+	RetireWorker  = task.Worker[ReleaseInput, task.NoReport]{Command: "bootstrap-retire"}
 )
 
 // The objects that workers create in Argo CD's namespace, and that sync mounts or grants rights to.
@@ -78,12 +77,13 @@ var RepairFailed = task.Failure{
 	Fix: "The Argo CD operator is stuck, and davit could not restart it; status.lastRepair says why.",
 }
 
+var invalidSeed = task.InvalidInput.WithFix(
+	"The worker cannot use a knownHosts, secretRef or caBundle, or Secret %s or %s. Correct the one that its log names.", DeployKeySecret, RedisSecret)
+
 // RecoverInput is the input of the worker that serves restoreFrom.
 type RecoverInput struct {
 	Owner   types.UID           `json:"owner"`
 	Restore backup.RestoreInput `json:"restore"`
-	// Report is as in SeedInput.
-	Report *crds.ConfigMap `json:"report,omitempty"`
 }
 
 // SeedInput is what the objects that outlive the bootstrap are made from.
@@ -105,8 +105,6 @@ type SeedInput struct {
 	// CAFile holds the authorities to trust for the host CAHost.
 	CAFile string `json:"caFile,omitempty"`
 	CAHost string `json:"caHost,omitempty"`
-	// Report is the ConfigMap in which a worker says why it failed, if any.
-	Report *crds.ConfigMap `json:"report,omitempty"`
 	// Extras is nil if the spec has none.
 	Extras *Extras `json:"extras,omitempty"`
 }
@@ -159,8 +157,6 @@ type ReleaseInput struct {
 	Owner     types.UID `json:"owner"`
 	Namespace string    `json:"namespace"`
 	Children  []Child   `json:"children"`
-	// Report is as in SeedInput.
-	Report *crds.ConfigMap `json:"report,omitempty"`
 }
 
 // Child names one of Argo CD's objects.

@@ -1,7 +1,9 @@
 package bootstrap
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
@@ -22,6 +24,14 @@ var recoveryFixes = map[v1alpha1.Reason]string{
 	v1alpha1.ReasonBackupNotFound:  "Correct restoreFrom. To start with an empty Argo CD, remove it.",
 	v1alpha1.ReasonBackupAmbiguous: "Name the backup in restoreFrom.backup.",
 	v1alpha1.ReasonObjectsRejected: "The API server refused some of the backup's objects. Remove the cause, then give the annotation davit.dev/run a new value. To go on without these objects, remove restoreFrom.",
+}
+
+func recoveryFailures() []task.Failure {
+	failures := slices.Clone(backup.RestoreWorker.Failures)
+	for i, failure := range failures {
+		failures[i].Fix = cmp.Or(recoveryFixes[failure.Reason], failure.Fix)
+	}
+	return failures
 }
 
 // recoveryStage goes before the seed, which then finds the old keys and settings and leaves them as they are.
@@ -51,30 +61,24 @@ func (b *bootstrap) controllerRuns() bool {
 }
 
 func (b *bootstrap) recoveryTask(from v1alpha1.RestoreFrom) task.Task {
-	worker, access, storage := backup.EmbeddedRestore(from.Storage, b.workerLabels(), pod.ForWorkers(b.spec.Pod))
+	template, access, storage := backup.EmbeddedRestore(from.Storage, b.workerLabels(), pod.ForWorkers(b.spec.Pod))
 	account := b.account(recoveryName)
 	account.Existing = from.ServiceAccountName
 	in := RecoverInput{
-		Owner:  b.Parent.GetUID(),
-		Report: b.reportAddress(),
+		Owner: b.Parent.GetUID(),
 		Restore: backup.RestoreInput{
-			Scope:   backup.Scope{Namespace: b.spec.Namespace},
-			Access:  access,
-			Account: account.ServiceAccount(),
-			Backup:  from.Backup,
-			Record:  RestoreRecordConfigMap,
-			Spec:    composite.Hash(storage, from.Backup),
+			Namespace: b.spec.Namespace,
+			Access:    access,
+			Account:   account.ServiceAccount(),
+			Backup:    from.Backup,
+			Record:    RestoreRecordConfigMap,
+			Spec:      composite.Hash(storage, from.Backup),
 		},
 	}
 	if value := b.parent.Annotations[v1alpha1.RunAnnotation]; value != "" {
 		in.Restore.Trigger = composite.Hash(value)
 	}
-	worker.Command, worker.Input, worker.Report = RecoverWorker, in, b.workerReport()
-	for i, failure := range worker.Failures {
-		if fix := recoveryFixes[failure.Reason]; fix != "" {
-			worker.Failures[i].Fix = fix
-		}
-	}
+	template.Call, template.Account = RecoverWorker.Call(in), account
 	// A namespace that was lost and made again is recovered again.
 	var namespace types.UID
 	if live := b.Related(composite.Namespaces, "", b.spec.Namespace); live != nil {
@@ -82,11 +86,10 @@ func (b *bootstrap) recoveryTask(from v1alpha1.RestoreFrom) task.Task {
 	}
 	const write = "get list create update"
 	return task.Task{
-		Name:    recoveryName,
-		Worker:  worker,
-		Inputs:  []any{namespace, in.Restore.Spec, from.ServiceAccountName},
-		Labels:  b.workerLabels(),
-		Account: account,
+		Name:     recoveryName,
+		Template: template,
+		Inputs:   []any{namespace, in.Restore.Spec, from.ServiceAccountName},
+		Labels:   b.workerLabels(),
 		WhileRunning: []task.Grant{
 			{Namespace: b.spec.Namespace, Rules: []rbacv1.PolicyRule{
 				rule("", "configmaps secrets", write),

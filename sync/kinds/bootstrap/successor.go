@@ -186,8 +186,8 @@ func (b *bootstrap) retireStage() composite.Stage {
 }
 
 // takeoverStage follows the sync of the Application that takes Argo CD over, which the CronJob would see only minutes later.
-func (b *bootstrap) takeoverStage(worker task.Worker, in WatchInput) composite.Stage {
-	follow := b.followTask("takeover", worker, in)
+func (b *bootstrap) takeoverStage(watch task.Template, in WatchInput) composite.Stage {
+	follow := b.followTask("takeover", watch, in)
 	follow.Inputs = []any{in.Takeover}
 	if b.successor != v1alpha1.SuccessorGit || b.gitOutcome().Done() {
 		return follow.Cancel(b.Request, &b.status.Runs.Takeover)

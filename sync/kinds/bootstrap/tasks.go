@@ -38,22 +38,9 @@ func (b *bootstrap) workerPod() pod.Spec {
 // namespace, and an earlier bootstrap of this name may have orphaned its children.
 func (b *bootstrap) own(name string) string { return name + "-" + composite.Hash(b.Parent.GetUID()) }
 
-// workerReport is shared by the workers, of which only the watch runs beside another.
-func (b *bootstrap) workerReport() *task.Report {
-	return &task.Report{Name: b.ownName("report")}
-}
-
-func (b *bootstrap) reportAddress() *crds.ConfigMap {
-	return &crds.ConfigMap{Namespace: b.Home(), Name: b.workerReport().Name}
-}
-
-// account may write the report.
-func (b *bootstrap) account(name string) *task.Account {
-	return &task.Account{
-		Name:   b.ownName(name),
-		Labels: b.workerLabels(),
-		Grants: []task.Grant{{Name: b.ownName(name + "-report"), Namespace: b.Home(), Rules: []rbacv1.PolicyRule{b.workerReport().Rule()}}},
-	}
+// account has the report that all workers share. Only the watch ever runs beside another.
+func (b *bootstrap) account(name string) task.Account {
+	return task.Account{Name: b.ownName(name), Labels: b.workerLabels(), Report: b.ownName("report"), Role: b.ownName(name + "-report")}
 }
 
 func (b *bootstrap) ownName(name string) string {
@@ -68,7 +55,6 @@ func (b *bootstrap) seedPod() (pod.Spec, SeedInput) {
 		Project: b.spec.Project, Root: b.spec.RootApplication,
 		URL: repository.URL, Revision: repository.Revision, Path: repository.Path, KnownHosts: repository.KnownHosts,
 		DeployKey: OverSSH(repository.URL) && repository.SecretRef == nil,
-		Report:    b.reportAddress(),
 	}
 	if repository.SecretRef != nil {
 		in.CredentialsDir = credentialsDir
@@ -111,15 +97,10 @@ func (b *bootstrap) crdStage() composite.Stage {
 func (b *bootstrap) seedTask() task.Task {
 	spec, in := b.seedPod()
 	return task.Task{
-		Name: "seed",
-		Worker: task.Worker{
-			Command: SeedWorker, Input: in, Pod: spec, Deadline: workerDeadline, Report: b.workerReport(),
-			Failures: []task.Failure{CRDMissing, task.InvalidInput.WithFix(
-				"The worker cannot use a knownHosts, secretRef or caBundle, or Secret %s or %s. Correct the one that its log names.", DeployKeySecret, RedisSecret)},
-		},
+		Name:         "seed",
+		Template:     task.Template{Call: SeedWorker.Call(in), Account: b.account("seed"), Pod: spec, Deadline: workerDeadline},
 		Inputs:       b.seedInputs(in),
 		Labels:       b.workerLabels(),
-		Account:      b.account("seed"),
 		WhileRunning: []task.Grant{{Namespace: b.spec.Namespace, Rules: b.seedRules(true)}},
 		Undone:       b.record.Redis == "" || b.crdLostSince(b.status.Runs.Seed),
 	}
@@ -156,18 +137,17 @@ func (b *bootstrap) releaseStage(deleting bool) composite.Stage {
 }
 
 // partsTask is a task that may change and delete Argo CD's parts. It lacks its inputs.
-func (b *bootstrap) partsTask(name, command string) task.Task {
-	in := ReleaseInput{Owner: b.Parent.GetUID(), Namespace: b.spec.Namespace, Report: b.reportAddress()}
+func (b *bootstrap) partsTask(name string, worker task.Worker[ReleaseInput, task.NoReport]) task.Task {
+	in := ReleaseInput{Owner: b.Parent.GetUID(), Namespace: b.spec.Namespace}
 	for _, p := range b.parts {
 		in.Children = append(in.Children, p.child())
 	}
 	account := b.account(name)
 	rules := slices.Concat(recordRules(), releaseRules(b.parts, false), []rbacv1.PolicyRule{rule(argoGroup, "argocds", "patch")})
 	return task.Task{
-		Name:    name,
-		Worker:  task.Worker{Command: command, Input: in, Pod: b.workerPod(), Deadline: workerDeadline, Report: b.workerReport()},
-		Labels:  b.workerLabels(),
-		Account: account,
+		Name:     name,
+		Template: task.Template{Call: worker.Call(in), Account: account, Pod: b.workerPod(), Deadline: workerDeadline},
+		Labels:   b.workerLabels(),
 		WhileRunning: []task.Grant{
 			{Namespace: b.spec.Namespace, Rules: rules},
 			{Name: "davit:" + account.Name, Rules: releaseRules(b.parts, true)},

@@ -29,7 +29,7 @@ func (b *bootstrap) watchStages(watched composite.Outcome) []composite.Stage {
 	spec, seed := b.seedPod()
 	in := WatchInput{SeedInput: seed, Generation: b.Parent.GetGeneration(), Restore: b.successor == "", Takeover: b.gitApplication()}
 	if !in.Restore {
-		spec, in.SeedInput = b.workerPod(), SeedInput{Owner: seed.Owner, Namespace: seed.Namespace, Root: seed.Root, Report: seed.Report}
+		spec, in.SeedInput = b.workerPod(), SeedInput{Owner: seed.Owner, Namespace: seed.Namespace, Root: seed.Root}
 	}
 	// Users may delete the sources once they have been copied.
 	for _, volume := range spec.Volumes {
@@ -47,38 +47,31 @@ func (b *bootstrap) watchStages(watched composite.Outcome) []composite.Stage {
 		})
 	}
 	account.Grants = append(account.Grants, task.Grant{Namespace: in.Namespace, Rules: b.watchRules(in)})
-	spec.ServiceAccount = account.Name
-	worker := b.watchWorker()
-	worker.Input, worker.Pod = in, spec
+	watch := task.Template{Call: WatchWorker.Call(in), Account: account, Pod: spec, Deadline: workerDeadline}
 
 	schedule := "*/" + strings.TrimSuffix(b.spec.WatchEvery, "m") + " * * * *"
-	cronJob := worker.CronJob(b.Request, b.own("watch"), schedule, pod.Merge(b.workerLabels(), watchSelector(b.parent)))
+	cronJob := watch.CronJob(b.Request, b.own("watch"), schedule, pod.Merge(b.workerLabels(), watchSelector(b.parent)))
 	return []composite.Stage{
-		{Name: "watch-account", Children: append(account.Children(b.Request), worker.Report.Child(b.Request, b.workerLabels()))},
-		b.followStage(worker, in),
-		b.takeoverStage(worker, in),
+		{Name: "watch-account", Children: account.Children(b.Request)},
+		b.followStage(watch, in),
+		b.takeoverStage(watch, in),
 		{Name: "watch", Children: []composite.Object{cronJob}, Outcome: watched},
 	}
 }
 
-// watchWorker lacks its input and its pod, which are not needed to read its Jobs.
-func (b *bootstrap) watchWorker() task.Worker {
-	return task.Worker{Command: WatchWorker, Deadline: workerDeadline, Failures: []task.Failure{CRDMissing, RepairFailed}, Report: b.workerReport()}
-}
-
 // followTask runs in the background: Ready must not depend on Git. It lacks its inputs.
-func (b *bootstrap) followTask(name string, worker task.Worker, in WatchInput) task.Task {
+func (b *bootstrap) followTask(name string, watch task.Template, in WatchInput) task.Task {
 	in.FollowSeconds = int(followFor.Seconds())
-	worker.Input, worker.Deadline = in, followFor+workerDeadline
-	return task.Task{Name: name, Worker: worker, Labels: b.workerLabels(), ReadOnly: true, IgnoreRunAnnotation: true, Background: true}
+	watch.Call, watch.Deadline = WatchWorker.Call(in), followFor+workerDeadline
+	return task.Task{Name: name, Template: watch, Labels: b.workerLabels(), ReadOnly: true, IgnoreRunAnnotation: true, Background: true}
 }
 
-func (b *bootstrap) followStage(worker task.Worker, in WatchInput) composite.Stage {
+func (b *bootstrap) followStage(watch task.Template, in WatchInput) composite.Stage {
 	var seeded int32
 	if run := b.status.Runs.Seed; run != nil {
 		seeded = run.Number
 	}
-	follow := b.followTask("follow", worker, in)
+	follow := b.followTask("follow", watch, in)
 	follow.Inputs = []any{in.Generation, seeded}
 	if !in.Restore || b.spec.Suspend {
 		return follow.Cancel(b.Request, &b.status.Runs.Follow)
@@ -88,7 +81,9 @@ func (b *bootstrap) followStage(worker task.Worker, in WatchInput) composite.Sta
 
 // judgeWatches is the outcome of the CronJob's runs since the last seed.
 func (b *bootstrap) judgeWatches() composite.Outcome {
-	watches := task.Schedule{Worker: b.watchWorker(), Suffix: b.own("watch"), Since: b.seededAt()}
+	// The input and the pod are not needed to read the Jobs.
+	watch := task.Template{Call: WatchWorker.Call(WatchInput{}), Account: b.account("watch"), Deadline: workerDeadline}
+	watches := task.Schedule{Template: watch, Suffix: b.own("watch"), Since: b.seededAt()}
 	outcome, _ := watches.Judge(b.Request, &b.status.LastFailure)
 	return outcome
 }

@@ -6,6 +6,21 @@ import (
 	"time"
 
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
+	"github.com/davit-dev/davit/sync/task"
+)
+
+// The workers.
+var (
+	EnsureWorker = task.Worker[Input, Report]{Command: "bucket", Standalone: true, Failures: []task.Failure{
+		task.WorkerFailed, RecreatedAndFailed,
+		task.Unsupported, VersioningUnsupported, ObjectLockUnsupported, LifecycleUnsupported, PolicyUnsupported, TagsUnsupported,
+		QuotaUnsupported, EncryptionUnsupported, CORSUnsupported, AccessUnsupported,
+		Recreated, Repaired, Shared, UnknownOrigin, ServerLacksTags,
+	}}
+	RevokeWorker = task.Worker[Input, task.NoReport]{Command: "bucket-revoke", Standalone: true, Failures: []task.Failure{
+		AccessUnsupported.WithFix("The keys cannot be revoked: the server no longer offers MinIO's admin API or the IAM API."),
+	}}
+	DeleteWorker = task.Worker[Input, task.NoReport]{Command: "bucket-delete", Standalone: true, Failures: []task.Failure{NotEmpty, Locked, Untagged, OtherOwner}}
 )
 
 // The workers' environment. The first four are all that `davit job bucket` needs.
@@ -62,8 +77,6 @@ type ClusterInput struct {
 	Namespace string `json:"namespace"`
 	// Name is the Bucket's.
 	Name string `json:"name"`
-	// Report names the ConfigMap that takes the Report.
-	Report string `json:"report"`
 	// Access is the applications that should have keys.
 	Access []Application `json:"access,omitempty"`
 	// Removed names the Secrets of applications that should no longer have any.

@@ -1,6 +1,9 @@
 package bucket
 
 import (
+	"cmp"
+	"fmt"
+
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
 	"github.com/davit-dev/davit/sync/task"
 )
@@ -51,4 +54,30 @@ func newNotice(code int32) task.Failure {
 
 func unsupported(code int32, fix string) task.Failure {
 	return task.Failure{Code: code, Reason: v1alpha1.ReasonUnsupported, Fix: fix, Remedy: task.ByUser}
+}
+
+// connectionAdvice names this Bucket's server and Secret in the failures that all of its workers share.
+func connectionAdvice(b *v1alpha1.Bucket) []task.Failure {
+	mend := "Check that pod.serviceAccountName names a ServiceAccount with a cloud identity, and that its role trusts it."
+	if secret := b.Spec.Credentials.SecretRef; secret != nil {
+		accessKey, secretKey, token := secretEntries(b)
+		mend = fmt.Sprintf("Correct the entries %s and %s of Secret %s.", accessKey, secretKey, secret.Name)
+		if token != "" {
+			mend += fmt.Sprintf(" The session token in %s may have expired.", token)
+		}
+	}
+	return []task.Failure{
+		task.Unreachable.WithFix("%s does not answer. Check spec.endpoint, and that the server runs and can be reached from this namespace.", endpoint(b)),
+		task.InvalidCredentials.WithFix("%s does not accept the credentials. %s", endpoint(b), mend),
+		task.InvalidInput.WithFix("The worker cannot use an input, which its log names. "+
+			"Check first that spec.endpoint (%s) has the scheme and port of the S3 API, and is not a web console or a redirect.", endpoint(b)),
+	}
+}
+
+// identity begins a sentence about who signs in.
+func identity(b *v1alpha1.Bucket) string {
+	if secret := b.Spec.Credentials.SecretRef; secret != nil {
+		return "The user in Secret " + secret.Name
+	}
+	return "The identity of ServiceAccount " + cmp.Or(b.Spec.Pod.ServiceAccountName, "default")
 }

@@ -92,7 +92,7 @@ func deleteBucket(r *composite.Request, b *v1alpha1.Bucket, stopped composite.St
 	}
 
 	note := "To keep the bucket and end the deletion, set spec.deletionPolicy to Retain."
-	started, recheck := hasStarted(r, deletion.Run, removal.Worker)
+	started, recheck := hasStarted(r, deletion.Run, removal.Template)
 	if busy || started {
 		deletion.GiveUpAt = nil
 	} else {
@@ -116,7 +116,7 @@ func deleteBucket(r *composite.Request, b *v1alpha1.Bucket, stopped composite.St
 // deleted, nothing shows whether its pod still runs. One that is overdue holds
 // the deletion too, but no longer the finalizer.
 func stop(r *composite.Request, b *v1alpha1.Bucket) (stage composite.Stage, busy bool) {
-	worker, cronJobs := ensureWorker(r, b, Verification), r.Children(composite.CronJobs)
+	worker, cronJobs := ensureTemplate(r, b, Verification), r.Children(composite.CronJobs)
 	own := task.Jobs(r, ensureTask)
 	var stuck []*composite.Observed
 	for _, job := range slices.Concat(own, verifications(b, worker).Jobs(r)) {
@@ -145,7 +145,7 @@ func stop(r *composite.Request, b *v1alpha1.Bucket) (stage composite.Stage, busy
 
 // hasStarted tells whether the latest Job that deletes the bucket exists, has had
 // a pod and is not overdue, and when that is to be asked again.
-func hasStarted(r *composite.Request, run *v1alpha1.Run, worker task.Worker) (bool, time.Time) {
+func hasStarted(r *composite.Request, run *v1alpha1.Run, worker task.Template) (bool, time.Time) {
 	if run == nil {
 		return false, time.Time{}
 	}

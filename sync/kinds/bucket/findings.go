@@ -37,11 +37,11 @@ func readFindings(r *composite.Request, b *v1alpha1.Bucket) {
 	var findings []finding
 	if latest := ensuring.State(r, b.Status.Run).Latest; latest != nil {
 		if job := r.Child(composite.Jobs, r.Home(), latest.Job); job != nil {
-			findings = append(findings, finding{JobState: ensuring.Worker.Inspect(job), own: true})
+			findings = append(findings, finding{JobState: ensuring.Template.Inspect(job), own: true})
 		}
 	}
-	for _, job := range verifications(b, ensuring.Worker).Jobs(r) {
-		findings = append(findings, finding{JobState: ensuring.Worker.Inspect(job)})
+	for _, job := range verifications(b, ensuring.Template).Jobs(r) {
+		findings = append(findings, finding{JobState: ensuring.Template.Inspect(job)})
 	}
 	slices.SortStableFunc(findings, func(a, b finding) int { return a.FinishedAt.Compare(b.FinishedAt) })
 	for _, found := range findings {
@@ -86,7 +86,7 @@ func lastCheck(b *v1alpha1.Bucket) time.Time {
 }
 
 func readOwner(r *composite.Request, b *v1alpha1.Bucket) {
-	reported, _ := task.Read[Report](r, report(b))
+	reported := EnsureWorker.Read(r, reportName(b))
 	switch {
 	case b.Status.Origin != v1alpha1.BucketOfAnother:
 		b.Status.Owner = ""

@@ -2,7 +2,6 @@ package bucket
 
 import (
 	"cmp"
-	"fmt"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -38,103 +37,94 @@ func ensure(r *composite.Request, b *v1alpha1.Bucket) task.Task {
 		occasion = LaterRun
 	}
 	return task.Task{
-		Name:    ensureTask,
-		Labels:  jobLabels(b),
-		Inputs:  ensureInputs(b),
-		Worker:  ensureWorker(r, b, occasion),
-		Account: account(b),
-		Undone:  keysNeedRun(r, b) || ownerUnnamed(b),
+		Name:     ensureTask,
+		Labels:   jobLabels(b),
+		Inputs:   ensureInputs(b),
+		Template: ensureTemplate(r, b, occasion),
+		Undone:   keysNeedRun(r, b) || ownerUnnamed(b),
 	}
 }
 
-func ensureWorker(r *composite.Request, b *v1alpha1.Bucket, occasion Occasion) task.Worker {
-	worker := newWorker(r, b, "bucket", Input{Occasion: occasion, Settings: b.Spec.BucketSettings, Adopt: b.Spec.Adopt, Cluster: clusterInput(b)})
-	worker.Deadline = 10 * time.Minute
-	if account := account(b); account != nil {
-		worker.Pod.ServiceAccount, worker.Report = account.ServiceAccount(), new(report(b))
-	}
+func ensureTemplate(r *composite.Request, b *v1alpha1.Bucket, occasion Occasion) task.Template {
+	spec, input := workerPod(r, b)
+	input.Occasion = occasion
+	input.Settings = b.Spec.BucketSettings
+	input.Adopt = b.Spec.Adopt
+	input.Cluster = clusterInput(b)
+	advice := append(connectionAdvice(b),
+		task.AccessDenied.WithFix("%s lacks a right on bucket %s. Grant the one that the worker's log names.", identity(b), bucketName(b)))
 	// Of the failures that share a reason, the first stands in while a retry runs and the exit code is not known.
 	if hasKeys(b) && b.Status.Origin != v1alpha1.BucketOfAnother {
-		worker.Failures = append(worker.Failures, task.Conflict)
+		advice = append(advice, task.Conflict)
 	}
-	worker.Failures = append(worker.Failures,
-		task.AccessDenied.WithFix("%s lacks a right on bucket %s. Grant the one that the worker's log names.", identity(b), bucketName(b)),
-		OwnedByAnother.WithFix("%s created bucket %s, so it is left as it is. Choose another bucketName, or set spec.adopt to true.",
-			otherOwner(b), bucketName(b)),
-		task.WorkerFailed, RecreatedAndFailed,
-		task.Unsupported, VersioningUnsupported, ObjectLockUnsupported, LifecycleUnsupported, PolicyUnsupported, TagsUnsupported,
-		QuotaUnsupported, EncryptionUnsupported, CORSUnsupported, AccessUnsupported,
-		Recreated, Repaired, Shared, UnknownOrigin, ServerLacksTags)
-	return worker
+	advice = append(advice, OwnedByAnother.WithFix("%s created bucket %s, so it is left as it is. Choose another bucketName, or set spec.adopt to true.",
+		otherOwner(b), bucketName(b)))
+	return task.Template{Call: EnsureWorker.Call(input, advice...), Account: account(b), Pod: spec, Deadline: 10 * time.Minute}
 }
 
 // revoke is the task that revokes all keys of a Bucket that is being deleted. It finds them on the server, and needs no token.
 func revoke(r *composite.Request, b *v1alpha1.Bucket) task.Task {
-	worker := newWorker(r, b, "bucket-revoke", Input{})
-	worker.Deadline = patience
-	worker.Failures = append(worker.Failures, AccessUnsupported.WithFix("The keys cannot be revoked: the server no longer offers MinIO's admin API or the IAM API."))
+	spec, input := workerPod(r, b)
 	return task.Task{
 		Name:     revokeTask,
 		Labels:   uidLabels(b),
 		Inputs:   connectionInputs(b),
-		Worker:   worker,
+		Template: task.Template{Call: RevokeWorker.Call(input, connectionAdvice(b)...), Pod: spec, Deadline: patience},
 		Deleting: "Revoking the keys.",
 	}
 }
 
 // remove is the task that deletes the bucket.
 func remove(r *composite.Request, b *v1alpha1.Bucket) task.Task {
-	worker := newWorker(r, b, "bucket-delete", Input{DeleteObjects: b.Spec.DeletionPolicy == v1alpha1.BucketDelete})
-	// A run that passes its deadline is retried, and goes on where it stopped.
-	worker.Deadline = 6 * time.Hour
-	worker.Failures = append(worker.Failures,
-		task.AccessDenied.WithFix("%s may not delete bucket %s. Grant the right that the worker's log names.", identity(b), bucketName(b)),
-		NotEmpty, Locked, Untagged, OtherOwner)
+	spec, input := workerPod(r, b)
+	input.DeleteObjects = b.Spec.DeletionPolicy == v1alpha1.BucketDelete
+	advice := append(connectionAdvice(b),
+		task.AccessDenied.WithFix("%s may not delete bucket %s. Grant the right that the worker's log names.", identity(b), bucketName(b)))
 	return task.Task{
 		Name:   deleteTask,
 		Labels: uidLabels(b),
 		Inputs: append(connectionInputs(b), b.Spec.DeletionPolicy),
-		Worker: worker,
+		// A run that passes its deadline is retried, and goes on where it stopped.
+		Template: task.Template{Call: DeleteWorker.Call(input, advice...), Pod: spec, Deadline: 6 * time.Hour},
 		// Whoever changes the policy in mid-run wants the deleting to stop now.
 		ReadOnly: true,
 	}
 }
 
-func newWorker(r *composite.Request, b *v1alpha1.Bucket, command string, input Input) task.Worker {
-	spec := b.Spec
+// workerPod returns the pod that all workers run in, and the part of the input that they share.
+func workerPod(r *composite.Request, b *v1alpha1.Bucket) (pod.Spec, Input) {
 	env := []corev1.EnvVar{pod.Literal(BucketVariable, bucketName(b)), pod.Literal(EndpointVariable, endpoint(b))}
-	mend := "Check that pod.serviceAccountName names a ServiceAccount with a cloud identity, and that its role trusts it."
-	if secret := spec.Credentials.SecretRef; secret != nil {
-		accessKey := cmp.Or(string(spec.Credentials.AccessKeyKey), "accesskey")
-		secretKey := cmp.Or(string(spec.Credentials.SecretKeyKey), "secretkey")
+	if secret := b.Spec.Credentials.SecretRef; secret != nil {
+		accessKey, secretKey, token := secretEntries(b)
 		env = append(env, pod.FromSecret(AccessKeyVariable, secret.Name, accessKey), pod.FromSecret(SecretKeyVariable, secret.Name, secretKey))
-		mend = fmt.Sprintf("Correct the entries %s and %s of Secret %s.", accessKey, secretKey, secret.Name)
-		if token := string(spec.Credentials.SessionTokenKey); token != "" {
+		if token != "" {
 			env = append(env, pod.FromSecret(SessionTokenVariable, secret.Name, token))
-			mend += fmt.Sprintf(" The session token in %s may have expired.", token)
 		}
 	}
-	image, pullPolicy := r.Settings.Worker(spec.Image, "", spec.ImagePullPolicy)
-	workerPod := pod.Spec{
+	image, pullPolicy := r.Settings.Worker(b.Spec.Image, "", b.Spec.ImagePullPolicy)
+	spec := pod.Spec{
 		Labels:     podLabels(),
-		Overrides:  spec.Pod,
+		Overrides:  b.Spec.Pod,
 		Containers: []corev1.Container{{Name: "init-minio", Image: image, ImagePullPolicy: pullPolicy, Env: env}},
 	}
 	if hasKeys(b) {
 		// Opening MinIO's list of keys takes 64 MiB.
-		workerPod.Containers[0].Resources = pod.Requests("10m", "96Mi")
+		spec.Containers[0].Resources = pod.Requests("10m", "96Mi")
 	}
-	input.Owner, input.Resource = string(b.UID), resourceName(b)
-	input.Region, input.Addressing = spec.Region, spec.Addressing
-	input.WorkloadIdentity = spec.Credentials.WorkloadIdentity
-	input.CAFile = workerPod.MountCA(spec.CABundle)
+	input := Input{
+		Owner:            string(b.UID),
+		Resource:         resourceName(b),
+		Region:           b.Spec.Region,
+		Addressing:       b.Spec.Addressing,
+		WorkloadIdentity: b.Spec.Credentials.WorkloadIdentity,
+		CAFile:           spec.MountCA(b.Spec.CABundle),
+	}
+	return spec, input
+}
 
-	return task.Worker{Command: command, Input: input, Pod: workerPod, Failures: []task.Failure{
-		task.Unreachable.WithFix("%s does not answer. Check spec.endpoint, and that the server runs and can be reached from this namespace.", endpoint(b)),
-		task.InvalidCredentials.WithFix("%s does not accept the credentials. %s", endpoint(b), mend),
-		task.InvalidInput.WithFix("The worker cannot use an input, which its log names. "+
-			"Check first that spec.endpoint (%s) has the scheme and port of the S3 API, and is not a web console or a redirect.", endpoint(b)),
-	}}
+func secretEntries(b *v1alpha1.Bucket) (accessKey, secretKey, token string) {
+	c := b.Spec.Credentials
+	return cmp.Or(string(c.AccessKeyKey), "accesskey"), cmp.Or(string(c.SecretKeyKey), "secretkey"), string(c.SessionTokenKey)
 }
 
 // resourceName is how tags and keys on the server name a Bucket. Unlike its UID, it outlasts a rebuild of the cluster.
@@ -144,12 +134,4 @@ func resourceName(b *v1alpha1.Bucket) string {
 		return name
 	}
 	return b.Namespace + "/" + composite.Name(b.Name)
-}
-
-// identity begins a sentence about who signs in.
-func identity(b *v1alpha1.Bucket) string {
-	if secret := b.Spec.Credentials.SecretRef; secret != nil {
-		return "The user in Secret " + secret.Name
-	}
-	return "The identity of ServiceAccount " + cmp.Or(b.Spec.Pod.ServiceAccountName, "default")
 }

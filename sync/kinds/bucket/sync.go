@@ -52,7 +52,7 @@ func sync(r *composite.Request, b *v1alpha1.Bucket) composite.Plan {
 	readKeys(r, b)
 
 	ensured := ensureStage(r, b)
-	verifier := ensureWorker(r, b, Verification)
+	verifier := ensureTemplate(r, b, Verification)
 	verification := verified(r, b, verifier)
 	return composite.Plan{
 		Stages: []composite.Stage{
@@ -79,7 +79,7 @@ func ensureStage(r *composite.Request, b *v1alpha1.Bucket) composite.Stage {
 		return stage
 	}
 	told := slices.IndexFunc(stage.Keep, func(job *composite.Observed) bool {
-		return job.Name == recorded.Job && origins[ensuring.Worker.Inspect(job).Notice] != ""
+		return job.Name == recorded.Job && origins[ensuring.Template.Inspect(job).Notice] != ""
 	})
 	if told >= 0 {
 		stage.Drop = append(stage.Drop, stage.Keep[told])

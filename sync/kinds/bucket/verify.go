@@ -19,12 +19,12 @@ const (
 
 // verifications are the CronJob's runs. Those from before the last good check are out of date.
 // The CronJob's own status cannot tell when that was: it takes a run with a notice for a failure.
-func verifications(b *v1alpha1.Bucket, worker task.Worker) task.Schedule {
-	return task.Schedule{Worker: worker, Suffix: cronJobSuffix, Since: lastCheck(b)}
+func verifications(b *v1alpha1.Bucket, worker task.Template) task.Schedule {
+	return task.Schedule{Template: worker, Suffix: cronJobSuffix, Since: lastCheck(b)}
 }
 
 // verified is the outcome of the latest verification.
-func verified(r *composite.Request, b *v1alpha1.Bucket, worker task.Worker) (outcome composite.Outcome) {
+func verified(r *composite.Request, b *v1alpha1.Bucket, worker task.Template) (outcome composite.Outcome) {
 	if b.Spec.VerifyEvery != "" && !b.Status.Run.SucceededAt().IsZero() {
 		outcome, _ = verifications(b, worker).Judge(r, &b.Status.LastFailure)
 	}
@@ -38,7 +38,7 @@ func interval(spec v1alpha1.BucketSpec) time.Duration {
 }
 
 // cronJob counts from its own creation, which spreads many Buckets over the interval.
-func cronJob(r *composite.Request, b *v1alpha1.Bucket, worker task.Worker, every time.Duration, suspend bool) *batchv1.CronJob {
+func cronJob(r *composite.Request, b *v1alpha1.Bucket, worker task.Template, every time.Duration, suspend bool) *batchv1.CronJob {
 	job := worker.CronJob(r, cronJobSuffix, "@every "+every.String(), uidLabels(b))
 	job.Spec.Suspend = &suspend
 	return job
@@ -46,7 +46,7 @@ func cronJob(r *composite.Request, b *v1alpha1.Bucket, worker task.Worker, every
 
 // schedule is the stage of the CronJob. That first appears once the Bucket's own
 // Job has succeeded, and rests whenever that Job runs or is being retried.
-func schedule(r *composite.Request, b *v1alpha1.Bucket, worker task.Worker, ensured, verified composite.Outcome) composite.Stage {
+func schedule(r *composite.Request, b *v1alpha1.Bucket, worker task.Template, ensured, verified composite.Outcome) composite.Stage {
 	stage := composite.Stage{Name: "schedule"}
 	observed, every := r.Children(composite.CronJobs), interval(b.Spec)
 	due := ensured.Done() || r.Preview
@@ -64,7 +64,7 @@ func schedule(r *composite.Request, b *v1alpha1.Bucket, worker task.Worker, ensu
 
 // pause is the gate that holds the Bucket's own Job until the CronJob rests. A
 // verification with the earlier settings could otherwise write last.
-func pause(r *composite.Request, b *v1alpha1.Bucket, worker task.Worker, ensured composite.Outcome) composite.Stage {
+func pause(r *composite.Request, b *v1alpha1.Bucket, worker task.Template, ensured composite.Outcome) composite.Stage {
 	stage := composite.Stage{Name: "pause", Gate: true}
 	if ensured.Done() {
 		return stage
@@ -86,7 +86,7 @@ func pause(r *composite.Request, b *v1alpha1.Bucket, worker task.Worker, ensured
 
 // atWork tells whether a Job may still write to the bucket, and when to ask again.
 // One that cannot start is not at work: it must not hold back the spec that mends it.
-func atWork(r *composite.Request, worker task.Worker, job *composite.Observed) (bool, time.Time) {
+func atWork(r *composite.Request, worker task.Template, job *composite.Observed) (bool, time.Time) {
 	state := worker.Inspect(job)
 	starting := state.Starting(r, job)
 	return state.Result == v1alpha1.RunRunning && starting.State != composite.IsStalled, cmp.Or(starting.Recheck, worker.OverdueAt(job))

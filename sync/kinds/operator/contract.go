@@ -1,10 +1,18 @@
 package operator
 
 import (
+	"k8s.io/apimachinery/pkg/types"
+
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
 	"github.com/davit-dev/davit/sync/crds"
 	"github.com/davit-dev/davit/sync/task"
 )
+
+// UninstallWorker does one step of the removal of an operator.
+var UninstallWorker = task.Worker[UninstallInput, task.NoReport]{
+	Command:  "uninstall",
+	Failures: []task.Failure{CustomResourcesRemain, PodsRemain, ObjectsRemain},
+}
 
 // Step is a part of an uninstall that Metacontroller cannot do.
 type Step string
@@ -25,8 +33,9 @@ type UninstallInput struct {
 	Namespace  string            `json:"namespace"`
 	Deployment string            `json:"deployment"`
 	PodLabels  map[string]string `json:"podLabels,omitempty"`
-	// Witness is a ServiceAccount beside the report. It shows an orphaning deletion where the operator is no child.
-	Witness string `json:"witness,omitempty"`
+	// Account is the release worker's ServiceAccount. A release has no Deployment among
+	// the children, so this child shows whether the deletion orphans them.
+	Account *types.NamespacedName `json:"account,omitempty"`
 	// Record lists the objects of a release.
 	Record *crds.ConfigMap `json:"record,omitempty"`
 	// DeleteCustomResources lets all of the release's own custom resources go with it, also those that can stand for data.
@@ -39,8 +48,6 @@ type UninstallInput struct {
 	// left as it is, because deleting it would leave it stuck.
 	Unserved       bool  `json:"unserved,omitempty"`
 	TimeoutSeconds int32 `json:"timeoutSeconds"`
-	// Report is the ConfigMap that gets a crds.Report, if any.
-	Report *crds.ConfigMap `json:"report,omitempty"`
 }
 
 // The failures of the uninstall worker, beside the shared ones.

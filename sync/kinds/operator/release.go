@@ -2,7 +2,6 @@ package operator
 
 import (
 	"fmt"
-	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -24,11 +23,9 @@ const (
 
 func (in install) isRelease() bool { return len(in.spec.Manifests) > 0 }
 
-func (in install) releaseReport() task.Report { return task.Report{Name: in.workerName(releaseTask)} }
-
 // readReport copies what the worker last reported into status, where it outlasts the report.
 func (in install) readReport() {
-	report, _ := task.Read[ReleaseReport](in.r, in.releaseReport())
+	report := ReleaseWorker.Read(in.r, in.workerName(releaseTask))
 	in.status.CRDs = report.Statuses(in.status.CRDs)
 	if report.Release != nil {
 		in.status.Release = report.Release
@@ -98,7 +95,7 @@ func (in install) nextVerification(latest *v1alpha1.Run) time.Time {
 	return latest.SucceededAt().Add(every)
 }
 
-// ReleaseInputOf is the worker's input for a spec, without a report.
+// ReleaseInputOf is the worker's input for a spec.
 func ReleaseInputOf(user crds.User, spec v1alpha1.OperatorInstallSpec, sources []crds.Source, settings *pod.Settings) ReleaseInput {
 	input := ReleaseInput{
 		User:      user,
@@ -119,39 +116,22 @@ func ReleaseInputOf(user crds.User, spec v1alpha1.OperatorInstallSpec, sources [
 }
 
 func (in install) releaseTask(sources []crds.Source) task.Task {
-	report := in.releaseReport()
-	input := ReleaseInputOf(crds.UserOf(in.r), in.spec, sources, in.r.Settings)
-	input.Report = &crds.ConfigMap{Namespace: in.r.Home(), Name: report.Name}
 	return task.Task{
 		Name:   releaseTask,
 		Labels: in.workerLabels(),
 		Inputs: []any{sources, in.spec.Patches, in.spec.Images, in.spec.UseRegistryMirror, in.spec.UsePullSecrets, in.spec.Adopt},
-		Worker: task.Worker{
-			Command: "release", Input: input, Deadline: releaseDeadline, Report: &report, Failures: releaseFailures(),
+		Template: task.Template{
+			Call:     ReleaseWorker.Call(ReleaseInputOf(crds.UserOf(in.r), in.spec, sources, in.r.Settings)),
+			Account:  in.workerAccount(releaseTask),
+			Deadline: releaseDeadline,
 			Pod: pod.Spec{
 				Overrides:  pod.ForInstallers(in.spec.Pod),
 				Containers: []corev1.Container{{Name: "worker", Resources: pod.Requests("100m", "256Mi")}},
 			},
 		},
-		Account: &task.Account{Name: report.Name, Labels: in.workerLabels(), Grants: []task.Grant{
-			{Namespace: in.r.Home(), Rules: []rbacv1.PolicyRule{report.Rule()}},
-		}},
 		// A release can hold any kind and grant any right, and only the worker ever reads it.
 		WhileRunning: []task.Grant{{Rules: []rbacv1.PolicyRule{{APIGroups: []string{"*"}, Resources: []string{"*"}, Verbs: []string{"*"}}}}},
 	}
-}
-
-func releaseFailures() []task.Failure {
-	failures := []task.Failure{
-		InvalidRelease, WebhookNotReady, ObjectsRemain,
-		task.Conflict.WithFix("Objects of the release belong to someone else. If kubectl or Helm installed them, set spec.adopt to true."),
-	}
-	for _, failure := range []task.Failure{
-		crds.InvalidCRD, crds.SourceUnavailable, crds.ChecksumMismatch, crds.Incompatible, crds.NotEstablished, crds.StillTerminating,
-	} {
-		failures = append(failures, failure.WithFix("%s", strings.ReplaceAll(failure.Fix, "spec.crds", "spec.manifests")))
-	}
-	return failures
 }
 
 func (in install) releaseMessage() string {

@@ -2,6 +2,7 @@ package operator
 
 import (
 	"maps"
+	"strings"
 
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
 	"github.com/davit-dev/davit/sync/composite"
@@ -35,6 +36,9 @@ func SpecHash(spec map[string]any, autoscaled bool) string {
 	return composite.Hash(spec)
 }
 
+// ReleaseWorker applies the manifests of an operator.
+var ReleaseWorker = task.Worker[ReleaseInput, ReleaseReport]{Command: "release", Failures: releaseFailures()}
+
 // ReleaseInput is the document that `davit job release` reads.
 type ReleaseInput struct {
 	User crds.User `json:"user"`
@@ -49,8 +53,6 @@ type ReleaseInput struct {
 	Adopt          bool     `json:"adopt,omitempty"`
 	// Record lists what was applied.
 	Record crds.ConfigMap `json:"record"`
-	// Report is the ConfigMap that gets the ReleaseReport, if any.
-	Report *crds.ConfigMap `json:"report,omitempty"`
 }
 
 // ReleaseReport is what the release worker has to say beyond its exit code.
@@ -69,3 +71,16 @@ var (
 	ObjectsRemain = task.Failure{Code: 74, Reason: v1alpha1.ReasonObjectsRemain, Remedy: task.ByUser,
 		Fix: "Objects that were deleted are still there, and davit removes no finalizer. Check their finalizers, and the nodes of their pods."}
 )
+
+func releaseFailures() []task.Failure {
+	failures := []task.Failure{
+		InvalidRelease, WebhookNotReady, ObjectsRemain,
+		task.Conflict.WithFix("Objects of the release belong to someone else. If kubectl or Helm installed them, set spec.adopt to true."),
+	}
+	for _, failure := range []task.Failure{
+		crds.InvalidCRD, crds.SourceUnavailable, crds.ChecksumMismatch, crds.Incompatible, crds.NotEstablished, crds.StillTerminating,
+	} {
+		failures = append(failures, failure.WithFix("%s", strings.ReplaceAll(failure.Fix, "spec.crds", "spec.manifests")))
+	}
+	return failures
+}

@@ -7,6 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
 	"github.com/davit-dev/davit/sync/composite"
@@ -69,15 +70,15 @@ func (in install) newStep(name, doing string, what Step) step {
 		input: UninstallInput{
 			Step: what, User: crds.UserOf(in.r), Namespace: in.namespace, Deployment: in.deployment,
 			TimeoutSeconds: cmp.Or(in.spec.Uninstall.TimeoutSeconds, defaultTimeoutSeconds),
-			Report:         &crds.ConfigMap{Namespace: in.r.Home(), Name: in.workerName("uninstall")},
 		},
 	}
-	witness := rbacv1.PolicyRule{APIGroups: []string{"apps"}, Resources: []string{"deployments"}, ResourceNames: []string{in.deployment}, Verbs: []string{"get"}}
+	readChild := rbacv1.PolicyRule{APIGroups: []string{"apps"}, Resources: []string{"deployments"}, ResourceNames: []string{in.deployment}, Verbs: []string{"get"}}
 	if in.isRelease() {
-		s.input.Deployment, s.input.Witness = "", in.workerName(releaseTask)
-		witness = rbacv1.PolicyRule{APIGroups: []string{""}, Resources: []string{"serviceaccounts"}, ResourceNames: []string{s.input.Witness}, Verbs: []string{"get"}}
+		s.input.Deployment = ""
+		s.input.Account = &types.NamespacedName{Namespace: in.r.Home(), Name: in.workerName(releaseTask)}
+		readChild = rbacv1.PolicyRule{APIGroups: []string{""}, Resources: []string{"serviceaccounts"}, ResourceNames: []string{s.input.Account.Name}, Verbs: []string{"get"}}
 	}
-	s.rules = []rbacv1.PolicyRule{crds.ReadUsers(), witness}
+	s.rules = []rbacv1.PolicyRule{crds.ReadUsers(), readChild}
 	return s
 }
 
@@ -98,8 +99,12 @@ func (in install) workerName(purpose string) string {
 	return composite.Name(in.r.Parent.GetName(), purpose, composite.Hash(in.r.Parent.GetUID()))
 }
 
+func (in install) workerAccount(purpose string) task.Account {
+	name := in.workerName(purpose)
+	return task.Account{Name: name, Labels: in.workerLabels(), Report: name}
+}
+
 func (in install) taskOf(s step) task.Task {
-	report := task.Report{Name: s.input.Report.Name}
 	grants := []task.Grant{{Name: in.workerName(s.task), Rules: s.rules}}
 	if s.localRules != nil {
 		grants = append(grants, task.Grant{Name: in.workerName(s.task), Namespace: in.namespace, Rules: s.localRules})
@@ -109,23 +114,16 @@ func (in install) taskOf(s step) task.Task {
 	if len(s.input.Order) > 0 {
 		inputs = append(inputs, s.input.Order)
 	}
-	failures := []task.Failure{CustomResourcesRemain, PodsRemain}
-	if s.input.Step == DeleteRelease {
-		failures = []task.Failure{ObjectsRemain}
-	}
 	return task.Task{
 		Name:   s.task,
 		Labels: in.workerLabels(),
 		Inputs: inputs,
-		Worker: task.Worker{
-			Command: "uninstall", Input: s.input, Report: &report,
+		Template: task.Template{
+			Call:     UninstallWorker.Call(s.input),
+			Account:  in.workerAccount("uninstall"),
 			Deadline: time.Duration(s.input.TimeoutSeconds)*time.Second + jobSlack,
-			Failures: failures,
 			Pod:      pod.Spec{Overrides: pod.ForInstallers(in.spec.Pod), Containers: []corev1.Container{{Name: "worker"}}},
 		},
-		Account: &task.Account{Name: report.Name, Labels: in.workerLabels(), Grants: []task.Grant{
-			{Namespace: in.r.Home(), Rules: []rbacv1.PolicyRule{report.Rule()}},
-		}},
 		WhileRunning:        grants,
 		IgnoreRunAnnotation: true,
 		Deleting:            s.doing,

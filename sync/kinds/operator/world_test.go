@@ -90,13 +90,15 @@ func saying(reason v1alpha1.Reason, words string) (report crds.Report) {
 // finish ends a task's Job as its worker would.
 func (w world) finish(name string, code int32, report crds.Report) {
 	w.t.Helper()
-	to := inputOf[struct{ Report crds.ConfigMap }](w, name).Report
-	report.Job = w.job(name).GetName()
+	to := inputOf[struct{ Report string }](w, name).Report
+	if code == 0 {
+		report.Job = w.job(name).GetName()
+	}
 	if report.LastFailure != nil {
-		report.LastFailure.Job = report.Job
+		report.LastFailure.Job = w.job(name).GetName()
 	}
 	for _, configMap := range synctest.OfKind(w.Children, "ConfigMap") {
-		if configMap.GetName() == to.Name {
+		if configMap.GetName() == to {
 			w.Set(configMap, string(synctest.As[json.RawMessage](w.t, report)), "data", task.ReportKey)
 		}
 	}

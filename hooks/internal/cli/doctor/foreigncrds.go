@@ -12,6 +12,7 @@ import (
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
 	"github.com/davit-dev/davit/sync/composite"
 	"github.com/davit-dev/davit/sync/crds"
+	"github.com/davit-dev/davit/sync/kinds"
 )
 
 // crdUser is what the kinds that install CRDs have in common.
@@ -27,7 +28,7 @@ func (e *doctor) foreignCRDs(ctx context.Context) (string, error) {
 	if e.namespace != "" {
 		return "", nil
 	}
-	for _, plural := range crds.UserResources() {
+	for _, plural := range kinds.ClusterScoped() {
 		users, err := kube.List[crdUser](ctx, e.client, composite.ClusterScoped("", plural), "", metav1.ListOptions{})
 		if kube.IgnoreNotFound(err) != nil {
 			return "", err

@@ -20,7 +20,7 @@ var Resource = apiextensionsv1.SchemeGroupVersion.WithResource("customresourcede
 // Ensure makes the Namespace and the CRDs of input exist, and returns once the
 // CRDs are Established. It writes nothing until every claim is free, and every
 // CRD is compatible with what is stored and has passed a dry run. With an error it
-// still returns the CRDs that it got through. It leaves input.Report to its caller.
+// still returns the CRDs that it got through.
 func Ensure(ctx context.Context, client dynamic.Interface, input crds.Input, log *slog.Logger) ([]v1alpha1.CRDStatus, error) {
 	if err := checkClaims(ctx, client, input); err != nil {
 		return nil, err

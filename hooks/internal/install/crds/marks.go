@@ -15,6 +15,7 @@ import (
 	"github.com/davit-dev/davit/hooks/internal/kube"
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
 	"github.com/davit-dev/davit/sync/crds"
+	"github.com/davit-dev/davit/sync/kinds"
 )
 
 // The marks on a CRD are the only record of who made it and who needs it.
@@ -84,7 +85,7 @@ func dropDeadUsers(ctx context.Context, client dynamic.Interface, annotations ma
 	for key, value := range annotations {
 		uid, marked := strings.CutPrefix(key, usedByPrefix)
 		resource, name, _ := strings.Cut(value, "/")
-		if !marked || key == own || name == "" || !slices.Contains(crds.UserResources(), resource) {
+		if !marked || key == own || name == "" || !slices.Contains(kinds.ClusterScoped(), resource) {
 			continue
 		}
 		live, err := kube.Find[metav1.PartialObjectMetadata](ctx, UsersOf(client, resource), name)

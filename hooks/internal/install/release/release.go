@@ -20,38 +20,39 @@ const (
 )
 
 // Apply writes the plan, phase by phase. The record comes first, so the next run finishes one that is killed.
-func (p *Plan) Apply(ctx context.Context, report *operator.ReleaseReport) (err error) {
+// With an error, the report still has the CRDs that were written.
+func (p *Plan) Apply(ctx context.Context, job string) (report operator.ReleaseReport, err error) {
 	if err := p.record(ctx, slices.Concat(p.stale, p.retained)); err != nil {
-		return err
+		return report, err
 	}
 	if err := p.write(ctx, namespaces); err != nil {
-		return err
+		return report, err
 	}
 	if report.CRDs, err = p.installer().Apply(ctx, p.crds); err != nil {
-		return err
+		return report, err
 	}
 	if err := p.write(ctx, configuration, workloads); err != nil {
-		return err
+		return report, err
 	}
 	deadline := time.Now().Add(patience)
 	if err := p.awaitPods(ctx, deadline); err != nil {
-		return err
+		return report, err
 	}
 	if err := p.write(ctx, webhooks, lateJobs); err != nil {
-		return err
+		return report, err
 	}
 	// A webhook that has left the release may call a path that the new pods no longer serve.
 	if err := p.remove(ctx, inPhase(p.stale, webhooks), patience); err != nil {
-		return err
+		return report, err
 	}
 	if err := p.awaitEndpoints(ctx, deadline); err != nil {
-		return err
+		return report, err
 	}
 	if err := p.write(ctx, customResources); err != nil {
-		return err
+		return report, err
 	}
 	if err := p.remove(ctx, p.stale, patience); err != nil {
-		return err
+		return report, err
 	}
 	for _, o := range p.objects {
 		o.Applied = o.digest
@@ -60,10 +61,10 @@ func (p *Plan) Apply(ctx context.Context, report *operator.ReleaseReport) (err e
 		}
 	}
 	if err := p.record(ctx, p.retained); err != nil {
-		return err
+		return report, err
 	}
-	report.Release = p.status(report.Job)
-	return nil
+	report.Job, report.Release = job, p.status(job)
+	return report, nil
 }
 
 func (p *Plan) status(job string) *v1alpha1.ReleaseStatus {

@@ -81,8 +81,8 @@ func (u uninstaller) called(ctx context.Context) (bool, error) {
 		return false, nil
 	}
 	kind, namespace, name := composite.Deployments, u.Namespace, u.Deployment
-	if u.Witness != "" && u.Report != nil {
-		kind, namespace, name = composite.ServiceAccounts, u.Report.Namespace, u.Witness
+	if u.Account != nil {
+		kind, namespace, name = composite.ServiceAccounts, u.Account.Namespace, u.Account.Name
 	}
 	child, err := kube.Find[metav1.PartialObjectMetadata](ctx, kube.Of(u.client, kind, namespace), name)
 	if err != nil {

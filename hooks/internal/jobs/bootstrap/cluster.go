@@ -18,8 +18,8 @@ import (
 
 	"github.com/davit-dev/davit/hooks/internal/jobs"
 	"github.com/davit-dev/davit/hooks/internal/kube"
-	"github.com/davit-dev/davit/sync/crds"
 	"github.com/davit-dev/davit/sync/kinds/bootstrap"
+	"github.com/davit-dev/davit/sync/task"
 )
 
 const argoGroup = "argoproj.io"
@@ -43,28 +43,22 @@ type Cluster struct {
 	Now    func() time.Time
 }
 
-// Seed is `davit job bootstrap-seed`.
-func Seed(ctx context.Context, invocation jobs.Invocation, log *slog.Logger) error {
-	return jobs.Do(ctx, invocation, log, func(run *jobs.Run, in bootstrap.SeedInput) error { return begin(run, in.Report).Seed(ctx, in) })
+// Workers are those of an ArgoCDBootstrap.
+var Workers = []jobs.Worker{
+	jobs.Implement(bootstrap.RecoverWorker, "Restore a backup before Argo CD first starts", recoverFromBackup),
+	jobs.Implement(bootstrap.SeedWorker, "Create Argo CD's settings, keys, projects and root Application", onCluster(Cluster.Seed)),
+	jobs.Implement(bootstrap.WatchWorker, "Create again what a bootstrapped Argo CD has lost, and report on it", onCluster(Cluster.Watch)),
+	jobs.Implement(bootstrap.ReleaseWorker, "Hand Argo CD's objects over to Git or to the Argo CD operator", onCluster(Cluster.Release)),
+	jobs.Implement(bootstrap.RetireWorker, "Delete the Argo CD that was handed over, in favour of the operator's", onCluster(Cluster.Retire)),
 }
 
-// Watch is `davit job bootstrap-watch`.
-func Watch(ctx context.Context, invocation jobs.Invocation, log *slog.Logger) error {
-	return jobs.Do(ctx, invocation, log, func(run *jobs.Run, in bootstrap.WatchInput) error { return begin(run, in.Report).Watch(ctx, in) })
+func onCluster[I any](work func(Cluster, context.Context, I) error) func(context.Context, jobs.Run[task.NoReport], I) error {
+	return func(ctx context.Context, run jobs.Run[task.NoReport], in I) error {
+		return work(clusterOf(run), ctx, in)
+	}
 }
 
-// Release is `davit job bootstrap-release`.
-func Release(ctx context.Context, invocation jobs.Invocation, log *slog.Logger) error {
-	return jobs.Do(ctx, invocation, log, func(run *jobs.Run, in bootstrap.ReleaseInput) error { return begin(run, in.Report).Release(ctx, in) })
-}
-
-// Retire is `davit job bootstrap-retire`.
-func Retire(ctx context.Context, invocation jobs.Invocation, log *slog.Logger) error {
-	return jobs.Do(ctx, invocation, log, func(run *jobs.Run, in bootstrap.ReleaseInput) error { return begin(run, in.Report).Retire(ctx, in) })
-}
-
-func begin(run *jobs.Run, report *crds.ConfigMap) Cluster {
-	run.ReportTo = report
+func clusterOf(run jobs.Run[task.NoReport]) Cluster {
 	return Cluster{Client: run.Client, Log: run.Log, Now: time.Now}
 }
 

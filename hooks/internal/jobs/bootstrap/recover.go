@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
@@ -21,16 +20,14 @@ import (
 	"github.com/davit-dev/davit/sync/composite"
 	"github.com/davit-dev/davit/sync/kinds/backup"
 	"github.com/davit-dev/davit/sync/kinds/bootstrap"
+	"github.com/davit-dev/davit/sync/task"
 )
 
 var secretKind = composite.Resource{APIVersion: "v1", Kind: "Secret", Plural: "secrets"}
 
-// Recover is `davit job bootstrap-recover`.
-func Recover(ctx context.Context, invocation jobs.Invocation, log *slog.Logger) error {
-	return jobs.Do(ctx, invocation, log, func(run *jobs.Run, in bootstrap.RecoverInput) error {
-		return begin(run, in.Report).Recover(ctx, in, func(prepare restore.Prepare) (*v1alpha1.RestoreResult, error) {
-			return restore.Embedded(ctx, run, in.Restore, prepare)
-		})
+func recoverFromBackup(ctx context.Context, run jobs.Run[task.NoReport], in bootstrap.RecoverInput) error {
+	return clusterOf(run).Recover(ctx, in, func(prepare restore.Prepare) (*v1alpha1.RestoreResult, error) {
+		return restore.Embedded(ctx, run, in.Restore, prepare)
 	})
 }
 

@@ -57,11 +57,16 @@ type bucket struct {
 	writtenTags map[string]string
 }
 
-func open(invocation jobs.Invocation, log *slog.Logger) (*bucket, error) {
-	var input plan.Input
-	if err := invocation.Decode(&input); err != nil {
-		return nil, err
-	}
+const environment = "\n\nIt reads MINIO_BUCKET, MINIO_ENDPOINT, MINIO_ACCESS_KEY, MINIO_SECRET_KEY and, if set, MINIO_SESSION_TOKEN."
+
+// The workers of a Bucket.
+var (
+	EnsureWorker = jobs.Implement(plan.EnsureWorker, "Create and configure an S3 bucket"+environment, ensureBucket)
+	RevokeWorker = jobs.Implement(plan.RevokeWorker, "Revoke the keys of the Bucket that the input names"+environment, revokeKeys)
+	DeleteWorker = jobs.Implement(plan.DeleteWorker, "Delete an S3 bucket that the input's owner created"+environment, deleteBucket)
+)
+
+func open(input plan.Input, log *slog.Logger) (*bucket, error) {
 	required := []string{plan.BucketVariable, plan.EndpointVariable}
 	if !input.WorkloadIdentity {
 		required = append(required, plan.AccessKeyVariable, plan.SecretKeyVariable)

@@ -3,7 +3,6 @@ package bucket
 import (
 	"context"
 	"fmt"
-	"log/slog"
 	"time"
 
 	"github.com/minio/minio-go/v7"
@@ -19,9 +18,9 @@ const passes = 5
 
 const unfinishedUploads = "unfinished uploads"
 
-// Delete deletes the bucket if its tag shows that the input's owner created it.
-func Delete(ctx context.Context, invocation jobs.Invocation, log *slog.Logger) error {
-	b, err := open(invocation, log)
+// deleteBucket deletes the bucket if its tag shows that the input's owner created it.
+func deleteBucket(ctx context.Context, run jobs.Run[task.NoReport], input plan.Input) error {
+	b, err := open(input, run.Log)
 	if err != nil {
 		return err
 	}

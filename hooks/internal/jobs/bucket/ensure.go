@@ -4,35 +4,25 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 
 	"github.com/minio/minio-go/v7"
 
 	"github.com/davit-dev/davit/hooks/internal/jobs"
 	"github.com/davit-dev/davit/hooks/internal/s3"
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
-	"github.com/davit-dev/davit/sync/crds"
 	plan "github.com/davit-dev/davit/sync/kinds/bucket"
 	"github.com/davit-dev/davit/sync/task"
 )
 
-// Ensure creates the bucket if it is missing, writes the settings that differ, and keeps the applications' keys.
-func Ensure(ctx context.Context, invocation jobs.Invocation, log *slog.Logger) error {
-	b, err := open(invocation, log)
+// ensureBucket creates the bucket if it is missing, writes the settings that differ, and keeps the applications' keys.
+func ensureBucket(ctx context.Context, run jobs.Run[plan.Report], input plan.Input) error {
+	b, err := open(input, run.Log)
 	if err != nil {
 		return err
 	}
-	cluster := b.input.Cluster
-	if cluster == nil {
-		return b.conclude(b.ensure(ctx))
-	}
-	return b.conclude(jobs.Do(ctx, invocation, log, func(run *jobs.Run, _ plan.Input) error {
-		b.cluster = run.Client
-		err := b.ensure(ctx)
-		run.ReportTo = &crds.ConfigMap{Namespace: cluster.Namespace, Name: cluster.Report}
-		run.Report, run.MustReport = plan.Report{Owner: b.owner}, b.owner != ""
-		return err
-	}))
+	b.cluster = run.Client
+	err = b.ensure(ctx)
+	return b.conclude(errors.Join(err, run.Report(ctx, func(report *plan.Report) { report.Owner = b.owner })))
 }
 
 // conclude gives the run the exit code of its most important finding.

@@ -20,7 +20,7 @@ import (
 
 func TestFourVariablesAreEnough(t *testing.T) {
 	f := startFake(t)
-	require.NoError(t, Ensure(t.Context(), jobs.Invocation{}, slog.New(slog.DiscardHandler)))
+	require.NoError(t, EnsureWorker.Run(t.Context(), jobs.Invocation{}, slog.New(slog.DiscardHandler)))
 	assert.Equal(t, []string{"PUT bucket"}, f.writes)
 }
 

@@ -155,20 +155,19 @@ func (f *fake) list(w io.Writer, root, entry string) {
 
 func invocation(t *testing.T, input plan.Input) jobs.Invocation {
 	t.Helper()
-	input.Resource, input.Occasion = fromJob.Resource, fromJob.Occasion
-	text, err := json.Marshal(input)
+	text, err := json.Marshal(asJob(input))
 	require.NoError(t, err)
 	return jobs.Invocation{Input: text}
 }
 
 func ensure(t *testing.T, input plan.Input) error {
 	t.Helper()
-	return Ensure(t.Context(), invocation(t, input), slog.New(slog.NewTextHandler(t.Output(), nil)))
+	return EnsureWorker.Run(t.Context(), invocation(t, input), slog.New(slog.NewTextHandler(t.Output(), nil)))
 }
 
 func remove(t *testing.T, input plan.Input) error {
 	t.Helper()
-	return Delete(t.Context(), invocation(t, input), slog.New(slog.NewTextHandler(t.Output(), nil)))
+	return DeleteWorker.Run(t.Context(), invocation(t, input), slog.New(slog.NewTextHandler(t.Output(), nil)))
 }
 
 func requireFailure(t *testing.T, want task.Failure, err error) {

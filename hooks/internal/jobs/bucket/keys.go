@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"strings"
 	"time"
 
@@ -22,9 +21,9 @@ import (
 	"github.com/davit-dev/davit/sync/task"
 )
 
-// Revoke revokes all keys that were issued for the Bucket. The bucket itself may be gone.
-func Revoke(ctx context.Context, invocation jobs.Invocation, log *slog.Logger) error {
-	b, err := open(invocation, log)
+// revokeKeys revokes all keys that were issued for the Bucket. The bucket itself may be gone.
+func revokeKeys(ctx context.Context, run jobs.Run[task.NoReport], input plan.Input) error {
+	b, err := open(input, run.Log)
 	if err != nil {
 		return err
 	}

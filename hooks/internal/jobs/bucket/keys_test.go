@@ -43,9 +43,9 @@ func reader() plan.Application {
 func startTeam(t *testing.T, applications ...plan.Application) *team {
 	t.Helper()
 	runAs(t, "team/app", plan.FirstRun)
-	c := &team{t: t, Server: argocdtest.Start(t, "{apiVersion: v1, kind: ConfigMap, metadata: {name: report, namespace: team}}")}
+	c := &team{t: t, Server: argocdtest.Start(t, "")}
 	c.input = plan.Input{Owner: owner, Cluster: &plan.ClusterInput{
-		Namespace: "team", Name: "app", Report: "report", Access: applications, Connection: map[string]string{"BUCKET_NAME": "harbor"},
+		Namespace: "team", Name: "app", Access: applications, Connection: map[string]string{"BUCKET_NAME": "harbor"},
 	}}
 	c.Intercept = func(w http.ResponseWriter, r *http.Request) bool {
 		switch {
@@ -63,8 +63,8 @@ func startTeam(t *testing.T, applications ...plan.Application) *team {
 // run checks that no secret key, which is "canary" in the fake, leaves the Secret.
 func (c *team) run() error {
 	var log bytes.Buffer
-	err := Ensure(c.t.Context(), invocation(c.t, c.input), slog.New(slog.NewTextHandler(&log, nil)))
-	assert.NotContains(c.t, log.String()+c.Object("team/configmaps/report")+c.Object("team/configmaps/writer"), "canary")
+	err := EnsureWorker.Run(c.t.Context(), c.Invocation(asJob(c.input)), slog.New(slog.NewTextHandler(&log, nil)))
+	assert.NotContains(c.t, log.String()+c.Object("argocd/configmaps/report")+c.Object("team/configmaps/writer"), "canary")
 	return err
 }
 
@@ -83,7 +83,7 @@ func (c *team) receipt(name string) (receipt plan.Receipt) {
 }
 
 func (c *team) revokeAll() error {
-	return Revoke(c.t.Context(), invocation(c.t, plan.Input{}), slog.New(slog.DiscardHandler))
+	return RevokeWorker.Run(c.t.Context(), invocation(c.t, plan.Input{}), slog.New(slog.DiscardHandler))
 }
 
 func TestKeysFromIssueToRevocation(t *testing.T) {
@@ -209,7 +209,7 @@ func TestSomeoneElsesSecretIsLeftAlone(t *testing.T) {
 	c.Put("{apiVersion: v1, kind: Secret, metadata: {name: writer, namespace: team, annotations: {davit.dev/bucket: other}}, data: {mine: eWVz}}")
 	theirs := c.Object("team/secrets/writer")
 	requireFailure(t, task.Conflict, c.run())
-	assert.Contains(t, c.Object("team/configmaps/report"), "Secret writer exists")
+	assert.Contains(t, c.Object("argocd/configmaps/report"), "Secret writer exists")
 	assert.Equal(t, []string{c.accessKey("reader")}, iam.keys())
 
 	c.input.Cluster.Access, c.input.Cluster.Removed = nil, []string{"writer"}
@@ -222,7 +222,7 @@ func TestKeysForAnothersBucketNeedAdopt(t *testing.T) {
 	c.input.Owner = "another-uid"
 	requireFailure(t, plan.OwnedByAnother, c.run())
 	assert.Empty(t, iam.users)
-	assert.Equal(t, "team-a/uploads", gjson.Get(c.Object("team/configmaps/report"), `data.report\.json|@fromstr|owner`).Str)
+	assert.Equal(t, "team-a/uploads", gjson.Get(c.Object("argocd/configmaps/report"), `data.report\.json|@fromstr|owner`).Str)
 
 	c.input.Adopt = true
 	requireFailure(t, plan.Shared, c.run())

@@ -16,6 +16,11 @@ import (
 // fromJob is the part of the input that only a Job has.
 var fromJob plan.Input
 
+func asJob(input plan.Input) plan.Input {
+	input.Resource, input.Occasion = fromJob.Resource, fromJob.Occasion
+	return input
+}
+
 // runAs makes the later runs of a test those of a Bucket's Job.
 func runAs(t *testing.T, resource string, occasion plan.Occasion) {
 	t.Helper()

@@ -20,7 +20,7 @@ import (
 // ensureOnAWS treats the fake as AWS, which the worker otherwise knows by its host name.
 func ensureOnAWS(t *testing.T, input plan.Input) error {
 	t.Helper()
-	b, err := open(invocation(t, input), slog.New(slog.DiscardHandler))
+	b, err := open(asJob(input), slog.New(slog.DiscardHandler))
 	require.NoError(t, err)
 	b.onAWS = true
 	return b.conclude(b.ensure(t.Context()))

@@ -147,7 +147,7 @@ func TestAWSMayShowASettingLate(t *testing.T) {
 	}
 	apply := func(endpoint string) error {
 		point(t, endpoint, "harbor", "access", "secret")
-		b, err := open(invocation(t, plan.Input{}), slog.New(slog.DiscardHandler))
+		b, err := open(plan.Input{}, slog.New(slog.DiscardHandler))
 		require.NoError(t, err)
 		return b.apply(t.Context(), late)
 	}

@@ -3,21 +3,23 @@ package crds
 
 import (
 	"context"
-	"log/slog"
+	"errors"
 
 	installcrds "github.com/davit-dev/davit/hooks/internal/install/crds"
 	"github.com/davit-dev/davit/hooks/internal/jobs"
 	"github.com/davit-dev/davit/sync/crds"
 )
 
-// Run is `davit job crds`.
-func Run(ctx context.Context, invocation jobs.Invocation, log *slog.Logger) error {
-	return jobs.Do(ctx, invocation, log, func(run *jobs.Run, input crds.Input) error {
-		notDownloaded := installcrds.Download(ctx, &input, log)
-		statuses, err := installcrds.Ensure(ctx, run.Client, input, log)
-		// An uninstall knows the parent's CRDs only from the report.
-		run.ReportTo, run.MustReport = input.Report, true
-		run.Report = crds.Report{Job: run.Job, CRDs: statuses, Narrowed: installcrds.Narrowed(err), NotDownloaded: notDownloaded}
-		return err
-	})
+// Worker is `davit job crds`.
+var Worker = jobs.Implement(crds.Worker, "Ensure a Namespace and CRDs", ensure)
+
+func ensure(ctx context.Context, run jobs.Run[crds.Report], input crds.Input) error {
+	found := crds.Report{NotDownloaded: installcrds.Download(ctx, &input, run.Log)}
+	statuses, err := installcrds.Ensure(ctx, run.Client, input, run.Log)
+	found.CRDs, found.Narrowed = statuses, installcrds.Narrowed(err)
+	if err == nil {
+		found.Job = run.Job
+	}
+	// An uninstall knows the parent's CRDs only from the report.
+	return errors.Join(err, run.Report(ctx, func(report *crds.Report) { *report = found }))
 }

@@ -3,33 +3,31 @@ package operator
 
 import (
 	"context"
-	"log/slog"
+	"errors"
 
 	"github.com/davit-dev/davit/hooks/internal/install/release"
 	"github.com/davit-dev/davit/hooks/internal/install/uninstall"
 	"github.com/davit-dev/davit/hooks/internal/jobs"
 	"github.com/davit-dev/davit/sync/kinds/operator"
+	"github.com/davit-dev/davit/sync/task"
 )
 
-// Release is `davit job release`.
-func Release(ctx context.Context, invocation jobs.Invocation, log *slog.Logger) error {
-	return jobs.Do(ctx, invocation, log, func(run *jobs.Run, input operator.ReleaseInput) error {
-		report := &operator.ReleaseReport{}
-		report.Job = run.Job
-		// Sync knows the workloads, and an uninstall the CRDs, only from the report.
-		run.ReportTo, run.Report, run.MustReport = input.Report, report, true
-		plan, err := release.Check(ctx, run.Client, input, log)
-		if err != nil {
-			return err
-		}
-		return plan.Apply(ctx, report)
-	})
+// Workers are those of an OperatorInstall.
+var Workers = []jobs.Worker{
+	jobs.Implement(operator.ReleaseWorker, "Apply the manifests of an operator", apply),
+	jobs.Implement(operator.UninstallWorker, "Do one step of the removal of an operator", remove),
 }
 
-// Uninstall is `davit job uninstall`.
-func Uninstall(ctx context.Context, invocation jobs.Invocation, log *slog.Logger) error {
-	return jobs.Do(ctx, invocation, log, func(run *jobs.Run, input operator.UninstallInput) error {
-		run.ReportTo = input.Report
-		return uninstall.Do(ctx, run.Client, input, log)
-	})
+func apply(ctx context.Context, run jobs.Run[operator.ReleaseReport], input operator.ReleaseInput) error {
+	plan, err := release.Check(ctx, run.Client, input, run.Log)
+	if err != nil {
+		return err
+	}
+	applied, err := plan.Apply(ctx, run.Job)
+	// Sync knows the workloads, and an uninstall the CRDs, only from the report.
+	return errors.Join(err, run.Report(ctx, func(report *operator.ReleaseReport) { *report = applied }))
+}
+
+func remove(ctx context.Context, run jobs.Run[task.NoReport], input operator.UninstallInput) error {
+	return uninstall.Do(ctx, run.Client, input, run.Log)
 }

@@ -48,8 +48,9 @@ func New(t require.TestingT) *Server {
 }
 
 // Kubeconfig is the text of a kubeconfig for a server at url.
-func Kubeconfig(url string) []byte {
-	return fmt.Appendf(nil, "{current-context: c, contexts: [{name: c, context: {cluster: c}}], clusters: [{name: c, cluster: {server: %q}}]}", url)
+func Kubeconfig(url, namespace string) []byte {
+	return fmt.Appendf(nil, "{current-context: c, contexts: [{name: c, context: {cluster: c, namespace: %q}}], clusters: [{name: c, cluster: {server: %q}}]}",
+		namespace, url)
 }
 
 // Start serves the objects in a YAML stream, and points KUBECONFIG at itself.
@@ -61,7 +62,7 @@ func Start(t *testing.T, objects string) *Server {
 	server := httptest.NewServer(s)
 	t.Cleanup(server.Close)
 	config := filepath.Join(t.TempDir(), "kubeconfig")
-	require.NoError(t, os.WriteFile(config, Kubeconfig(server.URL), 0o600))
+	require.NoError(t, os.WriteFile(config, Kubeconfig(server.URL, Namespace), 0o600))
 	t.Setenv("KUBECONFIG", config)
 	return s
 }

@@ -15,11 +15,19 @@ import (
 
 	"github.com/davit-dev/davit/hooks/internal/jobs"
 	"github.com/davit-dev/davit/sync/kinds/backup"
+	"github.com/davit-dev/davit/sync/synctest"
 	"github.com/davit-dev/davit/sync/task"
 )
 
-// Scope is the one that Run expects a worker's input to have.
-var Scope = backup.Scope{Namespace: "argocd", Report: "report"}
+// Namespace is the one that workers run in.
+const Namespace = "argocd"
+
+// Report has the fields of the reports about backups.
+type Report struct {
+	backup.ExportReport
+	backup.RestoreReport
+	task.FailureReport
+}
 
 // Access is a new, empty directory for backups, with a key.
 func Access(t *testing.T, key string) backup.Access {
@@ -31,21 +39,33 @@ func Access(t *testing.T, key string) backup.Access {
 
 // Run runs a worker, and returns the report as it then is. The word "canary"
 // stands for plain text, and must show in neither the log nor the error.
-func (s *Server) Run(run jobs.Worker, input any) (backup.Report, error) {
-	const key = "argocd/configmaps/report"
-	if s.objects[key] == nil {
-		s.Put("{apiVersion: v1, kind: ConfigMap, metadata: {name: report}}")
-	}
-	text, err := json.Marshal(input)
-	require.NoError(s.t, err)
+func (s *Server) Run(worker jobs.Worker, input any) (Report, error) {
 	var log bytes.Buffer
-	if err = run(context.Background(), jobs.Invocation{Input: text, Job: "job"}, slog.New(slog.NewTextHandler(&log, nil))); err != nil {
+	err := worker.Run(context.Background(), s.Invocation(input), slog.New(slog.NewTextHandler(&log, nil)))
+	if err != nil {
 		log.WriteString(err.Error())
 	}
 	assert.NotContains(s.t, log.String(), "canary")
-	var report backup.Report
-	if reported, found, _ := unstructured.NestedString(s.objects[key].Object, "data", task.ReportKey); found {
-		require.NoError(s.t, json.Unmarshal([]byte(reported), &report))
-	}
+	var report Report
+	s.ReadReport(&report)
 	return report, err
+}
+
+const reportKey = Namespace + "/configmaps/report"
+
+// Invocation is what a Job would give a worker. It creates the report if that is missing.
+func (s *Server) Invocation(input any) jobs.Invocation {
+	if s.objects[reportKey] == nil {
+		s.Put("{apiVersion: v1, kind: ConfigMap, metadata: {name: report}}")
+	}
+	fields := synctest.As[map[string]any](s.t, input)
+	fields[task.ReportField] = "report"
+	return jobs.Invocation{Input: synctest.As[json.RawMessage](s.t, fields), Job: "job"}
+}
+
+// ReadReport decodes what workers have reported.
+func (s *Server) ReadReport(into any) {
+	if reported, found, _ := unstructured.NestedString(s.objects[reportKey].Object, "data", task.ReportKey); found {
+		require.NoError(s.t, json.Unmarshal([]byte(reported), into))
+	}
 }

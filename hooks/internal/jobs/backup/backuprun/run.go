@@ -5,36 +5,33 @@ package backuprun
 import (
 	"context"
 	"errors"
+	"log/slog"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/davit-dev/davit/hooks/internal/backup/archive"
 	"github.com/davit-dev/davit/hooks/internal/backup/argocd"
 	"github.com/davit-dev/davit/hooks/internal/backup/storage"
-	"github.com/davit-dev/davit/hooks/internal/jobs"
 	"github.com/davit-dev/davit/hooks/internal/kube"
 	"github.com/davit-dev/davit/sync/composite"
-	"github.com/davit-dev/davit/sync/crds"
 	"github.com/davit-dev/davit/sync/kinds/backup"
 	"github.com/davit-dev/davit/sync/task"
 )
 
 // Run is one run of a worker.
 type Run struct {
-	*jobs.Run
+	Client *kube.Client
+	Log    *slog.Logger
 	// ArgoCD is the run's client, for the objects of a backup.
 	ArgoCD *argocd.Client
 }
 
-// Begin checks the scope of a run.
-func Begin(run *jobs.Run, scope backup.Scope) (*Run, error) {
-	if scope.Namespace == "" {
+// Begin starts a run in Argo CD's namespace.
+func Begin(client *kube.Client, log *slog.Logger, namespace string) (*Run, error) {
+	if namespace == "" {
 		return nil, task.InvalidInput.Errorf("the input names no namespace; this worker is meant to be run by davit's Job")
 	}
-	if scope.Report != "" {
-		run.ReportTo = &crds.ConfigMap{Namespace: scope.Namespace, Name: scope.Report}
-	}
-	return &Run{Run: run, ArgoCD: argocd.NewClient(run.Client)}, nil
+	return &Run{Client: client, Log: log, ArgoCD: argocd.NewClient(client)}, nil
 }
 
 // Open returns the storage and the key, from the mounted Secret.

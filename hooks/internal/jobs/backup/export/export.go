@@ -5,7 +5,6 @@ package export
 import (
 	"context"
 	"io"
-	"log/slog"
 	"slices"
 	"time"
 
@@ -23,19 +22,20 @@ import (
 	"github.com/davit-dev/davit/sync/task"
 )
 
-// Run writes one backup, and then prunes old ones.
-func Run(ctx context.Context, invocation jobs.Invocation, log *slog.Logger) error {
-	return jobs.Do(ctx, invocation, log, func(started *jobs.Run, input backup.ExportInput) error {
-		run, err := backuprun.Begin(started, input.Scope)
-		if err != nil {
-			return err
-		}
-		store, key, err := backuprun.Open(ctx, input.Access)
-		if err != nil {
-			return err
-		}
-		return export(ctx, run, input, store, key)
-	})
+// The workers of an export.
+var (
+	Worker      = jobs.Implement(backup.ExportWorker, "Back up Argo CD", backUp)
+	ClaimWorker = jobs.Implement(backup.ClaimWorker, "Create the claim for backups if it is missing", ensureClaim)
+	KeyWorker   = jobs.Implement(backup.KeyWorker, "Check the storage of backups, and create their key if it is missing", ensureKey)
+)
+
+// backUp writes one backup, and then prunes old ones.
+func backUp(ctx context.Context, job jobs.Run[backup.ExportReport], input backup.ExportInput) error {
+	store, key, err := backuprun.Open(ctx, input.Access)
+	if err != nil {
+		return err
+	}
+	return export(ctx, job, input, store, key)
 }
 
 // exporter makes one backup.
@@ -48,7 +48,11 @@ type exporter struct {
 	now    time.Time
 }
 
-func export(ctx context.Context, run *backuprun.Run, input backup.ExportInput, store storage.Store, key archive.Key) error {
+func export(ctx context.Context, job jobs.Run[backup.ExportReport], input backup.ExportInput, store storage.Store, key archive.Key) error {
+	run, err := backuprun.Begin(job.Client, job.Log, input.Namespace)
+	if err != nil {
+		return err
+	}
 	origin, err := findOrigin(ctx, run.Client, input)
 	if err != nil {
 		return err
@@ -81,10 +85,17 @@ func export(ctx context.Context, run *backuprun.Run, input backup.ExportInput, s
 	for _, note := range notes {
 		run.Log.Warn(note)
 	}
-	run.Report = backup.Report{Retained: retained, LastBackup: &v1alpha1.BackupSummary{
-		Name: manifest.Name, Time: metav1.NewTime(manifest.Created), Size: manifest.Size,
-		Counts: manifest.Counts, KeyFingerprint: manifest.KeyFingerprint, Notes: notes,
-	}}
+	job.TryReport(ctx, func(report *backup.ExportReport) {
+		report.Retained = retained
+		report.LastBackup = &v1alpha1.BackupSummary{
+			Name:           manifest.Name,
+			Time:           metav1.NewTime(manifest.Created),
+			Size:           manifest.Size,
+			Counts:         manifest.Counts,
+			KeyFingerprint: manifest.KeyFingerprint,
+			Notes:          notes,
+		}
+	})
 	return nil
 }
 

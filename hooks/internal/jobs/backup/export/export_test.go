@@ -63,12 +63,12 @@ type world struct {
 }
 
 func newWorld(t *testing.T) *world {
-	return &world{argocdtest.Start(t, argoCD), t, backup.ExportInput{Scope: argocdtest.Scope, Access: argocdtest.Access(t, "key"), Export: "nightly"}}
+	return &world{argocdtest.Start(t, argoCD), t, backup.ExportInput{Namespace: argocdtest.Namespace, Access: argocdtest.Access(t, "key"), Export: "nightly"}}
 }
 
 func (w *world) export() *v1alpha1.BackupSummary {
 	w.t.Helper()
-	report, err := w.Run(Run, w.input)
+	report, err := w.Run(Worker, w.input)
 	require.NoError(w.t, err)
 	return report.LastBackup
 }
@@ -155,7 +155,7 @@ func TestFailedRunLeavesEarlierBackupsWhole(t *testing.T) {
 			}
 			return false
 		}
-		report, err := w.Run(Run, w.input)
+		report, err := w.Run(Worker, w.input)
 		assert.Equal(t, c.want, task.FailureOf(err), err)
 		assert.Equal(t, before, w.files())
 		assert.Equal(t, made, report.LastBackup)

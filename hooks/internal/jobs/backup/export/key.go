@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/base64"
 	"fmt"
-	"log/slog"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -19,21 +18,16 @@ import (
 	"github.com/davit-dev/davit/hooks/internal/jobs/backup/backuprun"
 	"github.com/davit-dev/davit/hooks/internal/kube"
 	"github.com/davit-dev/davit/sync/kinds/backup"
+	"github.com/davit-dev/davit/sync/task"
 )
 
-// EnsureKey checks that the storage can be used, and generates a key if there is
+// ensureKey checks that the storage can be used, and generates a key if there is
 // none and no backup that needs one.
-func EnsureKey(ctx context.Context, invocation jobs.Invocation, log *slog.Logger) error {
-	return jobs.Do(ctx, invocation, log, func(started *jobs.Run, input backup.KeyInput) error {
-		run, err := backuprun.Begin(started, input.Scope)
-		if err != nil {
-			return err
-		}
-		return ensureKey(ctx, run, input)
-	})
-}
-
-func ensureKey(ctx context.Context, run *backuprun.Run, input backup.KeyInput) error {
+func ensureKey(ctx context.Context, job jobs.Run[task.NoReport], input backup.KeyInput) error {
+	run, err := backuprun.Begin(job.Client, job.Log, input.Namespace)
+	if err != nil {
+		return err
+	}
 	name := input.SecretName
 	live, err := run.Find(ctx, argocd.Ref{Kind: argocd.Secret, Namespace: input.Namespace, Name: name})
 	if err != nil {

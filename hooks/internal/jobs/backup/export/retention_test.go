@@ -3,7 +3,6 @@ package export
 import (
 	"context"
 	"io"
-	"log/slog"
 	"os"
 	"path/filepath"
 	"slices"
@@ -19,22 +18,20 @@ import (
 	"github.com/davit-dev/davit/hooks/internal/backup/storage"
 	"github.com/davit-dev/davit/hooks/internal/jobs"
 	"github.com/davit-dev/davit/hooks/internal/jobs/backup/backuprun"
+	"github.com/davit-dev/davit/hooks/internal/testing/argocdtest"
 	"github.com/davit-dev/davit/sync/kinds/backup"
 	"github.com/davit-dev/davit/sync/task"
 )
 
 // exportTo runs an export whose store is changed by wrap.
-func (w *world) exportTo(wrap func(storage.Store) storage.Store) backup.Report {
+func (w *world) exportTo(wrap func(storage.Store) storage.Store) argocdtest.Report {
 	w.t.Helper()
-	report, err := w.Run(func(ctx context.Context, invocation jobs.Invocation, log *slog.Logger) error {
-		return jobs.Do(ctx, invocation, log, func(started *jobs.Run, input backup.ExportInput) error {
-			run, err := backuprun.Begin(started, input.Scope)
-			require.NoError(w.t, err)
-			store, key, err := backuprun.Open(ctx, input.Access)
-			require.NoError(w.t, err)
-			return export(ctx, run, input, wrap(store), key)
-		})
-	}, w.input)
+	work := func(ctx context.Context, job jobs.Run[backup.ExportReport], input backup.ExportInput) error {
+		store, key, err := backuprun.Open(ctx, input.Access)
+		require.NoError(w.t, err)
+		return export(ctx, job, input, wrap(store), key)
+	}
+	report, err := w.Run(jobs.Implement(backup.ExportWorker, "", work), w.input)
 	require.NoError(w.t, err)
 	return report
 }
@@ -197,7 +194,7 @@ func TestBackupThatDoesNotParsePrunesNothing(t *testing.T) {
 	w.export()
 	before := w.files()
 	w.putCore("ConfigMap", "name: argocd-rbac-cm", `data: {text: "`+strings.Repeat("<", 800<<10)+`"}`)
-	_, err := w.Run(Run, w.input)
+	_, err := w.Run(Worker, w.input)
 	require.ErrorContains(t, err, "ConfigMap argocd-rbac-cm")
 	assert.Equal(t, backup.BackupTooLarge, task.FailureOf(err))
 	assert.Equal(t, before, w.files())

@@ -24,9 +24,9 @@ func secretWith(metadata, rest string) string {
 func TestKeyIsGeneratedOnce(t *testing.T) {
 	for _, secret := range []string{"", secretWith("", "data: {other: eA==}")} {
 		server := argocdtest.Start(t, secret)
-		input := backup.KeyInput{Scope: argocdtest.Scope, Access: argocdtest.Access(t, ""), CreateSecret: true}
+		input := backup.KeyInput{Namespace: argocdtest.Namespace, Access: argocdtest.Access(t, ""), CreateSecret: true}
 		for range 2 {
-			_, err := server.Run(EnsureKey, input)
+			_, err := server.Run(KeyWorker, input)
 			require.NoError(t, err)
 		}
 		assert.Len(t, server.Writes(), 1)
@@ -52,11 +52,11 @@ func TestKeyIsNotWritten(t *testing.T) {
 		"first line is empty":            {secretWith("", `data: {backup.key: ""}`), false, task.InvalidInput},
 	} {
 		server := argocdtest.Start(t, c.secret)
-		input := backup.KeyInput{Scope: argocdtest.Scope, Access: argocdtest.Access(t, "")}
+		input := backup.KeyInput{Namespace: argocdtest.Namespace, Access: argocdtest.Access(t, "")}
 		if c.backups {
 			require.NoError(t, os.WriteFile(filepath.Join(input.Storage.Directory, archive.ImportName), nil, 0o600))
 		}
-		_, err := server.Run(EnsureKey, input)
+		_, err := server.Run(KeyWorker, input)
 		require.ErrorContains(t, err, want)
 		assert.Equal(t, c.failure, task.FailureOf(err), want)
 		assert.Empty(t, server.Writes(), want)
@@ -71,7 +71,7 @@ func TestKeyThatAppearsMeanwhileWins(t *testing.T) {
 		}
 		return false
 	}
-	_, err := server.Run(EnsureKey, backup.KeyInput{Scope: argocdtest.Scope, Access: argocdtest.Access(t, "")})
+	_, err := server.Run(KeyWorker, backup.KeyInput{Namespace: argocdtest.Namespace, Access: argocdtest.Access(t, "")})
 	require.Error(t, err)
 	assert.Contains(t, server.Object(secretKey), "dGhlaXJz")
 }
@@ -79,7 +79,7 @@ func TestKeyThatAppearsMeanwhileWins(t *testing.T) {
 func TestClaimIsCreatedOnce(t *testing.T) {
 	server := argocdtest.Start(t, "")
 	for range 2 {
-		_, err := server.Run(EnsureClaim, backup.ClaimInput{Scope: argocdtest.Scope, Name: "nightly"})
+		_, err := server.Run(ClaimWorker, backup.ClaimInput{Namespace: argocdtest.Namespace, Name: "nightly"})
 		require.NoError(t, err)
 	}
 	assert.Equal(t, []string{"POST argocd/persistentvolumeclaims/nightly"}, server.Writes())

@@ -4,7 +4,6 @@ package restore
 import (
 	"context"
 	"fmt"
-	"log/slog"
 
 	"github.com/davit-dev/davit/hooks/internal/jobs"
 	"github.com/davit-dev/davit/hooks/internal/jobs/backup/backuprun"
@@ -12,30 +11,31 @@ import (
 	"github.com/davit-dev/davit/sync/task"
 )
 
-// Run puts a backup back, unless the record shows that this was done before.
-func Run(ctx context.Context, invocation jobs.Invocation, log *slog.Logger) error {
-	return jobs.Do(ctx, invocation, log, func(started *jobs.Run, input backup.RestoreInput) error {
-		run, err := backuprun.Begin(started, input.Scope)
-		if err != nil {
-			return err
-		}
-		if input.Record == "" || input.Spec == "" {
-			return task.InvalidInput.Errorf("the input needs record and spec, to note that the restore was done")
-		}
-		record, err := readRecord(ctx, run, input)
-		if err != nil {
-			return err
-		}
-		if record.Result != nil {
-			log.Info("this restore has run before, so nothing is done; a new value in the annotation davit.dev/run repeats it",
-				"backup", record.Backup, "at", record.Result.Time.UTC())
-		} else if err := restore(ctx, run, input, record, nil); err != nil {
-			return err
-		}
-		record.Result.AlreadyRestored = record.Request != input.Request
-		run.Report = backup.Report{Restored: record.Result}
-		return record.rejection()
-	})
+// Worker is `davit job restore`.
+var Worker = jobs.Implement(backup.RestoreWorker, "Put a backup of Argo CD back", restoreOnce)
+
+// restoreOnce puts a backup back, unless the record shows that this was done before.
+func restoreOnce(ctx context.Context, job jobs.Run[backup.RestoreReport], input backup.RestoreInput) error {
+	run, err := backuprun.Begin(job.Client, job.Log, input.Namespace)
+	if err != nil {
+		return err
+	}
+	if input.Record == "" || input.Spec == "" {
+		return task.InvalidInput.Errorf("the input needs record and spec, to note that the restore was done")
+	}
+	record, err := readRecord(ctx, run, input)
+	if err != nil {
+		return err
+	}
+	if record.Result != nil {
+		run.Log.Info("this restore has run before, so nothing is done; a new value in the annotation davit.dev/run repeats it",
+			"backup", record.Backup, "at", record.Result.Time.UTC())
+	} else if err := restore(ctx, run, input, record, nil); err != nil {
+		return err
+	}
+	record.Result.AlreadyRestored = record.Request != input.Request
+	job.TryReport(ctx, func(report *backup.RestoreReport) { report.Restored = record.Result })
+	return record.rejection()
 }
 
 func (r *record) rejection() error {

@@ -51,7 +51,7 @@ type world struct {
 func newWorld(t *testing.T, live ...string) *world {
 	return &world{
 		argocdtest.Start(t, strings.Join(live, "\n---\n")), t,
-		backup.RestoreInput{Scope: argocdtest.Scope, Access: argocdtest.Access(t, "key"), Record: "record", Spec: "spec"},
+		backup.RestoreInput{Namespace: argocdtest.Namespace, Access: argocdtest.Access(t, "key"), Record: "record", Spec: "spec"},
 		time.Date(2026, 3, 1, 0, 0, 0, 0, time.UTC), nil,
 	}
 }
@@ -77,14 +77,14 @@ func (w *world) path(name string) string { return filepath.Join(w.input.Storage.
 
 func (w *world) restore() *v1alpha1.RestoreResult {
 	w.t.Helper()
-	report, err := w.Run(Run, w.input)
+	report, err := w.Run(Worker, w.input)
 	require.NoError(w.t, err)
 	return report.Restored
 }
 
 func (w *world) refuses(want task.Failure, text string) {
 	w.t.Helper()
-	_, err := w.Run(Run, w.input)
+	_, err := w.Run(Worker, w.input)
 	require.ErrorContains(w.t, err, text)
 	assert.Equal(w.t, want, task.FailureOf(err))
 	assert.Empty(w.t, w.Writes())
@@ -218,7 +218,7 @@ func TestRetryKeepsItsBackup(t *testing.T) {
 		defer func() { refusals = refusals[1:] }()
 		return argocdtest.Refuse(rw, refusals[0], metav1.Status{})
 	}
-	_, err := w.Run(Run, w.input)
+	_, err := w.Run(Worker, w.input)
 	require.ErrorContains(t, err, "writing Secret argocd/repo")
 	w.backUp("a", settings)
 	result := w.restore()
@@ -234,7 +234,7 @@ func TestRejectedObjectStopsOnlyPruning(t *testing.T) {
 			Message: "canary", Details: &metav1.StatusDetails{Causes: []metav1.StatusCause{{Field: "spec.roles", Type: "FieldValueInvalid", Message: "canary"}}},
 		})
 	}
-	report, err := w.Run(Run, w.input)
+	report, err := w.Run(Worker, w.input)
 	require.Error(t, err)
 	assert.Equal(t, [4]int32{1, 0, 0, 0}, counts(report.Restored))
 	w.Writes()
@@ -296,11 +296,11 @@ func TestLastingServerErrorEndsAsARejection(t *testing.T) {
 	w.backUp("a", settings, argo("Application", "name: app", ""), argo("ApplicationSet", "name: set", ""))
 	w.Intercept = failOn("applications")
 	for range patientAttempts {
-		_, err := w.Run(Run, w.input)
+		_, err := w.Run(Worker, w.input)
 		require.Equal(t, task.WorkerFailed, task.FailureOf(err))
 		w.Put(strings.Replace(settings, "canary", "changed-since", 1))
 	}
-	report, err := w.Run(Run, w.input)
+	report, err := w.Run(Worker, w.input)
 	require.ErrorContains(t, err, "Application argocd/app: failed calling webhook")
 	assert.Equal(t, backup.ObjectsRejected, task.FailureOf(err))
 	assert.Equal(t, [4]int32{2, 0, 0, 0}, counts(report.Restored))
@@ -316,7 +316,7 @@ func TestRetryFollowsUpstreamsBackupWhenItIsReplaced(t *testing.T) {
 	}
 	wanted := asUpstream(w.backUp("a", settings, secret("name: repo")))
 	w.Intercept = failOn("secrets")
-	_, err := w.Run(Run, w.input)
+	_, err := w.Run(Worker, w.input)
 	require.Error(t, err)
 	w.Intercept = nil
 	w.Writes()

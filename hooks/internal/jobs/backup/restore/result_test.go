@@ -2,7 +2,6 @@ package restore
 
 import (
 	"bytes"
-	"context"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -13,7 +12,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/davit-dev/davit/hooks/internal/backup/archive"
-	"github.com/davit-dev/davit/hooks/internal/jobs"
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
 	"github.com/davit-dev/davit/sync/kinds/backup"
 )
@@ -25,10 +23,9 @@ func TestDryRunNamesFieldsAndAlwaysRunsAfresh(t *testing.T) {
 		argo("Application", "name: app, labels: {a.b/c: d}", "spec: {project: old}"))
 	w.input.DryRun = true
 	var log bytes.Buffer
-	report, err := w.Run(func(ctx context.Context, invocation jobs.Invocation, _ *slog.Logger) error {
-		return Run(ctx, invocation, slog.New(slog.NewTextHandler(&log, nil)))
-	}, w.input)
-	require.NoError(t, err)
+	require.NoError(t, Worker.Run(t.Context(), w.Invocation(w.input), slog.New(slog.NewTextHandler(&log, nil))))
+	var report backup.RestoreReport
+	w.ReadReport(&report)
 	assert.Equal(t, []v1alpha1.RestoreChange{
 		{Object: "Application argocd/app", Action: "update", Fields: []string{`metadata.labels["a.b/c"]`, "spec.project"}},
 		{Object: "Secret argocd/repo", Action: "update", Fields: []string{"data.password"}},

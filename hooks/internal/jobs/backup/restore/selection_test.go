@@ -121,7 +121,7 @@ func TestDrillIsRepeatedButChangesNoApplicationInService(t *testing.T) {
 	w.Remove("argocd/applications/app")
 	w.Put(serving)
 	w.input.Spec += "x"
-	_, err := w.Run(Run, w.input)
+	_, err := w.Run(Worker, w.input)
 	require.Equal(t, task.InvalidInput, task.FailureOf(err))
 	require.ErrorContains(t, err, "what no drill made: Application argocd/app")
 	w.assertObject("argocd/applications/app", serving)
@@ -141,7 +141,7 @@ func TestOtherNamespacesAreReachedAsTheSharedAccount(t *testing.T) {
 		writers[r.URL.Path] = user
 		return false
 	}
-	_, err := w.Run(Run, w.input)
+	_, err := w.Run(Worker, w.input)
 	require.Equal(t, task.AccessDenied, task.FailureOf(err))
 	warning, role, _ := strings.Cut(err.Error(), "\n")
 	assert.Contains(t, warning, "Warning: the backup is of the Argo CD in old")

@@ -1,0 +1,25 @@
+// Package table lists the workers of all kinds. `davit job` gets its commands from it.
+package table
+
+import (
+	"slices"
+
+	"github.com/davit-dev/davit/hooks/internal/jobs"
+	"github.com/davit-dev/davit/hooks/internal/jobs/backup/export"
+	"github.com/davit-dev/davit/hooks/internal/jobs/backup/restore"
+	"github.com/davit-dev/davit/hooks/internal/jobs/bootstrap"
+	"github.com/davit-dev/davit/hooks/internal/jobs/bucket"
+	"github.com/davit-dev/davit/hooks/internal/jobs/crds"
+	"github.com/davit-dev/davit/hooks/internal/jobs/operator"
+)
+
+// Workers returns every worker.
+func Workers() []jobs.Worker {
+	return slices.Concat(
+		[]jobs.Worker{bucket.EnsureWorker, bucket.RevokeWorker, bucket.DeleteWorker},
+		[]jobs.Worker{export.Worker, export.ClaimWorker, export.KeyWorker, restore.Worker},
+		[]jobs.Worker{crds.Worker},
+		bootstrap.Workers,
+		operator.Workers,
+	)
+}
