@@ -85,6 +85,16 @@ func (c bucketCase) mc(args ...string) string {
 
 func (c bucketCase) exists() bool { return strings.Contains(c.mc("ls", "s3"), c.namespace+"/") }
 
+// requireNoFailedJob sees earlier runs too, since a CronJob keeps its latest failed Job.
+func (c bucketCase) requireNoFailedJob() {
+	c.Helper()
+	jobs := kubetest.List[batchv1.Job](c, c.namespace, "jobs", "davit.dev/bucket-uid")
+	require.NotEmpty(c, jobs)
+	for _, job := range jobs {
+		require.Zero(c, job.Status.Failed, job.Name)
+	}
+}
+
 // startBucketServer starts MinIO, and returns what runs a case against it.
 func startBucketServer(t *testing.T) func(string, func(*testing.T, bucketCase)) {
 	minio := kubetest.StartMinIO(t, kubetest.Namespace(t))
@@ -221,6 +231,7 @@ func testBucketVerification(t *testing.T, c bucketCase) {
 	c.await(v1alpha1.ReasonBucketRecreated)
 	kubetest.Kubectl(t, strings.Fields(command)...)
 	c.await(v1alpha1.ReasonReady)
+	c.requireNoFailedJob()
 
 	c.setPassword("wrong")
 	assert.Contains(t, c.await(v1alpha1.ReasonInvalidCredentials), "app-bucket-verify-")
@@ -247,10 +258,10 @@ func testBucketOfTwoTeams(t *testing.T, first bucketCase) {
 	assert.Contains(t, first.mc("anonymous", "get", first.path()), "private")
 	_, err := first.minio.MC("", "ilm", "rule", "ls", first.path())
 	require.ErrorContains(t, err, "does not exist")
-	kubetest.AwaitGone(t, second.namespace, "serviceaccounts/app-bucket-worker")
 
 	order("")
 	assert.Contains(t, second.await(v1alpha1.ReasonReady), owner)
+	second.requireNoFailedJob()
 	order("adopt: true, tags: {team: second}, deletionPolicy: Delete")
 	assert.Contains(t, second.await(v1alpha1.ReasonReady), "will not delete it")
 	assert.Contains(t, first.mc("tag", "list", first.path()), "second")

@@ -34,7 +34,7 @@ type Spec struct {
 	// NoProxy are more hosts that this pod must reach without the server's proxies.
 	NoProxy []string
 
-	// ServiceAccount is the account whose token the pod needs; with none, it gets no token.
+	// ServiceAccount is the account whose token the pod needs; with none, as for redis, it gets no token.
 	ServiceAccount string
 	// User is the user and group id; 0 leaves them to the image.
 	User int64

@@ -48,9 +48,6 @@ func (a Account) ServiceAccount() string { return cmp.Or(a.Existing, a.Name) }
 // Children returns the account, its roles and bindings, and the report.
 func (a Account) Children(r *composite.Request) []composite.Object {
 	var children []composite.Object
-	if a.Name == "" {
-		return nil
-	}
 	if a.Existing == "" {
 		children = append(children, &corev1.ServiceAccount{ObjectMeta: composite.Meta(r.Home(), a.Name, a.Labels)})
 	}

@@ -30,9 +30,6 @@ const (
 	ByUser
 	// BySpec failures stall until the spec or the run annotation changes.
 	BySpec
-	// NoneNeeded marks a notice: the run has succeeded, and its exit code adds one fact. That is all
-	// that a worker with no token can say. Kubernetes shows its Job as failed.
-	NoneNeeded
 )
 
 // The failures that all workers share.
@@ -57,11 +54,13 @@ var (
 		"The server lacks a feature. Remove the setting that the worker's log names.", ByUser}
 	Conflict = Failure{18, v1alpha1.ReasonConflict,
 		"An object that is needed belongs to someone else. The worker's log names it.", ByUser}
+	APIServerUnreachable = Failure{19, v1alpha1.ReasonAPIServerUnreachable,
+		"The worker cannot reach the Kubernetes API server to report. If a NetworkPolicy selects its pod, allow that traffic.", ByUser}
 )
 
 var sharedFailures = []Failure{
 	WorkerFailed, InvalidInput, Unreachable, InvalidCredentials, AccessDenied,
-	UntrustedCertificate, NameTaken, WrongRegion, Unsupported, Conflict,
+	UntrustedCertificate, NameTaken, WrongRegion, Unsupported, Conflict, APIServerUnreachable,
 }
 
 // WithFix returns the same failure with advice that fits one parent.

@@ -40,8 +40,6 @@ type JobState struct {
 	FinishedAt time.Time
 	// Failure is set for a failed Job.
 	Failure Failure
-	// Notice is the exit code of a run that succeeded with something to say; see NoneNeeded.
-	Notice int32
 }
 
 // Inspect reads a Job that runs this worker.
@@ -63,9 +61,6 @@ func (t Template) Inspect(job *composite.Observed) JobState {
 			state.Result = v1alpha1.RunSucceeded
 		case batchv1.JobFailed:
 			state.Result, state.Failure = v1alpha1.RunFailed, t.failureOf(condition)
-			if state.Failure.Remedy == NoneNeeded {
-				state = JobState{Result: v1alpha1.RunSucceeded, Notice: state.Failure.Code}
-			}
 		default:
 			continue
 		}

@@ -49,21 +49,29 @@ func (s Schedule) Jobs(r *composite.Request) []*composite.Observed {
 	return jobs
 }
 
-// Judge is done unless a run has failed, was missed or hangs since the last good one. It keeps the
-// latest failure in record, where that outlasts its Job. next is zero while nothing is scheduled.
-func (s Schedule) Judge(r *composite.Request, record **v1alpha1.RunFailure) (outcome composite.Outcome, next time.Time) {
+// Judgement is what a schedule's runs show.
+type Judgement struct {
+	// Outcome is done unless a run has failed, was missed or hangs since the last good one.
+	Outcome composite.Outcome
+	// LastSuccess is no earlier than Since. Next is zero while nothing is scheduled.
+	LastSuccess, Next time.Time
+}
+
+// Judge reads the runs. It keeps the latest failure in record, where that outlasts its Job.
+func (s Schedule) Judge(r *composite.Request, record **v1alpha1.RunFailure) Judgement {
 	cronJob := s.cronJob(r)
 	if cronJob == nil {
-		return outcome, next
+		return Judgement{LastSuccess: s.Since}
 	}
 	runs := scheduledRuns{Schedule: s, r: r, cronJob: cronJob, record: record, good: s.Since}
 	cronJob.DecodeStatus(&runs.status)
 	runs.readJobs()
 	next, recheck := runs.due()
-	if runs.unfinished.State == composite.IsStalled {
-		return runs.unfinished, next
+	outcome := runs.unfinished
+	if outcome.State != composite.IsStalled {
+		outcome = runs.lastFailure().Until(cmp.Or(recheck, runs.unfinished.Recheck))
 	}
-	return runs.lastFailure().Until(cmp.Or(recheck, runs.unfinished.Recheck)), next
+	return Judgement{Outcome: outcome, LastSuccess: runs.good, Next: next}
 }
 
 // scheduledRuns is what a CronJob and its Jobs show.

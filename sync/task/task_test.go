@@ -34,8 +34,6 @@ type chore struct {
 
 var hopeless = task.Failure{Code: 29, Reason: v1alpha1.ReasonInvalidSpec, Fix: "Change the spec.", Remedy: task.BySpec}
 
-var failures = []task.Failure{hopeless, {Code: 28, Reason: v1alpha1.ReasonReady, Remedy: task.NoneNeeded}}
-
 func world(t *testing.T, adjust func(*task.Task)) *synctest.World {
 	t.Helper()
 	return synctest.New(t, composite.New(composite.Definition[*chore]{
@@ -47,7 +45,8 @@ func world(t *testing.T, adjust func(*task.Task)) *synctest.World {
 		Status: func(c *chore) composite.Status { return &c.Status },
 		Sync: func(r *composite.Request, c *chore) composite.Plan {
 			work := task.Task{Name: "work", Inputs: []any{c.Spec}, Template: task.Template{
-				Call:     task.Worker[any, task.NoReport]{Command: "work", Failures: failures}.Call(c.Spec),
+				Call:     task.Worker[any, task.NoReport]{Command: "work", Failures: []task.Failure{hopeless}}.Call(c.Spec),
+				Account:  task.Account{Name: "c-work", Report: "c-report"},
 				Deadline: time.Minute,
 				Pod:      pod.Spec{Containers: []corev1.Container{{Name: "worker"}}},
 			}}
@@ -70,7 +69,7 @@ func finish(w *synctest.World, code int32) string {
 
 func TestAFinishedTaskNeverRunsAgainByItself(t *testing.T) {
 	for name, event := range map[string]func(*synctest.World){
-		"its Job is deleted":           func(w *synctest.World) { w.Children = nil },
+		"its Job is deleted":           func(w *synctest.World) { w.Remove(w.One("Job")) },
 		"status is lost":               func(w *synctest.World) { delete(w.Parent.Object, "status") },
 		"davit is upgraded":            func(w *synctest.World) { w.Settings.WorkerImage = "davit:next" },
 		"the run annotation goes away": func(w *synctest.World) { w.Parent.SetAnnotations(nil) },
@@ -83,23 +82,11 @@ func TestAFinishedTaskNeverRunsAgainByItself(t *testing.T) {
 			event(w)
 			answer := w.Settle()
 			assert.Equal(t, v1alpha1.ReasonReady, answer.Reason())
-			for _, job := range answer.Children {
+			for _, job := range synctest.OfKind(answer.Children, "Job") {
 				assert.Equal(t, first, job.GetName())
 			}
 		})
 	}
-}
-
-func TestANoticeEndsARunThatSucceeded(t *testing.T) {
-	notice := task.Failure{Code: 28, Reason: v1alpha1.ReasonReady, Remedy: task.NoneNeeded}
-	w := world(t, nil)
-	first := finish(w, notice.Code)
-	rules := synctest.As[batchv1.Job](t, w.One("Job")).Spec.PodFailurePolicy.Rules
-	assert.Contains(t, rules[1].OnExitCodes.Values, notice.Code, "only a listed code shows in the Job's status")
-
-	w.Now = w.Now.Add(time.Hour)
-	assert.Equal(t, v1alpha1.ReasonReady, w.Settle().Reason())
-	assert.Equal(t, first, w.One("Job").GetName(), "it is not retried")
 }
 
 func TestEveryChangeRunsAgain(t *testing.T) {
@@ -120,8 +107,8 @@ func TestAFinishedJobIsDroppedOnlyOnceStatusRecordsIt(t *testing.T) {
 	w.Settle()
 	w.Finish(w.One("Job"), 0)
 	w.SetSpec("b", "text")
-	assert.Len(t, w.Step().Children, 2)
-	assert.Len(t, w.Step().Children, 1)
+	assert.Len(t, synctest.OfKind(w.Step().Children, "Job"), 2)
+	assert.Len(t, synctest.OfKind(w.Step().Children, "Job"), 1)
 }
 
 func TestAChangeDuringARun(t *testing.T) {
@@ -235,7 +222,6 @@ func TestAJobDeletedInMidRunRunsAgain(t *testing.T) {
 
 func TestWideRightsExistOnlyDuringARun(t *testing.T) {
 	w := world(t, func(work *task.Task) {
-		work.Template.Account = task.Account{Name: "c-work", Report: "c-report"}
 		work.WhileRunning = []task.Grant{{Rules: []rbacv1.PolicyRule{{Verbs: []string{"create"}}}}}
 	})
 	assert.Empty(t, synctest.OfKind(w.Step().Children, "Job"), "the Job waits for its binding")
@@ -272,12 +258,11 @@ func TestUndoneWorkIsRepeatedAfterAPause(t *testing.T) {
 func TestTextReachesTheWorkerOnlyAsAFile(t *testing.T) {
 	w := world(t, nil)
 	w.SetSpec("$(SECRET) \"quoted\"\n../x", "text")
-	w.Step()
+	w.Settle()
 	template := synctest.As[batchv1.Job](t, w.One("Job")).Spec.Template
-	assert.JSONEq(t, `{"text":"$(SECRET) \"quoted\"\n../x"}`, template.Annotations[task.InputAnnotation])
+	assert.JSONEq(t, `{"report":"c-report","text":"$(SECRET) \"quoted\"\n../x"}`, template.Annotations[task.InputAnnotation])
 	assert.Equal(t, []string{"job", "work"}, template.Spec.Containers[0].Args)
 	assert.Empty(t, template.Spec.Containers[0].Env)
-	assert.False(t, *template.Spec.AutomountServiceAccountToken)
 }
 
 func TestErrorsCarryTheirFailure(t *testing.T) {

@@ -68,9 +68,7 @@ func (c Call) document(report string) string {
 	if err := json.Unmarshal(mustMarshal(c.input), &fields); err != nil {
 		panic(fmt.Sprintf("the input of worker %s is no JSON object: %v", c.command, err))
 	}
-	if report != "" {
-		fields[ReportField] = mustMarshal(report)
-	}
+	fields[ReportField] = mustMarshal(report)
 	return string(mustMarshal(fields))
 }
 

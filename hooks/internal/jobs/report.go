@@ -71,7 +71,7 @@ func (r Run[R]) rewrite(ctx context.Context, edit func(stored []byte) ([]byte, e
 		}
 		stored := live.Data[task.ReportKey]
 		text, err := edit([]byte(stored))
-		if err != nil || string(text) == stored {
+		if err != nil || string(text) == cmp.Or(stored, "{}") {
 			return err
 		}
 		patch, err := json.Marshal(corev1.ConfigMap{
@@ -83,7 +83,12 @@ func (r Run[R]) rewrite(ctx context.Context, edit func(stored []byte) ([]byte, e
 		}
 		return err
 	})
-	return kube.Error(err, "writing the report to ConfigMap "+r.Client.Namespace+"/"+r.report)
+	err = kube.Error(err, "writing the report to ConfigMap "+r.Client.Namespace+"/"+r.report)
+	if task.FailureOf(err) == task.Unreachable {
+		// The worker cannot say so in words, and Unreachable would send the user to the storage server.
+		return task.APIServerUnreachable.Errorf("%w", err)
+	}
+	return err
 }
 
 // merge returns one JSON object with the fields of all parts. Later parts win.

@@ -89,7 +89,6 @@ func (c *cluster) runChildren(ctx context.Context, w *synctest.World) error {
 		var code int32
 		err := c.runJob(ctx, job)
 		if exit, ok := errors.AsType[*exec.ExitError](err); ok {
-			// The server judges the code, since some only add a notice to a good run.
 			code, c.lastExit = int32(exit.ExitCode()), err
 		} else if err != nil {
 			return err

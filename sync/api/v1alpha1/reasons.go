@@ -66,6 +66,9 @@ const (
 	// A server does not respond, or a transfer has made no progress for a minute.
 	// Fix: Check the server's address, the proxy settings and NetworkPolicies.
 	ReasonUnreachable Reason = "Unreachable"
+	// A worker cannot reach the Kubernetes API server, where it has to report.
+	// Fix: Allow that traffic in the NetworkPolicies that select the worker's pod, and keep it away from your proxy.
+	ReasonAPIServerUnreachable Reason = "APIServerUnreachable"
 	// The storage server does not accept the credentials.
 	// Fix: Correct the Secret, or the ServiceAccount's cloud identity.
 	ReasonInvalidCredentials Reason = "InvalidCredentials"

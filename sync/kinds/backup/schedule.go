@@ -59,12 +59,12 @@ func (e export) scheduleOutcome() composite.Outcome {
 	if failure != nil && failure.Job != "" && !strings.HasPrefix(failure.Job, schedule.Name(e.Name)+"-") {
 		failure = nil
 	}
-	outcome, next := schedule.Judge(e.r, &failure)
+	judged := schedule.Judge(e.r, &failure)
 	if failure != nil {
 		task.RecordFailure(&e.Status.LastFailure, *failure)
 	}
-	if !next.IsZero() {
-		e.Status.NextRun = &metav1.Time{Time: next}
+	if !judged.Next.IsZero() {
+		e.Status.NextRun = &metav1.Time{Time: judged.Next}
 	}
-	return outcome
+	return judged.Outcome
 }

@@ -84,8 +84,7 @@ func (b *bootstrap) judgeWatches() composite.Outcome {
 	// The input and the pod are not needed to read the Jobs.
 	watch := task.Template{Call: WatchWorker.Call(WatchInput{}), Account: b.account("watch"), Deadline: workerDeadline}
 	watches := task.Schedule{Template: watch, Suffix: b.own("watch"), Since: b.seededAt()}
-	outcome, _ := watches.Judge(b.Request, &b.status.LastFailure)
-	return outcome
+	return watches.Judge(b.Request, &b.status.LastFailure).Outcome
 }
 
 func (b *bootstrap) seededAt() time.Time {

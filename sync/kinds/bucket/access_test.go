@@ -111,11 +111,11 @@ func TestRemovedEntriesStayUntilARunHasRevokedThem(t *testing.T) {
 	input := clusterInputOf(w, running(w))
 	assert.Equal(t, []string{"harbor-app-keys", "harbor-scanner-keys"}, input.Removed)
 	assert.True(t, input.Issued)
-	assert.Equal(t, input.Removed, synctest.As[rbacv1.Role](t, w.One("Role")).Rules[0].ResourceNames)
+	assert.Equal(t, input.Removed, synctest.As[rbacv1.Role](t, w.One("Role")).Rules[2].ResourceNames)
 
 	assert.Equal(t, v1alpha1.ReasonReady, issue(w, time.Time{}).Reason())
 	assert.Empty(t, statusOf(w).Access)
-	assert.Len(t, w.Children, 2, "the Job and the connection")
+	assert.NotContains(t, string(w.Request()), `"secrets"`, "the rights to Secrets have ended")
 	w.Delete()
 	assert.True(t, w.Ask().Finalized)
 }
@@ -135,7 +135,6 @@ func TestDeletionRevokesTheKeys(t *testing.T) {
 		w := keyedWorld(t, "verifyEvery: 1h")
 		job := beginRevocation(w)
 		assert.Empty(t, synctest.OfKind(w.Children, "CronJob"), "it would issue new ones")
-		assert.False(t, hasToken(w, job))
 		w.Finish(job, 0)
 		assert.True(t, w.Ask().Finalized)
 		assert.Equal(t, "The bucket is retained. Its keys are revoked.", w.Ask().Message())
@@ -175,8 +174,8 @@ func TestDeletionRevokesTheKeys(t *testing.T) {
 	})
 	t.Run("unless the server never issued any", func(t *testing.T) {
 		w := newWorld(t, twoEntries)
-		w.Finish(running(w), AccessUnsupported.Code)
-		w.Finish(beginRevocation(w), AccessUnsupported.Code)
+		w.Finish(running(w), task.Unsupported.Code)
+		w.Finish(beginRevocation(w), task.Unsupported.Code)
 		assert.True(t, w.Ask().Finalized)
 	})
 }

@@ -8,14 +8,11 @@ import (
 	"github.com/davit-dev/davit/sync/task"
 )
 
-// needsToken tells whether the worker has Secrets to write, or a name to report, which an exit code cannot carry.
-func needsToken(b *v1alpha1.Bucket) bool { return hasKeys(b) || ownerUnnamed(b) }
-
 func reportName(b *v1alpha1.Bucket) string { return composite.Name(b.Name, "bucket-report") }
 
-// clusterInput is nil for a worker that needs no token.
+// clusterInput is nil for a Bucket that has no keys.
 func clusterInput(b *v1alpha1.Bucket) *ClusterInput {
-	if !needsToken(b) {
+	if !hasKeys(b) {
 		return nil
 	}
 	input := &ClusterInput{Namespace: b.Namespace, Name: b.Name, Access: applications(b)}
@@ -30,18 +27,18 @@ func clusterInput(b *v1alpha1.Bucket) *ClusterInput {
 	return input
 }
 
-// account is empty for a worker that needs no token.
+// account is the one that all workers of the Bucket run as.
 func account(b *v1alpha1.Bucket) task.Account {
-	input := clusterInput(b)
-	if input == nil {
-		return task.Account{}
+	rules := []rbacv1.PolicyRule{
+		{APIGroups: []string{v1alpha1.Group}, Resources: []string{"buckets"}, ResourceNames: []string{b.Name}, Verbs: []string{"get"}},
+		// A Role can grant its own namespace.
+		{APIGroups: []string{""}, Resources: []string{"namespaces"}, ResourceNames: []string{b.Namespace}, Verbs: []string{"get"}},
 	}
-	names := input.Removed
-	for _, application := range input.Access {
-		names = append(names, application.Secret)
-	}
-	var rules []rbacv1.PolicyRule
-	if len(names) > 0 {
+	if input := clusterInput(b); input != nil {
+		names := input.Removed
+		for _, application := range input.Access {
+			names = append(names, application.Secret)
+		}
 		// Each Secret's receipt is a ConfigMap of the same name. RBAC cannot limit create by name.
 		kinds := []string{"configmaps", "secrets"}
 		rules = append(rules,
@@ -54,18 +51,4 @@ func account(b *v1alpha1.Bucket) task.Account {
 		Report:   reportName(b),
 		Rules:    rules,
 	}
-}
-
-// accountStage gives the worker its account and its report, and takes them away once it needs no token.
-func accountStage(r *composite.Request, b *v1alpha1.Bucket) composite.Stage {
-	stage := composite.Stage{Name: "account"}
-	if needsToken(b) {
-		stage.Children = account(b).Children(r)
-		return stage
-	}
-	stage.Drop = r.Children(composite.RoleBindings, composite.Roles, composite.ServiceAccounts)
-	if observed := r.Child(composite.ConfigMaps, b.Namespace, reportName(b)); observed != nil {
-		stage.Drop = append(stage.Drop, observed)
-	}
-	return stage
 }

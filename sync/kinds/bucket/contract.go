@@ -5,6 +5,8 @@ package bucket
 import (
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
 	"github.com/davit-dev/davit/sync/task"
 )
@@ -12,15 +14,14 @@ import (
 // The workers.
 var (
 	EnsureWorker = task.Worker[Input, Report]{Command: "bucket", Standalone: true, Failures: []task.Failure{
-		task.WorkerFailed, RecreatedAndFailed,
-		task.Unsupported, VersioningUnsupported, ObjectLockUnsupported, LifecycleUnsupported, PolicyUnsupported, TagsUnsupported,
-		QuotaUnsupported, EncryptionUnsupported, CORSUnsupported, AccessUnsupported,
-		Recreated, Repaired, Shared, UnknownOrigin, ServerLacksTags,
+		task.Unsupported.WithFix("The server lacks a feature that the spec asks for. Remove the field that the worker names."),
 	}}
 	RevokeWorker = task.Worker[Input, task.NoReport]{Command: "bucket-revoke", Standalone: true, Failures: []task.Failure{
-		AccessUnsupported.WithFix("The keys cannot be revoked: the server no longer offers MinIO's admin API or the IAM API."),
+		task.Unsupported.WithFix("The keys cannot be revoked: the server no longer offers MinIO's admin API or the IAM API."),
 	}}
-	DeleteWorker = task.Worker[Input, task.NoReport]{Command: "bucket-delete", Standalone: true, Failures: []task.Failure{NotEmpty, Locked, Untagged, OtherOwner}}
+	DeleteWorker = task.Worker[Input, task.NoReport]{Command: "bucket-delete", Standalone: true, Failures: []task.Failure{
+		NotEmpty, Locked, Untagged, OtherOwner,
+	}}
 )
 
 // The workers' environment. The first four are all that `davit job bucket` needs.
@@ -68,7 +69,7 @@ type Input struct {
 	DeleteObjects bool `json:"deleteObjects,omitempty"`
 	// Adopt lets the worker change a bucket that another Bucket created.
 	Adopt bool `json:"adopt,omitempty"`
-	// Cluster is set for a worker that has an API token.
+	// Cluster is set if the Bucket has keys, or had some that are still to be revoked.
 	Cluster *ClusterInput `json:"cluster,omitempty"`
 }
 
@@ -98,9 +99,20 @@ type Application struct {
 	OverlapSeconds int64 `json:"overlapSeconds"`
 }
 
-// Report is what a worker with a token tells sync.
+// Report is what the runs of `davit job bucket` have found. Each run changes only what it has news of.
 type Report struct {
-	// Owner names the other Bucket that created the bucket, if one did.
+	// Creator is nil until a run has read the bucket's tags.
+	Creator *Creator `json:"creator,omitempty"`
+	// LastLoss is when a run found that the bucket was gone, and created it again.
+	LastLoss *metav1.Time `json:"lastLoss,omitempty"`
+	// LastRepair is when a run put back the bucket, or a verification put back a setting or keys.
+	LastRepair *metav1.Time `json:"lastRepair,omitempty"`
+}
+
+// Creator says who created the bucket. It is empty if this Bucket did.
+type Creator struct {
+	Origin v1alpha1.BucketOrigin `json:"origin,omitempty"`
+	// Owner names the other Bucket, if the origin is one.
 	Owner string `json:"owner,omitempty"`
 }
 

@@ -1,34 +1,14 @@
 package bucket
 
 import (
-	"cmp"
 	"fmt"
 
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
 	"github.com/davit-dev/davit/sync/task"
 )
 
-// The ways in which only a Bucket's workers fail. Most have no API token, so an
-// exit code is all that they can say: hence one for each setting.
+// The ways in which deleting a bucket fails.
 var (
-	VersioningUnsupported = unsupported(30, "The server does not support versioning. Remove spec.versioning.")
-	ObjectLockUnsupported = unsupported(31, "The server does not support objectLock, or only for a bucket that is created with it. "+
-		"Remove spec.objectLock, or create another Bucket with a new bucketName.")
-	LifecycleUnsupported = unsupported(32, "The server does not support lifecycle, or not all of these rules (MinIO lacks abortUploadsDays). "+
-		"Remove spec.lifecycle, or the part that the worker's log names.")
-	PolicyUnsupported     = unsupported(33, "The server does not support a bucket policy. Remove spec.policy or spec.anonymousAccess.")
-	TagsUnsupported       = unsupported(34, "The server does not support tags on buckets. Remove spec.tags.")
-	QuotaUnsupported      = unsupported(90, "The server does not support quota; only MinIO does. Remove spec.quota.")
-	EncryptionUnsupported = unsupported(91, "The server does not support this encryption, or has no key service. Remove spec.encryption.")
-	CORSUnsupported       = unsupported(92, "The server does not support cors rules on a bucket. Remove spec.cors.")
-	AccessUnsupported     = unsupported(93, "The server has neither MinIO's access keys nor the IAM API, so davit cannot issue keys. Remove spec.access.")
-
-	OwnedByAnother = task.Failure{Code: 39, Reason: v1alpha1.ReasonConflict, Remedy: task.ByUser,
-		Fix: "Another Bucket created the bucket, so it is left as it is. Choose another bucketName, or set spec.adopt to true."}
-	// RecreatedAndFailed keeps a failure from hiding the loss. The next run shows the failure's own reason.
-	RecreatedAndFailed = task.Failure{Code: 94, Reason: v1alpha1.ReasonWorkerFailed, Remedy: task.ByWaiting,
-		Fix: "The bucket had vanished. The worker created it again, and then failed."}
-
 	NotEmpty = task.Failure{Code: 35, Reason: v1alpha1.ReasonBucketNotEmpty, Remedy: task.ByUser,
 		Fix: "The bucket holds objects, old versions or unfinished uploads. Empty it, and stop what writes to it."}
 	Locked = task.Failure{Code: 36, Reason: v1alpha1.ReasonBucketLocked, Remedy: task.ByUser,
@@ -38,23 +18,6 @@ var (
 	OtherOwner = task.Failure{Code: 38, Reason: v1alpha1.ReasonBucketRetained, Remedy: task.BySpec,
 		Fix: "The bucket is retained: its tag shows that another Bucket created it."}
 )
-
-// The notices with which `davit job bucket` ends a run that succeeded.
-var (
-	Recreated       = newNotice(100)
-	Repaired        = newNotice(101)
-	Shared          = newNotice(102)
-	UnknownOrigin   = newNotice(103)
-	ServerLacksTags = newNotice(104)
-)
-
-func newNotice(code int32) task.Failure {
-	return task.Failure{Code: code, Reason: v1alpha1.ReasonReady, Remedy: task.NoneNeeded}
-}
-
-func unsupported(code int32, fix string) task.Failure {
-	return task.Failure{Code: code, Reason: v1alpha1.ReasonUnsupported, Fix: fix, Remedy: task.ByUser}
-}
 
 // connectionAdvice names this Bucket's server and Secret in the failures that all of its workers share.
 func connectionAdvice(b *v1alpha1.Bucket) []task.Failure {
@@ -79,5 +42,5 @@ func identity(b *v1alpha1.Bucket) string {
 	if secret := b.Spec.Credentials.SecretRef; secret != nil {
 		return "The user in Secret " + secret.Name
 	}
-	return "The identity of ServiceAccount " + cmp.Or(b.Spec.Pod.ServiceAccountName, "default")
+	return "The identity of ServiceAccount " + account(b).ServiceAccount()
 }

@@ -44,7 +44,7 @@ func TestDeletion(t *testing.T) {
 	for policy, want := range map[string]string{"DeleteIfEmpty": "", "Delete": `,"deleteObjects":true`} {
 		w := readyWorld(t, "deletionPolicy: "+policy, "versioning: true")
 		job := beginDeletion(w)
-		assert.JSONEq(t, `{"resource":"registry/harbor","owner":"`+string(w.Parent.GetUID())+`"`+want+`}`, inputOf(w, job))
+		assert.JSONEq(t, `{"report":"harbor-bucket-report","resource":"registry/harbor","owner":"`+string(w.Parent.GetUID())+`"`+want+`}`, inputOf(w, job))
 		w.Start(job)
 		assert.False(t, wait(w, time.Hour).Finalized, "a Job that runs has all the time that it needs")
 		w.Finish(job, 0)
@@ -61,8 +61,8 @@ func TestOrphaningDeletesNothing(t *testing.T) {
 	for _, kind := range []string{"ConfigMap", "Job", "CronJob"} {
 		w := readyWorld(t, "deletionPolicy: Delete", "verifyEvery: 1h")
 		w.Delete()
-		assert.Len(t, w.Settle().Children, 3, "while the caches lag, all stays")
-		left := w.Disown(w.One(kind))
+		assert.Len(t, w.Settle().Children, 7, "while the caches lag, all stays")
+		left := w.Disown(synctest.OfKind(w.Children, kind)[0])
 		w.Children, w.Related = nil, []*synctest.Object{left}
 		assert.True(t, w.Ask().Finalized, kind)
 

@@ -41,7 +41,7 @@ func ensure(r *composite.Request, b *v1alpha1.Bucket) task.Task {
 		Labels:   jobLabels(b),
 		Inputs:   ensureInputs(b),
 		Template: ensureTemplate(r, b, occasion),
-		Undone:   keysNeedRun(r, b) || ownerUnnamed(b),
+		Undone:   keysNeedRun(r, b),
 	}
 }
 
@@ -53,23 +53,21 @@ func ensureTemplate(r *composite.Request, b *v1alpha1.Bucket, occasion Occasion)
 	input.Cluster = clusterInput(b)
 	advice := append(connectionAdvice(b),
 		task.AccessDenied.WithFix("%s lacks a right on bucket %s. Grant the one that the worker's log names.", identity(b), bucketName(b)))
-	// Of the failures that share a reason, the first stands in while a retry runs and the exit code is not known.
-	if hasKeys(b) && b.Status.Origin != v1alpha1.BucketOfAnother {
-		advice = append(advice, task.Conflict)
+	if b.Status.Origin == v1alpha1.BucketOfAnother && !b.Spec.Adopt {
+		advice = append(advice, task.Conflict.WithFix(
+			"%s created bucket %s, so it is left as it is. Choose another bucketName, or set spec.adopt to true.", otherOwner(b), bucketName(b)))
 	}
-	advice = append(advice, OwnedByAnother.WithFix("%s created bucket %s, so it is left as it is. Choose another bucketName, or set spec.adopt to true.",
-		otherOwner(b), bucketName(b)))
 	return task.Template{Call: EnsureWorker.Call(input, advice...), Account: account(b), Pod: spec, Deadline: 10 * time.Minute}
 }
 
-// revoke is the task that revokes all keys of a Bucket that is being deleted. It finds them on the server, and needs no token.
+// revoke is the task that revokes all keys of a Bucket that is being deleted. It finds them on the server.
 func revoke(r *composite.Request, b *v1alpha1.Bucket) task.Task {
 	spec, input := workerPod(r, b)
 	return task.Task{
 		Name:     revokeTask,
 		Labels:   uidLabels(b),
 		Inputs:   connectionInputs(b),
-		Template: task.Template{Call: RevokeWorker.Call(input, connectionAdvice(b)...), Pod: spec, Deadline: patience},
+		Template: task.Template{Call: RevokeWorker.Call(input, connectionAdvice(b)...), Account: account(b), Pod: spec, Deadline: patience},
 		Deleting: "Revoking the keys.",
 	}
 }
@@ -85,7 +83,7 @@ func remove(r *composite.Request, b *v1alpha1.Bucket) task.Task {
 		Labels: uidLabels(b),
 		Inputs: append(connectionInputs(b), b.Spec.DeletionPolicy),
 		// A run that passes its deadline is retried, and goes on where it stopped.
-		Template: task.Template{Call: DeleteWorker.Call(input, advice...), Pod: spec, Deadline: 6 * time.Hour},
+		Template: task.Template{Call: DeleteWorker.Call(input, advice...), Account: account(b), Pod: spec, Deadline: 6 * time.Hour},
 		// Whoever changes the policy in mid-run wants the deleting to stop now.
 		ReadOnly: true,
 	}

@@ -3,7 +3,6 @@ package bucket
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
@@ -29,7 +28,7 @@ func Controller() *composite.Controller {
 // related asks for Jobs only where they matter, since each rule has a price. The
 // answer is cached by generation, which deleting a resource raises.
 func related(b *v1alpha1.Bucket, _ *pod.Settings) []composite.Rule {
-	configMaps := []string{connectionName(b)}
+	configMaps := []string{connectionName(b), reportName(b)}
 	for _, entry := range b.Spec.Access {
 		configMaps = append(configMaps, secretName(b, entry.Name))
 	}
@@ -48,16 +47,16 @@ func sync(r *composite.Request, b *v1alpha1.Bucket) composite.Plan {
 		return composite.Invalid(err)
 	}
 	b.Status.BucketName = bucketName(b)
-	readFindings(r, b)
+	readReport(r, b)
 	readKeys(r, b)
 
-	ensured := ensureStage(r, b)
+	ensured := ensure(r, b).Stage(r, &b.Status.Run)
 	verifier := ensureTemplate(r, b, Verification)
 	verification := verified(r, b, verifier)
 	return composite.Plan{
 		Stages: []composite.Stage{
 			// First, since the CronJob cannot be changed while its account is missing.
-			accountStage(r, b),
+			{Name: "account", Children: account(b).Children(r)},
 			// Before the gate, which would hold the CronJob at settings that no longer apply.
 			schedule(r, b, verifier, ensured.Outcome, verification),
 			pause(r, b, verifier, ensured.Outcome),
@@ -68,24 +67,6 @@ func sync(r *composite.Request, b *v1alpha1.Bucket) composite.Plan {
 		},
 		Ready: fmt.Sprintf("Bucket %s exists at %s.", bucketName(b), endpoint(b)) + originNote(b) + keysNote(b),
 	}
-}
-
-// ensureStage deletes a Job that only told of the bucket's origin, once status has recorded
-// it. Kubernetes shows such a Job as failed, which would set off alerts for as long as it is there.
-func ensureStage(r *composite.Request, b *v1alpha1.Bucket) composite.Stage {
-	recorded, ensuring := b.Status.Run, ensure(r, b)
-	stage := ensuring.Stage(r, &b.Status.Run)
-	if recorded.SucceededAt().IsZero() {
-		return stage
-	}
-	told := slices.IndexFunc(stage.Keep, func(job *composite.Observed) bool {
-		return job.Name == recorded.Job && origins[ensuring.Template.Inspect(job).Notice] != ""
-	})
-	if told >= 0 {
-		stage.Drop = append(stage.Drop, stage.Keep[told])
-		stage.Keep = slices.Delete(stage.Keep, told, told+1)
-	}
-	return stage
 }
 
 func bucketName(b *v1alpha1.Bucket) string { return cmp.Or(b.Spec.BucketName, b.Name) }

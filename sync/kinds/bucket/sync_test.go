@@ -46,6 +46,20 @@ func jobsOf(w *synctest.World, name string) []*synctest.Object {
 	return jobs
 }
 
+// configMapOf returns a child, or nil.
+func configMapOf(w *synctest.World, name string) *synctest.Object {
+	for _, configMap := range synctest.OfKind(w.Children, "ConfigMap") {
+		if configMap.GetName() == name {
+			return configMap
+		}
+	}
+	return nil
+}
+
+func connectionOf(w *synctest.World) *synctest.Object {
+	return configMapOf(w, "harbor-bucket-connection")
+}
+
 func inputOf(w *synctest.World, job *synctest.Object) string {
 	return synctest.As[batchv1.Job](w.T, job).Spec.Template.Annotations[task.InputAnnotation]
 }
@@ -100,7 +114,6 @@ func TestCredentials(t *testing.T) {
 			variables = append(variables, variable.Name)
 		}
 		assert.Equal(t, c.variables, variables, name)
-		assert.False(t, *pod.AutomountServiceAccountToken, name)
 		assert.Equal(t, name == "identity", strings.Contains(inputOf(w, w.One("Job")), `"workloadIdentity":true`), name)
 	}
 }
@@ -115,29 +128,28 @@ func TestInvalidSpecKeepsTheChildren(t *testing.T) {
 		answer := w.Step()
 		assert.Equal(t, v1alpha1.ReasonInvalidSpec, answer.Reason())
 		assert.Contains(t, answer.Message(), "spec."+field)
-		assert.Len(t, answer.Children, 3)
+		assert.Len(t, answer.Children, 7)
 	}
 }
 
 func TestUnsupportedNamesTheSetting(t *testing.T) {
 	w := newWorld(t, "tags: {a: b}")
 	w.Settle()
-	w.Finish(w.One("Job"), TagsUnsupported.Code)
+	report(w, "lastFailure: {reason: Unsupported, message: the server does not support spec.tags}")
+	w.Finish(w.One("Job"), task.Unsupported.Code)
 	answer := w.Settle()
 	assert.Equal(t, v1alpha1.ReasonUnsupported, answer.Reason())
 	assert.Contains(t, answer.Message(), "spec.tags")
-
-	w.Now = w.Now.Add(time.Minute)
-	assert.NotContains(t, w.Settle().Message(), "versioning", "a retry must not blame another setting")
+	assert.Contains(t, wait(w, time.Minute).Message(), "spec.tags", "also while the retry runs")
 }
 
 func TestConnectionAppearsWhenReadyAndStays(t *testing.T) {
 	w := newWorld(t)
-	assert.Empty(t, synctest.OfKind(w.Settle().Children, "ConfigMap"))
+	w.Settle()
+	assert.Nil(t, connectionOf(w))
 	w.Finish(w.One("Job"), 0)
 	w.Settle()
-	data := func() map[string]string { return synctest.As[corev1.ConfigMap](t, w.One("ConfigMap")).Data }
-	assert.Equal(t, "harbor-bucket-connection", w.One("ConfigMap").GetName())
+	data := func() map[string]string { return synctest.As[corev1.ConfigMap](t, connectionOf(w)).Data }
 	first := map[string]string{
 		"BUCKET_NAME": "harbor", "BUCKET_HOST": "minio.storage.svc", "BUCKET_PORT": "9000", "BUCKET_REGION": "",
 		"BUCKET_ENDPOINT": "http://minio.storage.svc:9000",
@@ -174,7 +186,7 @@ func TestSomeoneElsesConfigMapIsLeftAlone(t *testing.T) {
 	w.Finish(w.One("Job"), 0)
 	answer := w.Settle()
 	assert.Equal(t, v1alpha1.ReasonConflict, answer.Reason())
-	assert.Empty(t, synctest.OfKind(answer.Children, "ConfigMap"))
+	assert.Nil(t, connectionOf(w))
 }
 
 func TestReadyFollowsTheLatestVerification(t *testing.T) {
@@ -186,7 +198,7 @@ func TestReadyFollowsTheLatestVerification(t *testing.T) {
 	w.Finish(job, task.InvalidCredentials.Code)
 	assert.Equal(t, v1alpha1.ReasonInvalidCredentials, w.Settle().Reason())
 	assert.Equal(t, "@every 5m0s", cronSpec(w).Schedule)
-	w.One("ConfigMap")
+	assert.NotNil(t, connectionOf(w))
 
 	job = startVerification(w)
 	assert.Equal(t, v1alpha1.ReasonInvalidCredentials, w.Settle().Reason())

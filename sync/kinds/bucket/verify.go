@@ -18,17 +18,27 @@ const (
 )
 
 // verifications are the CronJob's runs. Those from before the last good check are out of date.
-// The CronJob's own status cannot tell when that was: it takes a run with a notice for a failure.
 func verifications(b *v1alpha1.Bucket, worker task.Template) task.Schedule {
 	return task.Schedule{Template: worker, Suffix: cronJobSuffix, Since: lastCheck(b)}
 }
 
-// verified is the outcome of the latest verification.
-func verified(r *composite.Request, b *v1alpha1.Bucket, worker task.Template) (outcome composite.Outcome) {
-	if b.Spec.VerifyEvery != "" && !b.Status.Run.SucceededAt().IsZero() {
-		outcome, _ = verifications(b, worker).Judge(r, &b.Status.LastFailure)
+// lastCheck is when a run last succeeded, or the zero time.
+func lastCheck(b *v1alpha1.Bucket) time.Time {
+	own := b.Status.Run.SucceededAt()
+	if last := b.Status.LastCheck; last != nil && last.After(own) {
+		return last.Time
 	}
-	return outcome
+	return own
+}
+
+// verified returns the outcome of the latest verification, and brings status.lastCheck up to date.
+func verified(r *composite.Request, b *v1alpha1.Bucket, worker task.Template) composite.Outcome {
+	judged := task.Judgement{LastSuccess: lastCheck(b)}
+	if b.Spec.VerifyEvery != "" && !b.Status.Run.SucceededAt().IsZero() {
+		judged = verifications(b, worker).Judge(r, &b.Status.LastFailure)
+	}
+	b.Status.LastCheck = optionalTime(judged.LastSuccess)
+	return judged.Outcome
 }
 
 // interval is verifyEvery, or 0 if that is absent or no duration.

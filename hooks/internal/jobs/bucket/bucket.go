@@ -1,6 +1,6 @@
 // Package bucket holds the workers of a Bucket: one creates and configures a bucket and
 // issues its keys, one revokes those, and one deletes the bucket. They talk to the storage
-// server, and to the API server only if their input has a part for the cluster.
+// server and, when a Job runs them, to the API server.
 package bucket
 
 import (
@@ -14,12 +14,11 @@ import (
 
 	"github.com/minio/minio-go/v7"
 	"github.com/minio/minio-go/v7/pkg/s3utils"
-	"k8s.io/client-go/dynamic"
 
 	"github.com/davit-dev/davit/hooks/internal/jobs"
+	"github.com/davit-dev/davit/hooks/internal/kube"
 	"github.com/davit-dev/davit/hooks/internal/network"
 	"github.com/davit-dev/davit/hooks/internal/s3"
-	"github.com/davit-dev/davit/sync/api/v1alpha1"
 	plan "github.com/davit-dev/davit/sync/kinds/bucket"
 	"github.com/davit-dev/davit/sync/task"
 )
@@ -43,16 +42,17 @@ type bucket struct {
 
 	config s3.Config
 	client *minio.Client
-	// cluster is nil for a worker with no token.
-	cluster dynamic.Interface
+	// cluster is nil outside a cluster.
+	cluster *kube.Client
 	log     *slog.Logger
 	// onAWS says, among other things, that the server keeps every setting it accepts, but can take minutes to show it.
 	onAWS bool
 
 	created, repaired bool
-	origin            v1alpha1.BucketOrigin
-	// owner names the Bucket that created the bucket, if that is another.
-	owner string
+	// creator is nil until this run has read the tags.
+	creator *plan.Creator
+	// onCreated, if set, is called once, right after this run has created the bucket.
+	onCreated func(context.Context)
 	// writtenTags is nil until this run has written the tags.
 	writtenTags map[string]string
 }

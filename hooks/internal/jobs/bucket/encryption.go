@@ -8,15 +8,15 @@ import (
 
 	"github.com/davit-dev/davit/hooks/internal/s3"
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
-	plan "github.com/davit-dev/davit/sync/kinds/bucket"
 )
 
 func (b *bucket) encryption(spec v1alpha1.BucketEncryption) setting {
 	want := sse.ApplySSEByDefault{SSEAlgorithm: spec.Algorithm, KmsMasterKeyID: spec.KMSKeyID}
 	empty := spec.Algorithm == ""
 	return setting{
-		name: "encryption", rights: "s3:GetEncryptionConfiguration, s3:PutEncryptionConfiguration", unsupported: plan.EncryptionUnsupported,
-		empty: empty,
+		name: "encryption", rights: "s3:GetEncryptionConfiguration, s3:PutEncryptionConfiguration",
+		advice: ", or has no key service",
+		empty:  empty,
 		holds: func(ctx context.Context) (bool, error) {
 			config, err := b.client.GetBucketEncryption(ctx, b.name)
 			if s3.Code(err) == "ServerSideEncryptionConfigurationNotFoundError" || err == nil && len(config.Rules) == 0 {

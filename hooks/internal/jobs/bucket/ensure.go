@@ -1,15 +1,16 @@
 package bucket
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 
 	"github.com/minio/minio-go/v7"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/davit-dev/davit/hooks/internal/jobs"
 	"github.com/davit-dev/davit/hooks/internal/s3"
-	"github.com/davit-dev/davit/sync/api/v1alpha1"
 	plan "github.com/davit-dev/davit/sync/kinds/bucket"
 	"github.com/davit-dev/davit/sync/task"
 )
@@ -21,32 +22,30 @@ func ensureBucket(ctx context.Context, run jobs.Run[plan.Report], input plan.Inp
 		return err
 	}
 	b.cluster = run.Client
-	err = b.ensure(ctx)
-	return b.conclude(errors.Join(err, run.Report(ctx, func(report *plan.Report) { report.Owner = b.owner })))
-}
 
-// conclude gives the run the exit code of its most important finding.
-func (b *bucket) conclude(err error) error {
-	lost := b.created && (b.input.Occasion == plan.LaterRun || b.input.Occasion == plan.Verification)
-	switch {
-	case lost && err != nil:
-		return plan.RecreatedAndFailed.Errorf("the bucket had vanished and was created again, empty; then: %w", err)
-	case lost:
-		return plan.Recreated.Errorf("the bucket had vanished and was created again, empty")
-	case err != nil, b.input.Occasion == "":
-		return err
-	case b.input.Occasion == plan.Verification && b.repaired:
-		return plan.Repaired.Errorf("the bucket was not as the spec describes it, and was repaired")
-	case b.input.Occasion == plan.Verification:
-		return nil
-	case b.origin == v1alpha1.BucketOfAnother:
-		return plan.Shared.Errorf("Bucket %s created the bucket", b.owner)
-	case b.origin == v1alpha1.BucketOfUnknownOrigin:
-		return plan.UnknownOrigin.Errorf("no tag shows that this Bucket created the bucket")
-	case b.origin == v1alpha1.BucketWithoutTags:
-		return plan.ServerLacksTags.Errorf("the server has no bucket tags, so no deletionPolicy will delete the bucket")
+	var lost *metav1.Time
+	findings := func(report *plan.Report) {
+		report.Creator = cmp.Or(b.creator, report.Creator)
+		if lost != nil {
+			report.LastLoss, report.LastRepair = lost, lost
+		} else if b.repaired && input.Occasion == plan.Verification {
+			report.LastRepair = new(metav1.Now())
+		}
 	}
-	return nil
+	// A run that cannot report must not begin: it could create a lost bucket again, and nobody would learn of the loss.
+	if err := run.Report(ctx, findings); err != nil {
+		return err
+	}
+	if input.Occasion == plan.LaterRun || input.Occasion == plan.Verification {
+		b.onCreated = func(ctx context.Context) {
+			b.log.Warn("the bucket had vanished and was created again, empty")
+			lost = new(metav1.Now())
+			// At once, since no later run can tell. The report at the end tries again.
+			run.TryReport(ctx, findings)
+		}
+	}
+	err = b.ensure(ctx)
+	return errors.Join(err, run.Report(ctx, findings))
 }
 
 func (b *bucket) ensure(ctx context.Context) error {
@@ -67,7 +66,7 @@ func (b *bucket) ensure(ctx context.Context) error {
 		switch err := b.persist(ctx, func(ctx context.Context) error { return b.apply(ctx, setting) }); {
 		case passing(err):
 			return errors.Join(append(failed, err)...)
-		case task.FailureOf(err) == plan.OwnedByAnother:
+		case task.FailureOf(err) == task.Conflict:
 			conflict = errors.Join(conflict, err)
 		case err != nil:
 			failed = append(failed, err)
@@ -85,6 +84,9 @@ func (b *bucket) ensure(ctx context.Context) error {
 // establish makes sure that the bucket exists, and finds out whose it is.
 func (b *bucket) establish(ctx context.Context) error {
 	created, err := b.create(ctx)
+	if created && !b.created && b.onCreated != nil {
+		b.onCreated(ctx)
+	}
 	b.created = b.created || created
 	if err != nil {
 		return err
@@ -131,7 +133,7 @@ func (b *bucket) create(ctx context.Context) (bool, error) {
 			return false, nil
 		}
 	case locking && failureOf(err) == task.Unsupported:
-		return false, plan.ObjectLockUnsupported.Errorf("creating the bucket with objectLock: %w", err)
+		return false, unsupported("objectLock", objectLockAdvice, err)
 	case lookErr != nil && failureOf(err) == task.AccessDenied:
 		return false, s3.Error(err, "the credentials may neither see the bucket (s3:ListBucket) nor create it (s3:CreateBucket)")
 	}

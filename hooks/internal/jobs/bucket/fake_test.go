@@ -16,6 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/davit-dev/davit/hooks/internal/jobs"
+	"github.com/davit-dev/davit/hooks/internal/testing/argocdtest"
 	plan "github.com/davit-dev/davit/sync/kinds/bucket"
 	"github.com/davit-dev/davit/sync/task"
 )
@@ -174,4 +175,19 @@ func requireFailure(t *testing.T, want task.Failure, err error) {
 	t.Helper()
 	require.Error(t, err)
 	require.Equal(t, want, task.FailureOf(err), err.Error())
+}
+
+func requireUnsupported(t *testing.T, field string, err error) {
+	t.Helper()
+	requireFailure(t, task.Unsupported, err)
+	require.ErrorContains(t, err, "does not support spec."+field)
+}
+
+// ensureInJob runs the worker with a new, empty report, and returns that too.
+func ensureInJob(t *testing.T, input plan.Input) (report plan.Report, err error) {
+	t.Helper()
+	cluster := argocdtest.Start(t, "")
+	err = EnsureWorker.Run(t.Context(), cluster.Invocation(asJob(input)), slog.New(slog.NewTextHandler(t.Output(), nil)))
+	cluster.ReadReport(&report)
+	return report, err
 }

@@ -64,7 +64,7 @@ func (b *bucket) issuer(ctx context.Context) (admin.Issuer, []string, error) {
 	}
 	issuer, ids, err := admin.Discover(ctx, client, b.onAWS, admin.Holder{Resource: b.input.Resource, Bucket: b.name})
 	if errors.Is(err, admin.ErrNoAPI) {
-		err = plan.AccessUnsupported.Errorf("the server has neither MinIO's admin API nor the IAM API: %w", err)
+		err = unsupported("access", ", since it has neither MinIO's admin API nor the IAM API", err)
 	}
 	return issuer, ids, err
 }
@@ -75,8 +75,11 @@ func (b *bucket) syncKeys(ctx context.Context, mayIssue bool) error {
 	if input == nil || len(input.Access)+len(input.Removed) == 0 {
 		return nil
 	}
+	if b.cluster == nil {
+		return task.InvalidInput.Errorf("only a Bucket's Job can issue keys; remove cluster from the input")
+	}
 	issuer, ids, err := b.issuer(ctx)
-	refused := task.FailureOf(err) == plan.AccessUnsupported || task.FailureOf(err) == task.AccessDenied
+	refused := task.FailureOf(err) == task.Unsupported || task.FailureOf(err) == task.AccessDenied
 	if refused && len(input.Access) == 0 && !input.Issued {
 		// Taking back a spec.access that never worked must end the failure.
 		return nil

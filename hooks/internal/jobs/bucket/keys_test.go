@@ -171,7 +171,10 @@ func TestLostKeysAreReplaced(t *testing.T) {
 			require.NoError(t, c.run())
 			lose(c, iam)
 			runAs(t, "team/app", plan.Verification)
-			requireFailure(t, plan.Repaired, c.run())
+			require.NoError(t, c.run())
+			var report plan.Report
+			c.ReadReport(&report)
+			assert.NotNil(t, report.LastRepair)
 			assert.Equal(t, []string{"key2"}, iam.keys())
 			assert.Equal(t, "key2", c.accessKey("writer"))
 		})
@@ -220,23 +223,23 @@ func TestSomeoneElsesSecretIsLeftAlone(t *testing.T) {
 func TestKeysForAnothersBucketNeedAdopt(t *testing.T) {
 	iam, c := addIAM(startTeamA(t)), startTeam(t, writer())
 	c.input.Owner = "another-uid"
-	requireFailure(t, plan.OwnedByAnother, c.run())
+	requireFailure(t, task.Conflict, c.run())
 	assert.Empty(t, iam.users)
-	assert.Equal(t, "team-a/uploads", gjson.Get(c.Object("argocd/configmaps/report"), `data.report\.json|@fromstr|owner`).Str)
+	assert.Equal(t, "team-a/uploads", gjson.Get(c.Object("argocd/configmaps/report"), `data.report\.json|@fromstr|creator.owner`).Str)
 
 	c.input.Adopt = true
-	requireFailure(t, plan.Shared, c.run())
+	require.NoError(t, c.run())
 	assert.Len(t, iam.keys(), 1)
 
 	c.input.Adopt, c.input.Settings, c.input.Cluster.Access, c.input.Cluster.Removed = false, public, nil, []string{"writer"}
-	requireFailure(t, plan.OwnedByAnother, c.run())
+	requireFailure(t, task.Conflict, c.run())
 	assert.Empty(t, iam.keys(), "a conflict does not keep removed keys alive")
 }
 
 func TestServerThatIssuesNoKeys(t *testing.T) {
 	for want, arrange := range map[task.Failure]func(*fake){
-		plan.AccessUnsupported: func(*fake) {},
-		task.AccessDenied:      func(f *fake) { addIAM(f).refuse = map[string]string{"ListUsers": "AccessDenied"} },
+		task.Unsupported:  func(*fake) {},
+		task.AccessDenied: func(f *fake) { addIAM(f).refuse = map[string]string{"ListUsers": "AccessDenied"} },
 	} {
 		f, c := startFake(t), startTeam(t, writer())
 		arrange(f)

@@ -11,7 +11,7 @@ import (
 
 	"github.com/davit-dev/davit/hooks/internal/s3"
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
-	plan "github.com/davit-dev/davit/sync/kinds/bucket"
+	"github.com/davit-dev/davit/sync/task"
 )
 
 func (b *bucket) lifecycle(rules []v1alpha1.BucketLifecycleRule) setting {
@@ -27,8 +27,9 @@ func (b *bucket) lifecycle(rules []v1alpha1.BucketLifecycleRule) setting {
 		})
 	}
 	return setting{
-		name: "lifecycle", rights: "s3:GetLifecycleConfiguration, s3:PutLifecycleConfiguration", unsupported: plan.LifecycleUnsupported,
-		empty: len(rules) == 0,
+		name: "lifecycle", rights: "s3:GetLifecycleConfiguration, s3:PutLifecycleConfiguration",
+		advice: ", or not all of its rules (MinIO lacks abortUploadsDays)",
+		empty:  len(rules) == 0,
 		holds: func(ctx context.Context) (bool, error) {
 			have, err := b.client.GetBucketLifecycle(ctx, b.name)
 			// Garage says it with an empty 404, which the client reads as NoSuchBucket. The bucket was there a moment ago.
@@ -52,7 +53,7 @@ func (b *bucket) lifecycle(rules []v1alpha1.BucketLifecycleRule) setting {
 			err := b.client.SetBucketLifecycle(ctx, b.name, want)
 			// The rules are well-formed, so a server that cannot parse them lacks a part.
 			if code := s3.Code(err); code == minio.MalformedXML || code == minio.InvalidArgument {
-				return plan.LifecycleUnsupported.Errorf("%s", err.Error())
+				return task.Unsupported.Errorf("%s", err.Error())
 			}
 			return err
 		},

@@ -12,6 +12,7 @@ import (
 	"github.com/davit-dev/davit/hooks/internal/s3"
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
 	plan "github.com/davit-dev/davit/sync/kinds/bucket"
+	"github.com/davit-dev/davit/sync/task"
 )
 
 const (
@@ -69,27 +70,28 @@ func (b *bucket) readOrigin(ctx context.Context) error {
 	}
 	switch uid, name := all[ownerTag], all[ownerNameTag]; {
 	case lacksFeature(err):
-		b.origin = v1alpha1.BucketWithoutTags
+		b.creator = &plan.Creator{Origin: v1alpha1.BucketWithoutTags}
 	case err != nil && (passing(s3.Error(err, "")) || ctx.Err() != nil):
 		return s3.Error(err, "reading who created the bucket")
 	case uid == b.input.Owner:
+		b.creator = &plan.Creator{}
 		// The first release wrote no name, and a user who hands a bucket over sets only the UID.
 		if err := b.mark(ctx, all); err != nil {
 			b.log.Warn("the bucket's tags do not name this Bucket", "error", err)
 		}
 	case uid == "", name != "" && name == b.input.Resource:
-		b.origin = v1alpha1.BucketOfUnknownOrigin
+		b.creator = &plan.Creator{Origin: v1alpha1.BucketOfUnknownOrigin}
 	default:
-		b.origin, b.owner = v1alpha1.BucketOfAnother, cmp.Or(name, "with UID "+uid)
-		b.log.Info("another Bucket created the bucket", "owner", b.owner)
+		b.creator = &plan.Creator{Origin: v1alpha1.BucketOfAnother, Owner: cmp.Or(name, "with UID "+uid)}
+		b.log.Info("another Bucket created the bucket", "owner", b.creator.Owner)
 	}
 	return nil
 }
 
 // mayChange refuses a change to a bucket that another Bucket created.
 func (b *bucket) mayChange(field string) error {
-	if b.origin != v1alpha1.BucketOfAnother || b.input.Adopt {
+	if b.creator == nil || b.creator.Origin != v1alpha1.BucketOfAnother || b.input.Adopt {
 		return nil
 	}
-	return plan.OwnedByAnother.Errorf("spec.%s is not applied, since Bucket %s created the bucket", field, b.owner)
+	return task.Conflict.Errorf("spec.%s is not applied, since Bucket %s created the bucket", field, b.creator.Owner)
 }

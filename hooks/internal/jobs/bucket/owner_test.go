@@ -2,12 +2,16 @@ package bucket
 
 import (
 	"fmt"
+	"log/slog"
 	"net/http"
+	"net/http/httptest"
+	"os"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/davit-dev/davit/hooks/internal/testing/argocdtest"
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
 	plan "github.com/davit-dev/davit/sync/kinds/bucket"
 	"github.com/davit-dev/davit/sync/task"
@@ -41,29 +45,35 @@ func startTeamA(t *testing.T) *fake {
 }
 
 func TestBucketOfAnother(t *testing.T) {
+	teamA := plan.Creator{Origin: v1alpha1.BucketOfAnother, Owner: "team-a/uploads"}
+	unknown := plan.Creator{Origin: v1alpha1.BucketOfUnknownOrigin}
 	for name, c := range map[string]struct {
 		resource string
 		input    plan.Input
-		want     task.Failure
+		creator  plan.Creator
+		refused  bool
 		writes   []string
 	}{
-		"would change it":     {"team-b/uploads", plan.Input{Settings: everySetting()}, plan.OwnedByAnother, nil},
-		"sets nothing":        {"team-b/uploads", plan.Input{}, plan.Shared, nil},
-		"sets what it has":    {"team-b/uploads", plan.Input{Settings: clearedSettings()}, plan.Shared, nil},
-		"adopts it":           {"team-b/uploads", plan.Input{Settings: public, Adopt: true}, plan.Shared, []string{"PUT policy"}},
-		"same name, rebuilt":  {"team-a/uploads", plan.Input{Settings: public}, plan.UnknownOrigin, []string{"PUT policy"}},
-		"same name elsewhere": {"team-a/other", plan.Input{Settings: public}, plan.OwnedByAnother, nil},
+		"would change it":     {"team-b/uploads", plan.Input{Settings: everySetting()}, teamA, true, nil},
+		"sets nothing":        {"team-b/uploads", plan.Input{}, teamA, false, nil},
+		"sets what it has":    {"team-b/uploads", plan.Input{Settings: clearedSettings()}, teamA, false, nil},
+		"adopts it":           {"team-b/uploads", plan.Input{Settings: public, Adopt: true}, teamA, false, []string{"PUT policy"}},
+		"same name, rebuilt":  {"team-a/uploads", plan.Input{Settings: public}, unknown, false, []string{"PUT policy"}},
+		"same name elsewhere": {"team-a/other", plan.Input{Settings: public}, teamA, true, nil},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := startTeamA(t)
 			runAs(t, c.resource, plan.FirstRun)
 			c.input.Owner = "another-uid"
-			err := ensure(t, c.input)
-			requireFailure(t, c.want, err)
-			assert.Equal(t, c.writes, f.writes)
-			if c.want != plan.UnknownOrigin {
+			report, err := ensureInJob(t, c.input)
+			if c.refused {
+				requireFailure(t, task.Conflict, err)
 				require.ErrorContains(t, err, "Bucket team-a/uploads")
+			} else {
+				require.NoError(t, err)
 			}
+			assert.Equal(t, plan.Report{Creator: &c.creator}, report)
+			assert.Equal(t, c.writes, f.writes)
 			requireFailure(t, plan.OtherOwner, remove(t, plan.Input{Owner: "another-uid"}))
 		})
 	}
@@ -73,11 +83,13 @@ func TestBucketOfTheFirstRelease(t *testing.T) {
 	f := startOwned(t, 0)
 	runAs(t, "team-b/uploads", plan.FirstRun)
 	err := ensure(t, plan.Input{Owner: "another-uid", Settings: public})
-	requireFailure(t, plan.OwnedByAnother, err)
+	requireFailure(t, task.Conflict, err)
 	require.ErrorContains(t, err, "Bucket with UID "+owner)
 
 	runAs(t, "team-a/uploads", plan.Verification)
-	require.NoError(t, ensure(t, plan.Input{Owner: owner}), "adding the name is no repair")
+	report, err := ensureInJob(t, plan.Input{Owner: owner})
+	require.NoError(t, err)
+	assert.Nil(t, report.LastRepair, "adding the name is no repair")
 	assert.Contains(t, f.settings["tagging"], "team-a/uploads")
 	require.NoError(t, remove(t, plan.Input{Owner: owner}))
 }
@@ -93,7 +105,7 @@ func TestLoserOfARaceWaitsForTheWinnersTag(t *testing.T) {
 		return http.StatusNotFound, "NoSuchTagSet"
 	}
 	runAs(t, "team-b/uploads", plan.FirstRun)
-	requireFailure(t, plan.OwnedByAnother, ensure(t, plan.Input{Owner: "another-uid", Settings: public}))
+	requireFailure(t, task.Conflict, ensure(t, plan.Input{Owner: "another-uid", Settings: public}))
 }
 
 func TestAllTagsThatASpecMayHaveFit(t *testing.T) {
@@ -109,27 +121,65 @@ func TestAllTagsThatASpecMayHaveFit(t *testing.T) {
 	assert.Contains(t, f.settings["tagging"], owner)
 }
 
-func TestNotices(t *testing.T) {
+func TestARepairIsReportedAndIsNoFailure(t *testing.T) {
 	f := startTeamA(t)
-	input := plan.Input{Owner: owner, Settings: public}
-	runAs(t, "team-a/uploads", plan.LaterRun)
-	require.NoError(t, ensure(t, input), "a new setting is no repair")
-
-	runAs(t, "team-a/uploads", plan.Verification)
-	require.NoError(t, ensure(t, input))
-	delete(f.settings, "policy")
-	requireFailure(t, plan.Repaired, ensure(t, input))
-
-	for _, occasion := range []plan.Occasion{plan.LaterRun, plan.Verification} {
+	repairs := func(occasion plan.Occasion) bool {
 		runAs(t, "team-a/uploads", occasion)
-		f.exists, f.settings, f.refuse = false, map[string]string{}, nil
-		requireFailure(t, plan.Recreated, ensure(t, input))
-		f.exists, f.settings, f.refuse = false, map[string]string{}, refusing(http.StatusForbidden, "AccessDenied", "PUT policy")
-		requireFailure(t, plan.RecreatedAndFailed, ensure(t, input))
+		report, err := ensureInJob(t, plan.Input{Owner: owner, Settings: public})
+		require.NoError(t, err)
+		assert.Nil(t, report.LastLoss)
+		return report.LastRepair != nil
 	}
+	assert.False(t, repairs(plan.LaterRun), "a new setting is no repair")
+	assert.False(t, repairs(plan.Verification))
+	delete(f.settings, "policy")
+	assert.True(t, repairs(plan.Verification))
+}
 
-	runAs(t, "team-a/uploads", plan.FirstRun)
+func TestALossIsReportedEvenIfTheRunThenFails(t *testing.T) {
+	for occasion, isLoss := range map[plan.Occasion]bool{plan.FirstRun: false, plan.LaterRun: true, plan.Verification: true} {
+		runAs(t, "team-a/uploads", occasion)
+		startFake(t)
+		report, err := ensureInJob(t, plan.Input{Owner: owner, Settings: public})
+		require.NoError(t, err)
+		assert.Equal(t, isLoss, report.LastLoss != nil, occasion)
+
+		startFake(t).refuse = refusing(http.StatusForbidden, "AccessDenied", "PUT policy")
+		report, err = ensureInJob(t, plan.Input{Owner: owner, Settings: public})
+		requireFailure(t, task.AccessDenied, err)
+		assert.Equal(t, isLoss, report.LastLoss != nil, occasion)
+	}
+}
+
+func TestALossIsReportedBeforeTheWorkerGoesOn(t *testing.T) {
+	f, cluster := startFake(t), argocdtest.Start(t, "")
+	var report plan.Report
+	f.quirk = func(request string, _ http.ResponseWriter, _ *http.Request) bool {
+		if request == "PUT tagging" {
+			cluster.ReadReport(&report)
+		}
+		return false
+	}
+	invocation := cluster.Invocation(plan.Input{Owner: owner, Occasion: plan.Verification})
+	require.NoError(t, EnsureWorker.Run(t.Context(), invocation, slog.New(slog.DiscardHandler)))
+	assert.NotNil(t, report.LastLoss)
+}
+
+func TestARunThatCannotReportCreatesNothing(t *testing.T) {
+	f, cluster := startFake(t), argocdtest.Start(t, "")
+	invocation := cluster.Invocation(plan.Input{Owner: owner, Occasion: plan.Verification})
+	closed := httptest.NewServer(nil)
+	closed.Close()
+	require.NoError(t, os.WriteFile(os.Getenv("KUBECONFIG"), argocdtest.Kubeconfig(closed.URL, "team-a"), 0o600))
+	requireFailure(t, task.APIServerUnreachable, EnsureWorker.Run(t.Context(), invocation, slog.New(slog.DiscardHandler)))
+	assert.Empty(t, f.writes)
+}
+
+func TestCredentialsThatMayNotReadTagsStillWork(t *testing.T) {
+	f := startTeamA(t)
 	f.refuse = refusing(http.StatusForbidden, "AccessDenied", "GET tagging")
-	requireFailure(t, plan.UnknownOrigin, ensure(t, input))
-	assert.NotEmpty(t, f.settings["policy"], "credentials that may not read tags still work")
+	report, err := ensureInJob(t, plan.Input{Owner: owner, Settings: public})
+	require.NoError(t, err)
+	assert.Equal(t, v1alpha1.BucketOfUnknownOrigin, report.Creator.Origin)
+	assert.NotEmpty(t, f.settings["policy"])
 }

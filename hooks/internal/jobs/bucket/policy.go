@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
-	plan "github.com/davit-dev/davit/sync/kinds/bucket"
 	"github.com/davit-dev/davit/sync/task"
 )
 
@@ -34,7 +33,7 @@ func (b *bucket) policy(settings v1alpha1.BucketSettings) (setting, error) {
 	}
 	var written bool
 	return setting{
-		name: name, unsupported: plan.PolicyUnsupported,
+		name:   name,
 		rights: "s3:GetBucketPolicy, s3:PutBucketPolicy, s3:DeleteBucketPolicy; on AWS, a public policy also needs Block Public Access turned off",
 		empty:  want == "",
 		holds: func(ctx context.Context) (bool, error) {

@@ -23,7 +23,7 @@ func ensureOnAWS(t *testing.T, input plan.Input) error {
 	b, err := open(asJob(input), slog.New(slog.DiscardHandler))
 	require.NoError(t, err)
 	b.onAWS = true
-	return b.conclude(b.ensure(t.Context()))
+	return b.ensure(t.Context())
 }
 
 func TestAWSShowsNewTagsLate(t *testing.T) {
@@ -109,9 +109,9 @@ func TestR2AndGarageHaveNoTags(t *testing.T) {
 	f := startFake(t)
 	f.refuse = refusing(http.StatusNotImplemented, "NotImplemented", "GET tagging", "PUT tagging")
 	runAs(t, "team-a/uploads", plan.FirstRun)
-	requireFailure(t, plan.ServerLacksTags, ensure(t, plan.Input{Owner: owner}))
-	runAs(t, "team-a/uploads", plan.Verification)
-	require.NoError(t, ensure(t, plan.Input{Owner: owner}), "it is no news")
+	report, err := ensureInJob(t, plan.Input{Owner: owner})
+	require.NoError(t, err)
+	assert.Equal(t, v1alpha1.BucketWithoutTags, report.Creator.Origin)
 }
 
 func TestB2ShowsOneRuleAsSeveral(t *testing.T) {

@@ -7,7 +7,6 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/davit-dev/davit/hooks/internal/jobs/bucket/admin"
-	plan "github.com/davit-dev/davit/sync/kinds/bucket"
 	"github.com/davit-dev/davit/sync/task"
 )
 
@@ -19,8 +18,9 @@ func (b *bucket) quota(text string) (setting, error) {
 	client, err := b.adminClient()
 	server, want := admin.MinIO{Client: client}, uint64(size.Value())
 	return setting{
-		name: "quota", rights: "admin:GetBucketQuota, admin:SetBucketQuota", unsupported: plan.QuotaUnsupported,
-		empty: want == 0,
+		name: "quota", rights: "admin:GetBucketQuota, admin:SetBucketQuota",
+		advice: " (only MinIO does)",
+		empty:  want == 0,
 		holds: func(ctx context.Context) (bool, error) {
 			// There the admin API's path would be an object in a stranger's bucket.
 			if b.onAWS {

@@ -131,7 +131,7 @@ func (s *server) testNewerSettings(t *testing.T) {
 	}}
 	quota := v1alpha1.BucketSettings{Quota: new("1Ki")}
 	if s.name == "MinIO" {
-		requireFailure(t, plan.CORSUnsupported, ensure(t, plan.Input{Settings: cors}))
+		requireUnsupported(t, "cors", ensure(t, plan.Input{Settings: cors}))
 		s.settle(t, quota)
 		assert.Contains(t, s.mc(t, "quota", "info", "s/newer"), `"quota":1024`)
 		_, err := s.client.Client.PutObject(t.Context(), "newer", "large", strings.NewReader(strings.Repeat("a", 2048)), 2048, minio.PutObjectOptions{})
@@ -139,7 +139,7 @@ func (s *server) testNewerSettings(t *testing.T) {
 		s.settle(t, v1alpha1.BucketSettings{Encryption: &v1alpha1.BucketEncryption{Algorithm: "aws:kms", KMSKeyID: "tests"}})
 		assert.Contains(t, s.mc(t, "encrypt", "info", "s/newer"), "tests")
 	} else {
-		requireFailure(t, plan.QuotaUnsupported, ensure(t, plan.Input{Settings: quota}))
+		requireUnsupported(t, "quota", ensure(t, plan.Input{Settings: quota}))
 		s.settle(t, cors)
 		assert.Contains(t, s.mc(t, "cors", "get", "s/newer"), "https://app.example.com")
 	}
@@ -163,7 +163,7 @@ func (s *server) testTwoBuckets(t *testing.T) {
 	runAs(t, "team-b/uploads", plan.FirstRun)
 	before := s.writes.Load()
 	err := ensure(t, plan.Input{Owner: "other", Settings: v1alpha1.BucketSettings{AnonymousAccess: v1alpha1.AnonymousDownload}})
-	requireFailure(t, plan.OwnedByAnother, err)
+	requireFailure(t, task.Conflict, err)
 	require.ErrorContains(t, err, "team-a/uploads")
 	assert.Equal(t, before, s.writes.Load())
 	assert.Equal(t, http.StatusForbidden, s.anonymously(t, "/uploads-of-two/private"))
@@ -174,7 +174,7 @@ func (s *server) testAbortUploads(t *testing.T) {
 	for _, rule := range []v1alpha1.BucketLifecycleRule{{AbortUploadsDays: 2}, {AbortUploadsDays: 2, ExpireDays: 9}} {
 		settings := v1alpha1.BucketSettings{Lifecycle: []v1alpha1.BucketLifecycleRule{rule}}
 		if s.name == "MinIO" {
-			requireFailure(t, plan.LifecycleUnsupported, ensure(t, plan.Input{Settings: settings}))
+			requireUnsupported(t, "lifecycle", ensure(t, plan.Input{Settings: settings}))
 			continue
 		}
 		s.settle(t, settings)
@@ -186,7 +186,7 @@ func (s *server) testLateLock(t *testing.T) {
 	s.use(t, "late-lock")
 	s.settle(t, v1alpha1.BucketSettings{})
 	if s.name == "MinIO" {
-		requireFailure(t, plan.ObjectLockUnsupported, ensure(t, plan.Input{Settings: everySetting()}))
+		requireUnsupported(t, "objectLock", ensure(t, plan.Input{Settings: everySetting()}))
 		return
 	}
 	s.settle(t, everySetting())
@@ -285,7 +285,7 @@ func TestMinIOWithoutAKeyServiceAndWithAConsole(t *testing.T) {
 	console := "127.0.0.1:" + freePort(t)
 	s := startMinIO(t, "MINIO_BROWSER=on", "MINIO_CONSOLE_ADDRESS="+console)
 	s.use(t, "photos")
-	requireFailure(t, plan.EncryptionUnsupported, ensure(t, plan.Input{Settings: v1alpha1.BucketSettings{Encryption: &v1alpha1.BucketEncryption{Algorithm: "AES256"}}}))
+	requireUnsupported(t, "encryption", ensure(t, plan.Input{Settings: v1alpha1.BucketSettings{Encryption: &v1alpha1.BucketEncryption{Algorithm: "AES256"}}}))
 	// The console starts after the S3 API.
 	require.EventuallyWithT(t, func(c *assert.CollectT) {
 		connection, err := new(net.Dialer).DialContext(t.Context(), "tcp", console)

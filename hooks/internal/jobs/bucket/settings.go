@@ -13,7 +13,6 @@ import (
 	"github.com/davit-dev/davit/hooks/internal/network"
 	"github.com/davit-dev/davit/hooks/internal/s3"
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
-	plan "github.com/davit-dev/davit/sync/kinds/bucket"
 	"github.com/davit-dev/davit/sync/task"
 )
 
@@ -21,7 +20,8 @@ import (
 type setting struct {
 	// name is the field of the spec, and rights are the S3 actions that it takes.
 	name, rights string
-	unsupported  task.Failure
+	// advice, if set, says more about a server that lacks the feature.
+	advice string
 	// empty says that the setting asks for nothing, which a server without the feature fulfils.
 	empty bool
 	// holds tells whether the server has what is wanted. It is called before write.
@@ -110,13 +110,17 @@ func (b *bucket) apply(ctx context.Context, s setting) error {
 func (s setting) failed(err error) error {
 	switch response, _ := errors.AsType[minio.ErrorResponse](err); {
 	case lacksFeature(err):
-		return s.unsupported.Errorf("setting %s: %w", s.name, err)
+		return unsupported(s.name, s.advice, err)
 	case failureOf(err) == task.AccessDenied:
 		return s3.Error(err, fmt.Sprintf("setting %s (%s)", s.name, s.rights))
 	case response.StatusCode == http.StatusBadRequest && failureOf(err) == task.WorkerFailed:
 		return task.InvalidInput.Errorf("the server refuses spec.%s: %w (%s)", s.name, err, response.Code)
 	}
 	return s3.Error(err, "setting "+s.name)
+}
+
+func unsupported(field, advice string, cause error) error {
+	return task.Unsupported.Errorf("the server does not support spec.%s%s: %w", field, advice, cause)
 }
 
 func lacksFeature(err error) bool {
@@ -130,7 +134,7 @@ func (b *bucket) versioning(enabled bool) setting {
 		status = minio.Enabled
 	}
 	return setting{
-		name: "versioning", rights: "s3:GetBucketVersioning, s3:PutBucketVersioning", unsupported: plan.VersioningUnsupported,
+		name: "versioning", rights: "s3:GetBucketVersioning, s3:PutBucketVersioning",
 		empty: !enabled,
 		holds: func(ctx context.Context) (bool, error) {
 			have, err := b.client.GetBucketVersioning(ctx, b.name)
@@ -168,11 +172,13 @@ func (b *bucket) readLock(ctx context.Context) (lock, error) {
 	return have, err
 }
 
+const objectLockAdvice = ", or only on a bucket that is created with it (for that, create a Bucket with a new bucketName)"
+
 func (b *bucket) objectLock(spec v1alpha1.BucketObjectLock) setting {
 	want := lock{enabled: true, mode: minio.RetentionMode(strings.ToUpper(spec.Mode)), days: uint(max(spec.Days, 0))}
 	return setting{
 		name: "objectLock", rights: "s3:GetBucketObjectLockConfiguration, s3:PutBucketObjectLockConfiguration",
-		unsupported: plan.ObjectLockUnsupported,
+		advice: objectLockAdvice,
 		holds: func(ctx context.Context) (bool, error) {
 			have, err := b.readLock(ctx)
 			return have == want, err
@@ -184,7 +190,7 @@ func (b *bucket) objectLock(spec v1alpha1.BucketObjectLock) setting {
 				err = b.client.SetObjectLockConfig(ctx, b.name, &want.mode, &want.days, new(minio.Days))
 			}
 			if s3.Code(err) == "InvalidBucketState" {
-				return plan.ObjectLockUnsupported.Errorf("the bucket was created without it: %s", err.Error())
+				return task.Unsupported.Errorf("the bucket was created without it: %s", err.Error())
 			}
 			return err
 		},

@@ -60,20 +60,20 @@ func TestTagsCannotClaimABucket(t *testing.T) {
 }
 
 func TestMissingFeatureIsNamed(t *testing.T) {
-	for part, want := range map[string]task.Failure{
-		"versioning": plan.VersioningUnsupported, "object-lock": plan.ObjectLockUnsupported, "lifecycle": plan.LifecycleUnsupported,
-		"policy": plan.PolicyUnsupported, "tagging": plan.TagsUnsupported,
+	for part, want := range map[string]string{
+		"versioning": "versioning", "object-lock": "objectLock", "lifecycle": "lifecycle",
+		"policy": "anonymousAccess", "tagging": "tags",
 	} {
 		t.Run(part, func(t *testing.T) {
 			f := startFake(t)
 			f.refuse = refusing(http.StatusNotImplemented, "NotImplemented", "GET "+part, "PUT "+part)
 			require.NoError(t, ensure(t, plan.Input{Settings: clearedSettings()}), "there is nothing to clear")
-			requireFailure(t, want, ensure(t, plan.Input{Settings: everySetting()}))
+			requireUnsupported(t, want, ensure(t, plan.Input{Settings: everySetting()}))
 			assert.Len(t, f.writes, 5, "the bucket and the four other settings")
 		})
 		t.Run(part+" accepted and ignored", func(t *testing.T) {
 			startFake(t).refuse = refusing(http.StatusOK, "", "PUT "+part)
-			requireFailure(t, want, ensure(t, plan.Input{Settings: everySetting()}))
+			requireUnsupported(t, want, ensure(t, plan.Input{Settings: everySetting()}))
 		})
 	}
 }
@@ -114,7 +114,7 @@ func TestEncryptionAndCORSFollowTheRuleOfAllSettings(t *testing.T) {
 	cleared := v1alpha1.BucketSettings{Encryption: &v1alpha1.BucketEncryption{}, CORS: []v1alpha1.BucketCORSRule{}, Quota: new("")}
 	assert.Equal(t, []string{"DELETE encryption", "DELETE cors"}, writes(cleared))
 	assert.Empty(t, writes(cleared))
-	requireFailure(t, plan.QuotaUnsupported, ensure(t, plan.Input{Settings: v1alpha1.BucketSettings{Quota: new("1Gi")}}))
+	requireUnsupported(t, "quota", ensure(t, plan.Input{Settings: v1alpha1.BucketSettings{Quota: new("1Gi")}}))
 	requireFailure(t, task.InvalidInput, ensure(t, plan.Input{Settings: v1alpha1.BucketSettings{Quota: new("50GB")}}))
 }
 
@@ -141,9 +141,9 @@ func TestSamePolicy(t *testing.T) {
 func TestAWSMayShowASettingLate(t *testing.T) {
 	// Opening a bucket sends nothing, and this setting needs no server.
 	late := setting{
-		unsupported: plan.LifecycleUnsupported,
-		holds:       func(context.Context) (bool, error) { return false, nil },
-		write:       func(context.Context) error { return nil },
+		name:  "lifecycle",
+		holds: func(context.Context) (bool, error) { return false, nil },
+		write: func(context.Context) error { return nil },
 	}
 	apply := func(endpoint string) error {
 		point(t, endpoint, "harbor", "access", "secret")
@@ -152,5 +152,5 @@ func TestAWSMayShowASettingLate(t *testing.T) {
 		return b.apply(t.Context(), late)
 	}
 	require.NoError(t, apply("https://s3.eu-west-1.amazonaws.com"))
-	requireFailure(t, plan.LifecycleUnsupported, apply("http://localhost:9000"))
+	requireUnsupported(t, "lifecycle", apply("http://localhost:9000"))
 }

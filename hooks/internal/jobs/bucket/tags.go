@@ -10,7 +10,6 @@ import (
 
 	"github.com/davit-dev/davit/hooks/internal/s3"
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
-	plan "github.com/davit-dev/davit/sync/kinds/bucket"
 	"github.com/davit-dev/davit/sync/task"
 )
 
@@ -58,7 +57,7 @@ func fit(all map[string]string) {
 func (b *bucket) tags(want map[string]v1alpha1.BucketTagValue) setting {
 	var merged map[string]string
 	return setting{
-		name: "tags", rights: "s3:GetBucketTagging, s3:PutBucketTagging", unsupported: plan.TagsUnsupported,
+		name: "tags", rights: "s3:GetBucketTagging, s3:PutBucketTagging",
 		empty: len(want) == 0,
 		holds: func(ctx context.Context) (bool, error) {
 			have, err := b.readTags(ctx)

@@ -2,11 +2,17 @@ package bucket
 
 import (
 	"encoding/json"
+	"fmt"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	"sigs.k8s.io/yaml"
 
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
 	"github.com/davit-dev/davit/sync/synctest"
@@ -27,12 +33,25 @@ func TestOnlyABucketThatWasThereCanBeLost(t *testing.T) {
 	assert.Equal(t, FirstRun, next())
 }
 
+// report does what a worker does: it changes the fields that it has news of.
+func report(w *synctest.World, fields string) {
+	configMap := configMapOf(w, "harbor-bucket-report")
+	merged := map[string]any{}
+	if stored := synctest.As[corev1.ConfigMap](w.T, configMap).Data[task.ReportKey]; stored != "" {
+		require.NoError(w.T, json.Unmarshal([]byte(stored), &merged))
+	}
+	require.NoError(w.T, yaml.Unmarshal([]byte("{"+fields+"}"), &merged))
+	w.Set(configMap, string(synctest.As[json.RawMessage](w.T, merged)), "data", task.ReportKey)
+}
+
 func TestLossShowsUntilItIsSeen(t *testing.T) {
-	for _, code := range []int32{Recreated.Code, RecreatedAndFailed.Code} {
+	for _, code := range []int32{0, task.AccessDenied.Code} {
 		w := readyWorld(t, "verifyEvery: 1h")
+		report(w, `lastLoss: "2026-01-01T13:00:00Z"`)
 		w.Finish(startVerification(w), code)
 		w.Settle()
 		w.Related = nil
+		w.Remove(configMapOf(w, "harbor-bucket-report"))
 		w.Finish(startVerification(w), 0)
 		answer := w.Settle()
 		assert.True(t, answer.Stalled())
@@ -46,7 +65,7 @@ func TestLossShowsUntilItIsSeen(t *testing.T) {
 		assert.Equal(t, v1alpha1.ReasonReady, answer.Reason())
 		assert.Empty(t, answer.Condition(v1alpha1.BucketConditionRecreated))
 
-		w.Finish(startVerification(w), Recreated.Code)
+		report(w, `lastLoss: "2026-01-01T15:00:00Z"`)
 		assert.Equal(t, v1alpha1.ReasonBucketRecreated, w.Settle().Reason(), "a second loss is news again")
 		w.Parent.SetAnnotations(map[string]string{v1alpha1.BucketLossSeenAnnotation: "2026-01-01T15:00:00Z"})
 		w.Settle()
@@ -60,11 +79,10 @@ func TestLastCheckAndLastRepair(t *testing.T) {
 	assert.True(t, w.Now.Equal(statusOf(w).LastCheck.Time))
 	assert.Nil(t, statusOf(w).LastRepair)
 
-	w.Finish(startVerification(w), Repaired.Code)
+	w.Finish(startVerification(w), 0)
 	repaired := w.Now
+	report(w, `lastRepair: "2026-01-01T13:00:00Z"`)
 	assert.Equal(t, v1alpha1.ReasonReady, w.Settle().Reason())
-	w.Related = nil
-	assert.Equal(t, v1alpha1.ReasonReady, w.Settle().Reason(), "its Job looks failed, and may be cleared away")
 
 	w.Finish(startVerification(w), 0)
 	checked := w.Now
@@ -74,42 +92,63 @@ func TestLastCheckAndLastRepair(t *testing.T) {
 	assert.True(t, repaired.Equal(statusOf(w).LastRepair.Time))
 }
 
-func TestOwnerIsNamedByOneRunWithAToken(t *testing.T) {
-	for code, reason := range map[int32]v1alpha1.Reason{OwnedByAnother.Code: v1alpha1.ReasonConflict, Shared.Code: v1alpha1.ReasonReady} {
+// The release b703f93 ended a repair with the exit code 101, and its CronJob keeps that Job.
+func TestARepairFromBeforeTheUpgradeIsNoFailure(t *testing.T) {
+	w := readyWorld(t, "verifyEvery: 1h")
+	job := startVerification(w)
+	w.Now = w.Now.Add(3 * time.Second)
+	w.Finish(job, 101)
+	w.Set(w.Parent, timestamp(w.Now), "status", "lastCheck")
+	assert.Equal(t, v1alpha1.ReasonReady, w.Settle().Reason())
+}
+
+func TestTheFirstRunNamesTheOwner(t *testing.T) {
+	for code, reason := range map[int32]v1alpha1.Reason{task.Conflict.Code: v1alpha1.ReasonConflict, 0: v1alpha1.ReasonReady} {
 		w := newWorld(t)
 		job := running(w)
-		assert.False(t, hasToken(w, job))
-		w.Finish(job, code)
-		assert.NotEqual(t, v1alpha1.ReasonReady, w.Settle().Reason())
-
-		wait(w, time.Minute)
-		job = running(w)
-		assert.True(t, hasToken(w, job))
-		assert.NotContains(t, string(w.Request()), `"secrets"`)
-		w.Set(w.One("ConfigMap"), `{"owner":"team-a/uploads"}`, "data", task.ReportKey)
+		report(w, "creator: {origin: AnotherBucket, owner: team-a/uploads}")
 		w.Finish(job, code)
 		answer := w.Settle()
 		assert.Equal(t, reason, answer.Reason())
 		assert.Contains(t, answer.Message(), "Bucket team-a/uploads created")
-		assert.Empty(t, synctest.OfKind(w.Children, "ServiceAccount"))
-		assert.Contains(t, wait(w, time.Hour).Message(), "Bucket team-a/uploads created")
+		assert.Equal(t, job, w.One("Job"))
+
+		w.Remove(configMapOf(w, "harbor-bucket-report"))
+		assert.Contains(t, wait(w, time.Hour).Message(), "Bucket team-a/uploads created", "status outlasts the report")
 
 		w.SetSpec(true, "adopt")
 		job = running(w)
-		assert.False(t, hasToken(w, job))
 		assert.Contains(t, inputOf(w, job), `"adopt":true`)
+		report(w, "creator: {}")
 		w.Finish(job, 0)
 		assert.NotContains(t, w.Settle().Message(), "team-a")
 	}
 }
 
+func TestAForgedReportCannotBreakStatus(t *testing.T) {
+	w := readyWorld(t)
+	before := w.Settle()
+	for _, fields := range []string{"creator: {origin: Mars}", "creator: {owner: " + strings.Repeat("a", 400) + "}", `lastLoss: "0001-01-01T00:00:00Z"`} {
+		report(w, fields)
+		assert.JSONEq(t, string(before.Status), string(w.Settle().Status), fields)
+	}
+}
+
+func TestAPlainBucketsWorkerMayOnlyReportAndReadItsOwn(t *testing.T) {
+	w := readyWorld(t)
+	assert.True(t, hasToken(w, w.One("Job")))
+	var rights []string
+	for _, rule := range synctest.As[rbacv1.Role](t, w.One("Role")).Rules {
+		rights = append(rights, fmt.Sprint(rule.Verbs, rule.Resources, rule.ResourceNames))
+	}
+	assert.Equal(t, []string{"[get] [buckets] [harbor]", "[get] [namespaces] [registry]", "[get patch] [configmaps] [harbor-bucket-report]"}, rights)
+}
+
 func TestPolicyThatCannotDeleteIsSaidAtOnce(t *testing.T) {
-	for code, why := range map[int32]string{ServerLacksTags.Code: "the server has no bucket tags", UnknownOrigin.Code: "no tag shows"} {
-		w := newWorld(t)
-		w.Finish(running(w), code)
-		assert.Len(t, synctest.OfKind(w.Step().Children, "Job"), 1, "the Job is the only proof until status is stored")
+	for origin, why := range map[string]string{"ServerLacksTags": "the server has no bucket tags", "Unknown": "no tag shows"} {
+		w := readyWorld(t)
+		report(w, "creator: {origin: "+origin+"}")
 		assert.NotContains(t, w.Settle().Message(), "deletionPolicy")
-		assert.Empty(t, synctest.OfKind(w.Children, "Job"), "no Job that looks failed stays")
 
 		w.SetSpec("Delete", "deletionPolicy")
 		answer := wait(w, time.Hour)

@@ -1,0 +1,75 @@
+package bucket
+
+import (
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/davit-dev/davit/sync/api/v1alpha1"
+	"github.com/davit-dev/davit/sync/composite"
+)
+
+// maxOwner is far above the length of a name that a worker reports.
+const maxOwner = 300
+
+var origins = []v1alpha1.BucketOrigin{"", v1alpha1.BucketOfAnother, v1alpha1.BucketOfUnknownOrigin, v1alpha1.BucketWithoutTags}
+
+// readReport copies what the workers have found into status, where it outlasts the report.
+func readReport(r *composite.Request, b *v1alpha1.Bucket) {
+	report, status := EnsureWorker.Read(r, reportName(b)), &b.Status
+	// A tenant can forge the report, and must not make a status that the CRD refuses.
+	if creator := report.Creator; creator != nil && slices.Contains(origins, creator.Origin) && len(creator.Owner) <= maxOwner {
+		status.Origin, status.Owner = creator.Origin, composite.Printable(creator.Owner)
+	}
+	if !report.LastRepair.IsZero() {
+		status.LastRepair = report.LastRepair
+	}
+	if lost := report.LastLoss; !lost.IsZero() && (status.LastLoss == nil || !status.LastLoss.Time.Equal(lost)) {
+		status.LastLoss = &v1alpha1.BucketLoss{Time: *lost}
+	}
+}
+
+// otherOwner begins a sentence about the Bucket that created the bucket.
+func otherOwner(b *v1alpha1.Bucket) string {
+	if b.Status.Owner == "" {
+		return "Another Bucket"
+	}
+	return "Bucket " + b.Status.Owner
+}
+
+// originNote is what the Ready message says of a bucket that this Bucket is not known to have created.
+func originNote(b *v1alpha1.Bucket) (note string) {
+	origin := b.Status.Origin
+	if origin == v1alpha1.BucketOfAnother {
+		note = " " + otherOwner(b) + " created it, and may delete it."
+	}
+	if origin == "" || !asksForDeletion(b) {
+		return note
+	}
+	why := "no tag shows that this Bucket created it"
+	if origin == v1alpha1.BucketWithoutTags {
+		why = "the server has no bucket tags, so nothing can show that this Bucket created it"
+	}
+	return note + fmt.Sprintf(" deletionPolicy %s will not delete it: %s.", b.Spec.DeletionPolicy, why)
+}
+
+// unseenLoss stalls, and keeps the condition Recreated true, until the user has acknowledged the last loss.
+func unseenLoss(r *composite.Request, b *v1alpha1.Bucket) composite.Outcome {
+	loss := b.Status.LastLoss
+	if loss == nil {
+		return composite.Outcome{}
+	}
+	when := timestamp(loss.Time.Time)
+	loss.Seen = loss.Seen || b.Annotations[v1alpha1.BucketLossSeenAnnotation] == when
+	if loss.Seen {
+		meta.RemoveStatusCondition(&b.Status.Conditions, v1alpha1.BucketConditionRecreated)
+		return composite.Outcome{}
+	}
+	outcome := composite.Stalled(v1alpha1.ReasonBucketRecreated,
+		"Bucket %s had vanished from the server, and was created again, empty, at %s. Restore its data if you need it. Then run: %s annotate --overwrite %s %s=%[2]s",
+		bucketName(b), when, composite.Kubectl(b.Namespace), r.Ref(), v1alpha1.BucketLossSeenAnnotation)
+	r.SetCondition(v1alpha1.BucketConditionRecreated, metav1.ConditionTrue, outcome.Reason, outcome.Message)
+	return outcome
+}
