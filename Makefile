@@ -17,7 +17,7 @@ TEST_OPERATOR_IMAGE ?= davit-testoperator:dev
 # What the tests with pods install first. `SETUP=` tests the cluster as it is.
 SETUP ?= load load-test-images metacontroller deploy restart
 # The commit of the latest release. After changing it, run `make record-release`.
-RELEASE ?= 0f33584
+RELEASE ?= b703f93
 # Gives the deployed server a mirror of upstream's CRDs, or turns their download off.
 CRD_MIRROR ?=
 FAULTS ?= 200

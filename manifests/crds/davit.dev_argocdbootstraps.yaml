@@ -2997,6 +2997,10 @@ spec:
                   crds:
                     description: The Job that ensures the namespace and the CRDs.
                     properties:
+                      cause:
+                        description: Why the Job ran although the one before it had
+                          succeeded with the same settings.
+                        type: string
                       failures:
                         description: How many runs in a row have failed with these
                           settings.
@@ -3016,10 +3020,18 @@ spec:
                         description: Counts the runs, from 1.
                         format: int32
                         type: integer
+                      periodic:
+                        description: Set if the Job ran only because verifyEvery had
+                          passed. Ready stays true during such a run.
+                        type: boolean
                       reason:
                         description: Why the Job failed; while a retry runs, why the
                           one before it failed.
                         type: string
+                      repeats:
+                        description: How many runs in a row have had this cause.
+                        format: int32
+                        type: integer
                       result:
                         description: How far the Job has come.
                         enum:
@@ -3045,6 +3057,10 @@ spec:
                     description: The Job that follows the root Application until it
                       is synced.
                     properties:
+                      cause:
+                        description: Why the Job ran although the one before it had
+                          succeeded with the same settings.
+                        type: string
                       failures:
                         description: How many runs in a row have failed with these
                           settings.
@@ -3064,10 +3080,18 @@ spec:
                         description: Counts the runs, from 1.
                         format: int32
                         type: integer
+                      periodic:
+                        description: Set if the Job ran only because verifyEvery had
+                          passed. Ready stays true during such a run.
+                        type: boolean
                       reason:
                         description: Why the Job failed; while a retry runs, why the
                           one before it failed.
                         type: string
+                      repeats:
+                        description: How many runs in a row have had this cause.
+                        format: int32
+                        type: integer
                       result:
                         description: How far the Job has come.
                         enum:
@@ -3092,6 +3116,10 @@ spec:
                   release:
                     description: The Job that releases objects to Git or to the operator.
                     properties:
+                      cause:
+                        description: Why the Job ran although the one before it had
+                          succeeded with the same settings.
+                        type: string
                       failures:
                         description: How many runs in a row have failed with these
                           settings.
@@ -3111,10 +3139,18 @@ spec:
                         description: Counts the runs, from 1.
                         format: int32
                         type: integer
+                      periodic:
+                        description: Set if the Job ran only because verifyEvery had
+                          passed. Ready stays true during such a run.
+                        type: boolean
                       reason:
                         description: Why the Job failed; while a retry runs, why the
                           one before it failed.
                         type: string
+                      repeats:
+                        description: How many runs in a row have had this cause.
+                        format: int32
+                        type: integer
                       result:
                         description: How far the Job has come.
                         enum:
@@ -3139,6 +3175,10 @@ spec:
                   restore:
                     description: The Job that restores the backup of restoreFrom.
                     properties:
+                      cause:
+                        description: Why the Job ran although the one before it had
+                          succeeded with the same settings.
+                        type: string
                       failures:
                         description: How many runs in a row have failed with these
                           settings.
@@ -3158,10 +3198,18 @@ spec:
                         description: Counts the runs, from 1.
                         format: int32
                         type: integer
+                      periodic:
+                        description: Set if the Job ran only because verifyEvery had
+                          passed. Ready stays true during such a run.
+                        type: boolean
                       reason:
                         description: Why the Job failed; while a retry runs, why the
                           one before it failed.
                         type: string
+                      repeats:
+                        description: How many runs in a row have had this cause.
+                        format: int32
+                        type: integer
                       result:
                         description: How far the Job has come.
                         enum:
@@ -3187,6 +3235,10 @@ spec:
                     description: The Job that deletes davit's Argo CD in favour of
                       the operator's.
                     properties:
+                      cause:
+                        description: Why the Job ran although the one before it had
+                          succeeded with the same settings.
+                        type: string
                       failures:
                         description: How many runs in a row have failed with these
                           settings.
@@ -3206,10 +3258,18 @@ spec:
                         description: Counts the runs, from 1.
                         format: int32
                         type: integer
+                      periodic:
+                        description: Set if the Job ran only because verifyEvery had
+                          passed. Ready stays true during such a run.
+                        type: boolean
                       reason:
                         description: Why the Job failed; while a retry runs, why the
                           one before it failed.
                         type: string
+                      repeats:
+                        description: How many runs in a row have had this cause.
+                        format: int32
+                        type: integer
                       result:
                         description: How far the Job has come.
                         enum:
@@ -3235,6 +3295,10 @@ spec:
                     description: The Job that creates settings, keys, projects and
                       the root Application.
                     properties:
+                      cause:
+                        description: Why the Job ran although the one before it had
+                          succeeded with the same settings.
+                        type: string
                       failures:
                         description: How many runs in a row have failed with these
                           settings.
@@ -3254,10 +3318,18 @@ spec:
                         description: Counts the runs, from 1.
                         format: int32
                         type: integer
+                      periodic:
+                        description: Set if the Job ran only because verifyEvery had
+                          passed. Ready stays true during such a run.
+                        type: boolean
                       reason:
                         description: Why the Job failed; while a retry runs, why the
                           one before it failed.
                         type: string
+                      repeats:
+                        description: How many runs in a row have had this cause.
+                        format: int32
+                        type: integer
                       result:
                         description: How far the Job has come.
                         enum:
@@ -3283,6 +3355,10 @@ spec:
                     description: The Job that follows the Application which takes
                       Argo CD over, until it is synced.
                     properties:
+                      cause:
+                        description: Why the Job ran although the one before it had
+                          succeeded with the same settings.
+                        type: string
                       failures:
                         description: How many runs in a row have failed with these
                           settings.
@@ -3302,10 +3378,18 @@ spec:
                         description: Counts the runs, from 1.
                         format: int32
                         type: integer
+                      periodic:
+                        description: Set if the Job ran only because verifyEvery had
+                          passed. Ready stays true during such a run.
+                        type: boolean
                       reason:
                         description: Why the Job failed; while a retry runs, why the
                           one before it failed.
                         type: string
+                      repeats:
+                        description: How many runs in a row have had this cause.
+                        format: int32
+                        type: integer
                       result:
                         description: How far the Job has come.
                         enum:

@@ -2357,6 +2357,10 @@ spec:
               run:
                 description: The latest Job.
                 properties:
+                  cause:
+                    description: Why the Job ran although the one before it had succeeded
+                      with the same settings.
+                    type: string
                   failures:
                     description: How many runs in a row have failed with these settings.
                     format: int32
@@ -2375,10 +2379,18 @@ spec:
                     description: Counts the runs, from 1.
                     format: int32
                     type: integer
+                  periodic:
+                    description: Set if the Job ran only because verifyEvery had passed.
+                      Ready stays true during such a run.
+                    type: boolean
                   reason:
                     description: Why the Job failed; while a retry runs, why the one
                       before it failed.
                     type: string
+                  repeats:
+                    description: How many runs in a row have had this cause.
+                    format: int32
+                    type: integer
                   result:
                     description: How far the Job has come.
                     enum:

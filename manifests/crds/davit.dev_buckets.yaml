@@ -2079,6 +2079,10 @@ spec:
                   revocation:
                     description: The latest Job that tried to revoke them.
                     properties:
+                      cause:
+                        description: Why the Job ran although the one before it had
+                          succeeded with the same settings.
+                        type: string
                       failures:
                         description: How many runs in a row have failed with these
                           settings.
@@ -2098,10 +2102,18 @@ spec:
                         description: Counts the runs, from 1.
                         format: int32
                         type: integer
+                      periodic:
+                        description: Set if the Job ran only because verifyEvery had
+                          passed. Ready stays true during such a run.
+                        type: boolean
                       reason:
                         description: Why the Job failed; while a retry runs, why the
                           one before it failed.
                         type: string
+                      repeats:
+                        description: How many runs in a row have had this cause.
+                        format: int32
+                        type: integer
                       result:
                         description: How far the Job has come.
                         enum:
@@ -2130,6 +2142,10 @@ spec:
                   run:
                     description: The latest Job that tried to delete the bucket.
                     properties:
+                      cause:
+                        description: Why the Job ran although the one before it had
+                          succeeded with the same settings.
+                        type: string
                       failures:
                         description: How many runs in a row have failed with these
                           settings.
@@ -2149,10 +2165,18 @@ spec:
                         description: Counts the runs, from 1.
                         format: int32
                         type: integer
+                      periodic:
+                        description: Set if the Job ran only because verifyEvery had
+                          passed. Ready stays true during such a run.
+                        type: boolean
                       reason:
                         description: Why the Job failed; while a retry runs, why the
                           one before it failed.
                         type: string
+                      repeats:
+                        description: How many runs in a row have had this cause.
+                        format: int32
+                        type: integer
                       result:
                         description: How far the Job has come.
                         enum:
@@ -2309,6 +2333,10 @@ spec:
               run:
                 description: The latest Job that created or configured the bucket.
                 properties:
+                  cause:
+                    description: Why the Job ran although the one before it had succeeded
+                      with the same settings.
+                    type: string
                   failures:
                     description: How many runs in a row have failed with these settings.
                     format: int32
@@ -2327,10 +2355,18 @@ spec:
                     description: Counts the runs, from 1.
                     format: int32
                     type: integer
+                  periodic:
+                    description: Set if the Job ran only because verifyEvery had passed.
+                      Ready stays true during such a run.
+                    type: boolean
                   reason:
                     description: Why the Job failed; while a retry runs, why the one
                       before it failed.
                     type: string
+                  repeats:
+                    description: How many runs in a row have had this cause.
+                    format: int32
+                    type: integer
                   result:
                     description: How far the Job has come.
                     enum:

@@ -100,6 +100,24 @@ func (o *Observed) Changed() time.Time {
 	return changed
 }
 
+// SpecWritersAfter names the field managers that own a part of the spec, and have written no earlier than one manager.
+// A write to the subresource scale has no time, and always counts.
+func (o *Observed) SpecWritersAfter(manager string) (names []string) {
+	entries := o.managers()
+	var since *metav1.Time
+	if i := slices.IndexFunc(entries, func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager == manager }); i >= 0 {
+		since = entries[i].Time
+	}
+	for _, entry := range entries {
+		ownsSpec := entry.FieldsV1 != nil && lenient[map[string]json.RawMessage](entry.FieldsV1.GetRawBytes())["f:spec"] != nil
+		if entry.Manager != manager && ownsSpec && !entry.Time.Before(since) {
+			names = append(names, entry.Manager)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
 func (o *Observed) managers() []metav1.ManagedFieldsEntry {
 	return lenient[[]metav1.ManagedFieldsEntry](o.metadata.ManagedFields)
 }

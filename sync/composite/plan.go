@@ -125,6 +125,9 @@ func (o Outcome) Until(recheck time.Time) Outcome {
 	return o
 }
 
+// NoLaterThan is Until, unless the outcome has an earlier time. The zero time changes nothing.
+func (o Outcome) NoLaterThan(recheck time.Time) Outcome { return o.or(Outcome{}.Until(recheck)) }
+
 // Done tells whether nothing is left to wait for.
 func (o Outcome) Done() bool { return o.State == IsDone }
 

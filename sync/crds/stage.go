@@ -57,18 +57,19 @@ type Needs struct {
 	// Pod adjusts the Job's pod, which runs in davit's namespace and so cannot use
 	// an account or a Secret of the parent's.
 	Pod v1alpha1.Pod
-	// Undone runs the Job again though it has succeeded, as when the namespace is gone.
-	Undone bool
+	// Repeat, if set, says why the Job must run again although it has succeeded.
+	Repeat string
 }
 
 // Stage is the gate that ensures the namespace and the CRDs. It keeps record up to
 // date, as task.Task.Stage does.
 func (n Needs) Stage(r *composite.Request, record **v1alpha1.Run) composite.Stage {
 	sources, missing := Pin(r, "crds", n.Sources)
+	want := task.Want{Repeat: task.Because(n.Repeat)}
 	if !missing.Done() {
-		return n.task(r, sources).Idle(r, record, missing)
+		want.Mode, want.Paused = task.Pause, missing
 	}
-	return n.task(r, sources).Stage(r, record)
+	return n.task(r, sources).Stage(r, record, want)
 }
 
 func (n Needs) task(r *composite.Request, sources []Source) task.Task {
@@ -98,7 +99,6 @@ func (n Needs) task(r *composite.Request, sources []Source) task.Task {
 			},
 		},
 		WhileRunning: []task.Grant{{Rules: append(input.clusterRules(), lastReport(r).listRules()...)}},
-		Undone:       n.Undone,
 	}
 }
 
@@ -116,7 +116,7 @@ func sourceInputs(sources []Source) []Source {
 // Halt takes the place of Stage where no run may start, as in finalize. It lets a
 // started Job finish, and then takes its cluster-wide rights away.
 func Halt(r *composite.Request) composite.Stage {
-	return Needs{}.task(r, nil).Idle(r, new(*v1alpha1.Run), composite.Outcome{})
+	return Needs{}.task(r, nil).Stage(r, new(*v1alpha1.Run), task.Want{Mode: task.Pause})
 }
 
 // Statuses returns the CRDs for status: those that the worker last reported, and
@@ -153,8 +153,8 @@ func accountName(r *composite.Request) string {
 }
 
 // Pin fixes the content of each source in a list of the spec, so that a run installs what it was started for.
-func Pin(r *composite.Request, list string, from []v1alpha1.CRDSource) ([]Source, composite.Outcome) {
-	var sources []Source
+// A ConfigMap that is missing stays without a checksum, and the outcome names it.
+func Pin(r *composite.Request, list string, from []v1alpha1.CRDSource) (sources []Source, missing composite.Outcome) {
 	for i, source := range from {
 		switch {
 		case source.ConfigMapRef != nil:
@@ -163,8 +163,8 @@ func Pin(r *composite.Request, list string, from []v1alpha1.CRDSource) ([]Source
 				var configMap corev1.ConfigMap
 				observed.Decode(&configMap)
 				pinned.SHA256 = DigestFiles(Files(&configMap))
-			} else if !r.Preview {
-				return nil, composite.Stalled(v1alpha1.ReasonSourceUnavailable,
+			} else if !r.Preview && missing.Done() {
+				missing = composite.Stalled(v1alpha1.ReasonSourceUnavailable,
 					"spec.%s[%d].configMapRef: ConfigMap %s does not exist in davit's namespace. Create it: %s create configmap %[3]s --from-file=FILE",
 					list, i, source.ConfigMapRef.Name, composite.Kubectl(r.Home()))
 			}
@@ -175,5 +175,13 @@ func Pin(r *composite.Request, list string, from []v1alpha1.CRDSource) ([]Source
 			sources = append(sources, Source{InSpec: true, SHA256: Digest([]byte(source.Inline))})
 		}
 	}
-	return sources, composite.Outcome{}
+	return sources, missing
+}
+
+// NamespaceLost is a Needs.Repeat for a parent whose related rules show its namespace. It is empty while that exists.
+func NamespaceLost(r *composite.Request, name string) string {
+	if namespace := r.Related(composite.Namespaces, "", name); namespace != nil && !namespace.Terminating() {
+		return ""
+	}
+	return "Namespace " + name + " is missing."
 }

@@ -53,7 +53,9 @@ func (n Needs) WithUpstream(r *composite.Request, program upstream.Program, imag
 	}
 	version := upstream.Version(image)
 	n.Download = DownloadOf(program, version, r.Settings.CRDMirror)
-	n.Undone = n.Undone || version != cmp.Or(lastVersion(r), upstream.Version(running), version)
+	if version != cmp.Or(lastVersion(r), upstream.Version(running), version) {
+		n.Repeat = fmt.Sprintf("%s %s needs its own CRDs.", program.Name, version)
+	}
 	return n
 }
 

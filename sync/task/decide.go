@@ -7,6 +7,7 @@ import (
 	"time"
 
 	batchv1 "k8s.io/api/batch/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
 	"github.com/davit-dev/davit/sync/composite"
@@ -20,6 +21,7 @@ const (
 // decision is the state of one look at a task.
 type decision struct {
 	Task
+	Want
 	r *composite.Request
 	// inputs and trigger are hashes of what is asked for now.
 	inputs, trigger string
@@ -30,6 +32,10 @@ type decision struct {
 	recorded, run *v1alpha1.Run
 	job           *composite.Observed
 	state         JobState
+	// why is the kind's reason to repeat the latest run, if it has one.
+	why string
+	// next is the run that this sync starts or waits to start, if there is one.
+	next *v1alpha1.Run
 
 	// answered is the name of the Job that was built, if one was.
 	answered string
@@ -50,10 +56,27 @@ func (d *decision) outdated(last *v1alpha1.Run) bool {
 
 func (d *decision) live() bool { return d.job != nil && d.run.Result == v1alpha1.RunRunning }
 
+func (d *decision) latest() *v1alpha1.Run { return cmp.Or(d.run, &v1alpha1.Run{}) }
+
+// upToDate tells whether the latest run has succeeded, and nothing calls for another.
+func (d *decision) upToDate() bool {
+	return d.latest().Result == v1alpha1.RunSucceeded && !d.outdated(d.run) && d.why == ""
+}
+
+func (d *decision) mayRun() bool {
+	begun := d.run != nil && d.run.Result != v1alpha1.RunSucceeded
+	requested := d.Mode == RunOnRequest && (begun || d.triggered(d.latest()))
+	return d.Mode == Run || requested || d.upToDate()
+}
+
 func (d *decision) decide() {
-	last := cmp.Or(d.run, &v1alpha1.Run{})
+	d.stage.Children = d.Template.Account.Children(d.r)
+	last := d.latest()
 	next := v1alpha1.Run{Number: last.Number + 1, Inputs: d.inputs, Trigger: cmp.Or(d.trigger, last.Trigger)}
-	leftToFinish := d.state.Started && !d.ReadOnly
+	if !d.outdated(last) {
+		next.Cause, next.Repeats = last.Cause, last.Repeats
+	}
+	leftToFinish := d.state.Started && !d.Replaceable
 
 	switch live := d.live(); {
 	case live && d.job.Terminating():
@@ -73,15 +96,60 @@ func (d *decision) decide() {
 		d.start(next)
 	case last.Result == v1alpha1.RunFailed:
 		d.retry(next)
-	case d.Undone:
+	case d.why != "":
 		d.repeat(next)
+	case d.Mode == Run && d.Every > 0:
+		d.runPeriodically(next)
 	}
+	d.stage.Run = d.progress()
+}
+
+func (d *decision) pause() {
+	d.stage.Keep = observedOf(d.r, d.Template.Account.Children(d.r))
+	d.stage.Outcome = d.Paused
+	switch {
+	case d.live() && d.state.Started:
+		d.await()
+	case d.live():
+		d.replace = true
+	}
+	if d.running {
+		// The grants stay as they are, since the spec that they would be made from may be the reason for the pause.
+		d.stage.Children, d.stage.Keep = nil, append(d.stage.Keep, observedOf(d.r, d.grants(d.r))...)
+	}
+	if !d.Paused.Done() {
+		d.stage.Run = d.progress()
+	}
+}
+
+// deadline returns when the task is given up, or the zero time. It sets that time in status if it is not set.
+func (d *decision) deadline() (at time.Time, passed bool) {
+	limit := d.GiveUp
+	if limit == nil || d.upToDate() {
+		return at, false
+	}
+	if limit.UnlessStarted && d.hasHadAPod() {
+		*limit.At = nil
+		return at, false
+	}
+	if *limit.At == nil {
+		*limit.At = new(metav1.NewTime(d.r.Now.Add(limit.After)))
+	}
+	at = (*limit.At).Time
+	return at, !d.r.Now.Before(at)
+}
+
+// hasHadAPod tells whether the latest Job exists, has started and is not stuck past its deadline.
+func (d *decision) hasHadAPod() bool {
+	if d.job == nil || d.job.Terminating() {
+		return false
+	}
+	return !d.live() || d.state.Started && d.r.Now.Before(d.Template.OverdueAt(d.job))
 }
 
 // progress says how far the run that the annotation asks for has come. A failed attempt ends it, though retries follow.
 func (d *decision) progress() composite.RunProgress {
-	last := cmp.Or(d.run, &v1alpha1.Run{})
-	switch {
+	switch last := d.latest(); {
 	case d.trigger == "" || d.IgnoreRunAnnotation:
 		return composite.RunServed
 	case d.triggered(last):
@@ -110,24 +178,19 @@ func (d *decision) finish() composite.Stage {
 		d.stage.Drop = append(d.stage.Drop, observedOf(d.r, d.grants(d.r))...)
 	}
 
+	background := d.Background || d.periodic()
+	d.stage.Gate, d.stage.Background = !background, background
 	outcome := &d.stage.Outcome
 	switch {
 	case outcome.Reason != v1alpha1.ReasonProgressing:
-	case d.Background:
+	case background:
 		*outcome = composite.Outcome{}.Until(outcome.Recheck)
 	case d.Deleting != "":
 		outcome.Reason, outcome.Message = v1alpha1.ReasonDeleting, d.Deleting+" "+outcome.Message
+	default:
+		*outcome = d.withCause(*outcome)
 	}
 	return d.stage
-}
-
-// repeat pauses first, since Metacontroller's caches may not show the last run's work yet.
-func (d *decision) repeat(next v1alpha1.Run) {
-	if at := d.run.Finished().Add(firstRetry); d.r.Now.Before(at) {
-		d.stage.Outcome = composite.Waiting(v1alpha1.ReasonProgressing, "Job %s has finished. Waiting for its changes to become visible.", d.run.Job).Until(at)
-		return
-	}
-	d.start(next)
 }
 
 // podHash covers what can keep a pod from starting, whether or not it is among the inputs.
@@ -186,6 +249,7 @@ func (d *decision) retrying(reason v1alpha1.Reason, job string) composite.Outcom
 }
 
 func (d *decision) start(run v1alpha1.Run) {
+	d.next = &run
 	name := composite.Name(d.r.Parent.GetName(), d.Name, run.Inputs, strconv.Itoa(int(run.Number)))
 	// A Job that is refused needs no rights. They follow once it appears, and its worker waits for them.
 	if !d.r.Missing(composite.Jobs, d.r.Home(), name) {
@@ -207,18 +271,8 @@ func (d *decision) start(run v1alpha1.Run) {
 		ObjectMeta: composite.Meta(d.r.Home(), name, d.Labels, map[string]string{Label: d.Name}),
 		Spec:       d.Template.jobSpec(d.r.Settings),
 	}
-	job.Annotations = map[string]string{
-		numberAnnotation: strconv.Itoa(int(run.Number)),
-		inputsAnnotation: run.Inputs,
-		podAnnotation:    d.podHash(),
-	}
-	if run.Trigger != "" {
-		job.Annotations[triggerAnnotation] = run.Trigger
-	}
-	if run.Failures > 0 {
-		job.Annotations[failuresAnnotation] = strconv.Itoa(int(run.Failures))
-		job.Annotations[reasonAnnotation] = string(run.Reason)
-	}
+	job.Annotations = annotationsOf(run)
+	job.Annotations[podAnnotation] = d.podHash()
 	d.answered = name
 	d.stage.Children = append(d.stage.Children, job)
 }

@@ -23,25 +23,37 @@ const (
 	triggerAnnotation  = v1alpha1.Group + "/trigger"
 	failuresAnnotation = v1alpha1.Group + "/earlier-failures"
 	reasonAnnotation   = v1alpha1.Group + "/earlier-reason"
+	causeAnnotation    = v1alpha1.Group + "/cause"
+	repeatsAnnotation  = v1alpha1.Group + "/repeats"
+	periodicAnnotation = v1alpha1.Group + "/periodic"
 )
 
 // cacheLag is how long Metacontroller may go on acting on a spec that has been replaced.
 const cacheLag = 10 * time.Second
 
 // observe finds the latest run, in the stored record or in the Jobs.
-func (t Task) observe(r *composite.Request, recorded *v1alpha1.Run) *decision {
+func (t Task) observe(r *composite.Request, recorded *v1alpha1.Run, want Want) *decision {
 	d := &decision{
-		Task: t, r: r, recorded: recorded, run: recorded, jobs: Jobs(r, t.Name),
-		inputs: composite.Hash(r.Parent.GetUID(), t.Inputs),
-		stage:  composite.Stage{Name: t.Name, Gate: !t.Background},
+		Task:     t,
+		Want:     want,
+		r:        r,
+		recorded: recorded,
+		run:      recorded,
+		jobs:     Jobs(r, t.Name),
+		inputs:   composite.Hash(r.Parent.GetUID(), t.Inputs),
+		stage:    composite.Stage{Name: t.Name},
 	}
 	if value := r.Parent.GetAnnotations()[v1alpha1.RunAnnotation]; value != "" {
 		d.trigger = composite.Hash(value)
 	}
-	jobs := slices.DeleteFunc(slices.Clone(d.jobs), func(job *composite.Observed) bool { return !d.counts(job) })
-	if len(jobs) == 0 {
-		return d
+	if jobs := slices.DeleteFunc(slices.Clone(d.jobs), func(job *composite.Observed) bool { return !d.counts(job) }); len(jobs) > 0 {
+		d.readLatest(jobs)
 	}
+	d.why = d.whyRepeat(d.run)
+	return d
+}
+
+func (d *decision) readLatest(jobs []*composite.Observed) {
 	// Two Jobs get one number when the spec changes before Metacontroller's cache shows the first.
 	rank := func(job *composite.Observed) int64 {
 		if job.Annotation(inputsAnnotation) == d.inputs {
@@ -52,7 +64,6 @@ func (t Task) observe(r *composite.Request, recorded *v1alpha1.Run) *decision {
 	d.job = slices.MaxFunc(jobs, func(a, b *composite.Observed) int { return cmp.Compare(rank(a), rank(b)) })
 	d.state = d.Template.Inspect(d.job)
 	d.run = d.runOfJob()
-	return d
 }
 
 // counts tells whether a Job may change the record. Whoever can write Jobs can forge one, and
@@ -74,9 +85,30 @@ func (d *decision) counts(job *composite.Observed) bool {
 	// The spec may have changed and changed back since the record was stored. Such a Job is as old as that last change.
 	otherSpec := d.r.Parent.GetGeneration() > 1 && job.Annotation(inputsAnnotation) != recorded.Inputs &&
 		job.Created().Before(d.r.Changed().Add(cacheLag))
-	// Only administrators can write Jobs in davit's namespace, and there Undone may have held a moment ago.
+	// Only administrators can write Jobs in davit's namespace, and there a repeat may have been due a moment ago.
 	trusted := d.r.Parent.GetNamespace() == ""
-	return retried || d.outdated(recorded) || d.Undone || otherSpec || trusted
+	repeated := d.whyRepeat(recorded) != "" || d.periodOver(recorded)
+	return retried || repeated || d.outdated(recorded) || otherSpec || trusted
+}
+
+// annotationsOf is the reverse of runOfJob.
+func annotationsOf(run v1alpha1.Run) map[string]string {
+	annotations := map[string]string{numberAnnotation: strconv.Itoa(int(run.Number)), inputsAnnotation: run.Inputs}
+	if run.Trigger != "" {
+		annotations[triggerAnnotation] = run.Trigger
+	}
+	if run.Failures > 0 {
+		annotations[failuresAnnotation] = strconv.Itoa(int(run.Failures))
+		annotations[reasonAnnotation] = string(run.Reason)
+	}
+	if run.Repeats > 0 {
+		annotations[repeatsAnnotation] = strconv.Itoa(int(run.Repeats))
+		annotations[causeAnnotation] = run.Cause
+	}
+	if run.Periodic {
+		annotations[periodicAnnotation] = "true"
+	}
+	return annotations
 }
 
 func (d *decision) runOfJob() *v1alpha1.Run {
@@ -88,6 +120,9 @@ func (d *decision) runOfJob() *v1alpha1.Run {
 		Trigger:  job.Annotation(triggerAnnotation),
 		Result:   d.state.Result,
 		Failures: count(job.Annotation(failuresAnnotation)),
+		Cause:    cause(job.Annotation(causeAnnotation)),
+		Repeats:  count(job.Annotation(repeatsAnnotation)),
+		Periodic: job.Annotation(periodicAnnotation) != "",
 	}
 	sameJob := d.recorded != nil && d.recorded.Job == job.Name
 	switch {

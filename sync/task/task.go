@@ -1,18 +1,16 @@
 package task
 
 import (
-	"cmp"
 	"slices"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
 	"github.com/davit-dev/davit/sync/composite"
 )
 
 // Task is a worker that runs until it has succeeded once with the current inputs.
-//
-// A kind calls one of Stage, Idle and Cancel for it in each sync. They take the stored record
-// of the latest run, and bring it up to date from the observed Jobs alone, so the record is
-// true whether or not the stage is reached.
 type Task struct {
 	// Name is one short word, unique within the kind. It is part of the Jobs' names.
 	Name     string
@@ -22,80 +20,92 @@ type Task struct {
 	Inputs []any
 	// Labels go on the Job; those of its pod are in Template.
 	Labels map[string]string
-
 	// WhileRunning are further grants to the template's account, which exist only during a run.
 	WhileRunning []Grant
 
-	// ReadOnly lets a running Job be replaced. One that writes is left to finish.
-	ReadOnly bool
+	// Replaceable lets new inputs stop a running Job. Otherwise it is left to finish.
+	Replaceable bool
 	// IgnoreRunAnnotation keeps davit.dev/run from repeating the task once it has succeeded.
 	IgnoreRunAnnotation bool
-	// Undone repeats a task that has succeeded: sync sees that its work is not, or no longer, there.
-	Undone bool
 	// Background holds up neither later stages nor Ready while a Job runs. A failure still shows.
 	Background bool
 	// Deleting, if set, says in a sentence which step of the parent's deletion the task is.
 	Deleting string
 }
 
-// Stage decides which Job should exist, and is a gate.
-func (t Task) Stage(r *composite.Request, record **v1alpha1.Run) composite.Stage {
-	d := t.observe(r, *record)
-	*record = d.run
-	d.stage.Children = t.Template.Account.Children(r)
-	d.decide()
-	d.stage.Run = d.progress()
-	return d.finish()
+// Want is what a kind wants of a task in this sync. The zero value runs the task until it has succeeded.
+type Want struct {
+	Mode Mode
+	// Paused is the stage's outcome while the mode keeps a run from starting.
+	Paused composite.Outcome
+	// Repeat, if set, says in a sentence why the task must run again although it has succeeded,
+	// or returns "". Repeats with the same sentence back off, and stall the parent if they do not help.
+	Repeat func(latest *v1alpha1.Run) (why string)
+	// Every, if set, runs the task again in the background that long after each success.
+	Every time.Duration
+	// GiveUp, if set, ends the attempts. The stage is then done, although no run has succeeded.
+	GiveUp *GiveUp
 }
 
-// Idle is the stage of a task that is not wanted now. No run starts, a Job that has started is
-// left to finish, and one that has not is deleted. After that, the stage's outcome is the given one.
-func (t Task) Idle(r *composite.Request, record **v1alpha1.Run, outcome composite.Outcome) composite.Stage {
-	d := t.observe(r, *record)
+// Mode says which runs may start.
+type Mode int
+
+// The modes. A task that has succeeded with the current inputs is done in each of them.
+const (
+	// Run starts a run whenever one is needed.
+	Run Mode = iota
+	// RunOnRequest starts a run only for a new value of davit.dev/run, and retries one that has begun.
+	RunOnRequest
+	// Pause starts nothing. A Job that has started is left to finish, and one that has not is deleted.
+	Pause
+	// Cancel deletes the Job and its rights at once, and forgets the task's runs.
+	Cancel
+)
+
+// GiveUp limits how long a task is tried.
+type GiveUp struct {
+	After time.Duration
+	// UnlessStarted counts only the time during which no Job can run. The count starts again whenever one does.
+	UnlessStarted bool
+	// At is the field of status that holds the deadline.
+	At **metav1.Time
+}
+
+// Because is a Want.Repeat for a sentence that does not depend on the latest run. An empty one repeats nothing.
+func Because(why string) func(*v1alpha1.Run) string {
+	return func(*v1alpha1.Run) string { return why }
+}
+
+// Stage decides which Job should exist. Unless the run is in the background, the stage is a gate.
+//
+// It takes the stored record of the latest run, and brings that up to date from the
+// observed Jobs alone. So the record is true whether or not the stage is reached.
+func (t Task) Stage(r *composite.Request, record **v1alpha1.Run, want Want) composite.Stage {
+	if want.Mode == Cancel {
+		*record = nil
+		return t.cancel(r)
+	}
+	d := t.observe(r, *record, want)
 	*record = d.run
-	d.stage.Keep = observedOf(r, t.Template.Account.Children(r))
-	d.stage.Outcome = outcome
+	deadline, passed := d.deadline()
 	switch {
-	case d.live() && d.state.Started:
-		d.await()
-	case d.live():
-		d.replace = true
+	case passed:
+		return composite.Stage{Name: t.Name}
+	case d.mayRun():
+		d.decide()
+	default:
+		d.pause()
 	}
-	if d.running {
-		// The grants stay as they are: what they would be made from may be what is missing.
-		d.stage.Children, d.stage.Keep = nil, append(d.stage.Keep, observedOf(r, t.grants(r))...)
-	}
-	if !outcome.Done() {
-		d.stage.Run = d.progress()
-	}
+	d.stage.Outcome = d.stage.Outcome.NoLaterThan(deadline)
 	return d.finish()
 }
 
-// Cancel is the stage of a task whose work no longer counts. Its Job and its rights go at once, and its runs are forgotten.
-func (t Task) Cancel(r *composite.Request, record **v1alpha1.Run) composite.Stage {
-	*record = nil
+func (t Task) cancel(r *composite.Request) composite.Stage {
 	stage := composite.Remove(t.Name, append(Jobs(r, t.Name), observedOf(r, t.grants(r))...)...)
 	if t.Background {
 		return composite.Stage{Name: t.Name, Drop: stage.Drop}
 	}
 	return stage
-}
-
-// State is what a kind may know of a task before it chooses between Stage and Idle.
-type State struct {
-	// Latest is nil if the task has never run.
-	Latest *v1alpha1.Run
-	// Requested says that davit.dev/run has a value which no run has served.
-	Requested bool
-	// Done says that Stage would start no run, since the latest has succeeded.
-	Done bool
-}
-
-// State looks at the task, and changes nothing.
-func (t Task) State(r *composite.Request, record *v1alpha1.Run) State {
-	d := t.observe(r, record)
-	last := cmp.Or(d.run, &v1alpha1.Run{})
-	return State{Latest: d.run, Requested: d.triggered(last), Done: last.Result == v1alpha1.RunSucceeded && !d.outdated(last) && !t.Undone}
 }
 
 // Jobs returns the observed Jobs of a task.

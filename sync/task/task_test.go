@@ -34,7 +34,7 @@ type chore struct {
 
 var hopeless = task.Failure{Code: 29, Reason: v1alpha1.ReasonInvalidSpec, Fix: "Change the spec.", Remedy: task.BySpec}
 
-func world(t *testing.T, adjust func(*task.Task)) *synctest.World {
+func world(t *testing.T, adjust func(*task.Task, *task.Want)) *synctest.World {
 	t.Helper()
 	return synctest.New(t, composite.New(composite.Definition[*chore]{
 		Parent: composite.ClusterScoped("Chore", "chores"),
@@ -50,10 +50,11 @@ func world(t *testing.T, adjust func(*task.Task)) *synctest.World {
 				Deadline: time.Minute,
 				Pod:      pod.Spec{Containers: []corev1.Container{{Name: "worker"}}},
 			}}
+			var want task.Want
 			if adjust != nil {
-				adjust(&work)
+				adjust(&work, &want)
 			}
-			return composite.Plan{Stages: []composite.Stage{work.Stage(r, &c.Status.Run)}, Ready: "Done."}
+			return composite.Plan{Stages: []composite.Stage{work.Stage(r, &c.Status.Run, want)}, Ready: "Done."}
 		},
 	}), `{apiVersion: davit.dev/v1alpha1, kind: Chore, metadata: {name: c}, spec: {text: a}}`)
 }
@@ -112,13 +113,13 @@ func TestAFinishedJobIsDroppedOnlyOnceStatusRecordsIt(t *testing.T) {
 }
 
 func TestAChangeDuringARun(t *testing.T) {
-	for name, c := range map[string]struct{ started, readOnly, replaced bool }{
+	for name, c := range map[string]struct{ started, replaceable, replaced bool }{
 		"a writer is left to finish":         {started: true},
 		"one that never started is replaced": {replaced: true},
-		"a reader is replaced":               {started: true, readOnly: true, replaced: true},
+		"a replaceable one is replaced":      {started: true, replaceable: true, replaced: true},
 	} {
 		t.Run(name, func(t *testing.T) {
-			w := world(t, func(work *task.Task) { work.ReadOnly = c.readOnly })
+			w := world(t, func(work *task.Task, _ *task.Want) { work.Replaceable = c.replaceable })
 			w.Settle()
 			first := w.One("Job")
 			if c.started {
@@ -144,7 +145,7 @@ func TestMendingThePodReplacesOnlyAJobThatNeverStarted(t *testing.T) {
 	} {
 		for _, started := range []bool{false, true} {
 			var overrides v1alpha1.Pod
-			w := world(t, func(work *task.Task) { work.Template.Pod.Overrides = overrides })
+			w := world(t, func(work *task.Task, _ *task.Want) { work.Template.Pod.Overrides = overrides })
 			w.Settle()
 			first := w.One("Job")
 			if started {
@@ -221,7 +222,7 @@ func TestAJobDeletedInMidRunRunsAgain(t *testing.T) {
 }
 
 func TestWideRightsExistOnlyDuringARun(t *testing.T) {
-	w := world(t, func(work *task.Task) {
+	w := world(t, func(work *task.Task, _ *task.Want) {
 		work.WhileRunning = []task.Grant{{Rules: []rbacv1.PolicyRule{{Verbs: []string{"create"}}}}}
 	})
 	assert.Empty(t, synctest.OfKind(w.Step().Children, "Job"), "the Job waits for its binding")
@@ -244,15 +245,6 @@ func TestAJobForgedInAnotherNamespaceCountsForNothing(t *testing.T) {
 	w.Finish(forged, 0)
 	w.Children = append(w.Children, forged)
 	assert.Equal(t, v1alpha1.ReasonProgressing, w.Settle().Reason())
-}
-
-func TestUndoneWorkIsRepeatedAfterAPause(t *testing.T) {
-	w := world(t, func(work *task.Task) { work.Undone = true })
-	first := finish(w, 0)
-	assert.Equal(t, first, w.One("Job").GetName())
-	w.Now = w.Now.Add(10 * time.Second)
-	w.Settle()
-	assert.NotEqual(t, first, w.One("Job").GetName())
 }
 
 func TestTextReachesTheWorkerOnlyAsAFile(t *testing.T) {

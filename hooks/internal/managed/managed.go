@@ -10,10 +10,9 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
-)
 
-// ReleasePrefix starts the name under which an OperatorInstall applies its release.
-const ReleasePrefix = "davit/"
+	"github.com/davit-dev/davit/sync/kinds/operator"
+)
 
 // beforeAdoption has the fields that TakeOver excepts.
 const beforeAdoption = "before-adoption"
@@ -45,7 +44,7 @@ func By(object metav1.Object, manager string) *fieldpath.Set {
 // Without it, a field that a later release leaves out would stay for ever. The excepted fields stay someone else's.
 func TakeOver(object metav1.Object, successor metav1.ManagedFieldsEntry, excepted ...fieldpath.Path) (bool, error) {
 	installed := func(entry metav1.ManagedFieldsEntry) bool {
-		installer := slices.Contains(installers, entry.Manager) || strings.HasPrefix(entry.Manager, ReleasePrefix)
+		installer := slices.Contains(installers, entry.Manager) || strings.HasPrefix(entry.Manager, operator.FieldManagerPrefix)
 		return installer && entry.Subresource == "" && entry.Manager != successor.Manager
 	}
 	if !slices.ContainsFunc(object.GetManagedFields(), installed) {

@@ -41,12 +41,11 @@ func (f fields) add(path string, s schema) {
 func breaks(released, now fields) []error {
 	var found []error
 	for _, path := range slices.Sorted(maps.Keys(released)) {
-		after, kept := now[path]
-		if !kept {
-			found = append(found, fmt.Errorf("%s: the field is gone, and stored values would be dropped", path))
-			continue
+		changes := []string{fieldGone}
+		if after, kept := now[path]; kept {
+			changes = tightened(released[path], after)
 		}
-		for _, change := range tightened(released[path], after) {
+		for _, change := range changes {
 			if !accepted(path, change) {
 				found = append(found, fmt.Errorf("%s: %s", path, change))
 			}

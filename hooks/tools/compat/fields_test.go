@@ -6,7 +6,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"sigs.k8s.io/yaml"
 )
 
@@ -42,9 +41,7 @@ func TestWhatAllowsLessIsABreakAndItsReverseIsNot(t *testing.T) {
 	assert.NoError(t, compare(t, "{description: a, x-kubernetes-validations: [{rule: r, message: a}]}", "{x-kubernetes-validations: [{rule: r, message: b}]}"))
 }
 
-func TestARuleIsAcceptedOnlyAtItsOwnPath(t *testing.T) {
-	entry := acceptedRules[0]
-	ruled := schema{XValidations: apiextensionsv1.ValidationRules{{Rule: entry.rule}}}
-	assert.Empty(t, breaks(fields{entry.path: {}}, fields{entry.path: ruled}))
-	assert.Len(t, breaks(fields{"Other.spec": {}}, fields{"Other.spec": ruled}), 1)
+func TestAChangeIsAcceptedOnlyAtItsOwnPath(t *testing.T) {
+	assert.Empty(t, breaks(fields{"OperatorInstall.status.verification": {}}, fields{}))
+	assert.Len(t, breaks(fields{"Other.status.verification": {}}, fields{}), 1)
 }

@@ -120,6 +120,15 @@ type Run struct {
 	// How many runs in a row have failed with these settings.
 	Failures int32 `json:"failures,omitempty"`
 
+	// Why the Job ran although the one before it had succeeded with the same settings.
+	Cause string `json:"cause,omitempty"`
+
+	// How many runs in a row have had this cause.
+	Repeats int32 `json:"repeats,omitempty"`
+
+	// Set if the Job ran only because verifyEvery had passed. Ready stays true during such a run.
+	Periodic bool `json:"periodic,omitempty"`
+
 	// When the Job finished.
 	FinishedAt *metav1.Time `json:"finishedAt,omitempty"`
 }

@@ -266,9 +266,6 @@ type OperatorInstallStatus struct {
 	// What the latest successful run of the manifests applied.
 	Release *ReleaseStatus `json:"release,omitempty"`
 
-	// The number of the run that verifyEvery last started. Ready stays true during that run.
-	Verification int32 `json:"verification,omitempty"`
-
 	// The generation at which all of dependsOn were last seen Ready.
 	DependenciesReadyAt int64 `json:"dependenciesReadyAt,omitempty"`
 

@@ -36,6 +36,9 @@ const (
 	// An object that is no longer needed has not been deleted within a minute.
 	// Fix: Lift the admission policy that refuses the deletion, or check the object's finalizers.
 	ReasonChildRemains Reason = "ChildRemains"
+	// A Job has repaired the same thing three times in a row, and each time something changed or deleted it again.
+	// Fix: Stop the controller that the message names, or make the spec agree with it. davit tries again every five minutes.
+	ReasonRepairUndone Reason = "RepairUndone"
 	// Only in `status.history`: one of the resource's objects was deleted or changed and davit put it back, or davit
 	// restarted a stuck Argo CD operator.
 	// Fix: None. If it repeats, find out who changes the object.

@@ -77,9 +77,9 @@ func syncExport(r *composite.Request, parent *v1alpha1.ArgoCDExport) composite.P
 func (e export) stages() []composite.Stage {
 	var stages []composite.Stage
 	if e.storage.backend == Local {
-		stages = append(stages, e.claimTask().Stage(e.r, &e.Status.ClaimRun))
+		stages = append(stages, e.claimTask().Stage(e.r, &e.Status.ClaimRun, task.Want{}))
 	}
-	stages = append(stages, e.keyTask().Stage(e.r, &e.Status.KeyRun), e.backupStage())
+	stages = append(stages, e.keyTask().Stage(e.r, &e.Status.KeyRun, task.Want{}), e.backupStage())
 	for _, run := range []*v1alpha1.Run{e.Status.ClaimRun, e.Status.KeyRun, e.Status.Run} {
 		if run != nil && run.Result == v1alpha1.RunFailed && run.FinishedAt != nil {
 			words := e.account.Words(e.r, run.Reason, run.Job)
@@ -107,21 +107,17 @@ func (e export) stages() []composite.Stage {
 
 // backupStage is the one backup of an export with no schedule, or one that davit.dev/run asks for.
 func (e export) backupStage() composite.Stage {
-	t := e.backupTask()
-	state := t.State(e.r, e.Status.Run)
-	unfinished := state.Latest != nil && state.Latest.Result != v1alpha1.RunSucceeded
-	wanted := e.schedule == nil || unfinished
-	if e.Spec.Suspend {
-		// Only a backup that runs, or that the user asked for, goes on.
-		wanted = unfinished && (state.Latest.Result == v1alpha1.RunRunning || e.Annotations[v1alpha1.RunAnnotation] != "")
-	}
+	var want task.Want
 	switch {
-	case wanted || state.Requested || state.Done:
-		return t.Stage(e.r, &e.Status.Run)
-	case e.schedule == nil:
-		return t.Idle(e.r, &e.Status.Run, composite.Waiting(v1alpha1.ReasonSuspended, "No backup is made while spec.suspend is set."))
+	case e.Spec.Suspend && e.Annotations[v1alpha1.RunAnnotation] == "":
+		want.Mode = task.Pause
+	case e.Spec.Suspend || e.schedule != nil:
+		want.Mode = task.RunOnRequest
 	}
-	return t.Idle(e.r, &e.Status.Run, composite.Outcome{})
+	if e.schedule == nil {
+		want.Paused = composite.Waiting(v1alpha1.ReasonSuspended, "No backup is made while spec.suspend is set.")
+	}
+	return e.backupTask().Stage(e.r, &e.Status.Run, want)
 }
 
 func (e export) readyMessage() string {

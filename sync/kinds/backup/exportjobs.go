@@ -59,7 +59,7 @@ func (e export) task(name string, template task.Template, inputs ...any) task.Ta
 func (e export) setupTask(name string, spec pod.Spec, call task.Call, rules []rbacv1.PolicyRule, inputs ...any) task.Task {
 	t := e.task(name, task.Template{Call: call, Account: e.account, Pod: spec, Deadline: setupDeadline}, inputs...)
 	t.WhileRunning = []task.Grant{{Name: composite.Name(e.Name, "export", name), Namespace: e.Namespace, Rules: rules}}
-	t.ReadOnly = true
+	t.Replaceable = true
 	return t
 }
 

@@ -44,15 +44,13 @@ func syncRestore(r *composite.Request, p *v1alpha1.ArgoCDRestore) composite.Plan
 		p.Status.Result = restored
 	}
 	source, found := sourceOf(r, p)
-	restore := restoreTask(p, source)
-	var stage composite.Stage
-	// A restore that has finished no longer needs its export.
-	if found || r.Preview || restore.State(r, p.Status.Run).Done {
-		stage = restore.Stage(r, &p.Status.Run)
-	} else {
-		stage = restore.Idle(r, &p.Status.Run, composite.Waiting(v1alpha1.ReasonExportNotFound,
-			"There is no ArgoCDExport %s in this namespace. Create it, or create this restore again with from.storage.", p.Spec.From.ExportName))
+	var want task.Want
+	if !found && !r.Preview {
+		want.Mode = task.Pause
+		want.Paused = composite.Waiting(v1alpha1.ReasonExportNotFound,
+			"There is no ArgoCDExport %s in this namespace. Create it, or create this restore again with from.storage.", p.Spec.From.ExportName)
 	}
+	stage := restoreTask(p, source).Stage(r, &p.Status.Run, want)
 	plan := composite.Plan{Stages: []composite.Stage{stage}, Ready: restoredMessage(p)}
 	if p.Status.Result != nil && p.Status.Result.AlreadyRestored {
 		plan.ReadyReason = v1alpha1.ReasonAlreadyRestored

@@ -8,6 +8,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
 
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
 	"github.com/davit-dev/davit/sync/composite"
@@ -38,15 +39,14 @@ func recoveryFailures() []task.Failure {
 // The worker has the last word on whether Argo CD has run here: sync sees only that it runs now.
 func (b *bootstrap) recoveryStage() composite.Stage {
 	from, record := b.spec.RestoreFrom, &b.status.Runs.Restore
-	switch {
-	case from == nil && *record == nil && len(task.Jobs(b.Request, recoveryName)) == 0:
+	if from == nil && *record == nil && len(task.Jobs(b.Request, recoveryName)) == 0 {
 		return composite.Stage{Name: recoveryName}
-	case from == nil:
-		return b.recoveryTask(v1alpha1.RestoreFrom{}).Idle(b.Request, record, composite.Outcome{})
-	case b.controllerRuns():
-		return b.recoveryTask(*from).Idle(b.Request, record, composite.Outcome{})
 	}
-	return b.recoveryTask(*from).Stage(b.Request, record)
+	var want task.Want
+	if from == nil || b.controllerRuns() {
+		want.Mode = task.Pause
+	}
+	return b.recoveryTask(ptr.Deref(from, v1alpha1.RestoreFrom{})).Stage(b.Request, record, want)
 }
 
 func (b *bootstrap) controllerRuns() bool {

@@ -1,6 +1,7 @@
 package bootstrap
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -173,24 +174,29 @@ func (b *bootstrap) retireStage() composite.Stage {
 	due := b.record.Retire && !b.releaseDue() && len(left) > 0 && (inTheWay || b.operatorRuns().Done())
 
 	retire := b.partsTask("retire", RetireWorker)
-	retire.Inputs, retire.Undone = []any{pod.Inputs(b.spec.Pod)}, due
-	record := &b.status.Runs.Retire
-	// A run deletes the application controller first. From then on there is no Argo CD to protect,
-	// so it goes on until it has deleted the rest and told the operator.
+	retire.Inputs = []any{pod.Inputs(b.spec.Pod)}
 	controllerLeft := slices.ContainsFunc(left, func(object *composite.Observed) bool { return object.Kind() == composite.StatefulSets.Kind })
-	begun := !controllerLeft && retire.State(b.Request, *record).Latest != nil
-	if due || begun {
-		return retire.Stage(b.Request, record)
+	var want task.Want
+	switch {
+	case due:
+		want.Repeat = task.Because(fmt.Sprintf("Of the Argo CD that davit installed, %d objects are left.", len(left)))
+	case controllerLeft:
+		want.Mode = task.Pause
+	default:
+		// A run deletes the application controller first. From then on there is no Argo CD to protect,
+		// so it is retried until it has deleted the rest and told the operator.
+		want.Mode = task.RunOnRequest
 	}
-	return retire.Idle(b.Request, record, composite.Outcome{})
+	return retire.Stage(b.Request, &b.status.Runs.Retire, want)
 }
 
 // takeoverStage follows the sync of the Application that takes Argo CD over, which the CronJob would see only minutes later.
 func (b *bootstrap) takeoverStage(watch task.Template, in WatchInput) composite.Stage {
 	follow := b.followTask("takeover", watch, in)
 	follow.Inputs = []any{in.Takeover}
+	var want task.Want
 	if b.successor != v1alpha1.SuccessorGit || b.gitOutcome().Done() {
-		return follow.Cancel(b.Request, &b.status.Runs.Takeover)
+		want.Mode = task.Cancel
 	}
-	return follow.Stage(b.Request, &b.status.Runs.Takeover)
+	return follow.Stage(b.Request, &b.status.Runs.Takeover, want)
 }

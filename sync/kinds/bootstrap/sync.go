@@ -98,8 +98,6 @@ func (b *bootstrap) sync() composite.Plan {
 		return composite.Refuse(v1alpha1.ReasonChildMissing, "Namespace %s is being deleted, with the Argo CD that davit handed over. Once it is gone, the bootstrap starts again.", b.spec.Namespace)
 	}
 
-	// First, since a watch that missed a CRD repeats the tasks that create them.
-	watched := b.judgeWatches()
 	stages := []composite.Stage{{Name: "leaving", Keep: b.leaving}}
 	// The release goes first, so that a stalled task cannot hold it up; but its rights need the namespace.
 	if !b.namespaceGone() {
@@ -109,7 +107,7 @@ func (b *bootstrap) sync() composite.Plan {
 		stages = append(stages, b.retireStage())
 	}
 	if b.successor == "" {
-		stages = append(stages, b.crdStage(), b.recoveryStage(), b.seedTask().Stage(b.Request, &b.status.Runs.Seed))
+		stages = append(stages, b.crdStage(), b.recoveryStage(), b.seedStage())
 	}
 	stages = append(stages,
 		composite.Stage{Name: "accounts", Children: b.stillOurs(slices.Concat(b.accounts(), b.networkPolicies())...)},
@@ -118,7 +116,7 @@ func (b *bootstrap) sync() composite.Plan {
 			Name: "controller", Children: b.stillOurs(b.controllerStatefulSet(!b.spec.Suspend), b.setControllerDeployment()),
 			Hint: "A StatefulSet does not replace a pod that never became ready: after you have corrected the spec, delete that pod.",
 		})
-	stages = append(stages, b.watchStages(watched)...)
+	stages = append(stages, b.watchStages()...)
 	stages = append(stages, composite.Stage{Name: "hand-over", Outcome: b.handOverOutcome()}, composite.Stage{Name: "root", Outcome: b.rootOutcome()})
 	plan := composite.Plan{Stages: stages, Namespaces: b.namespaces(), Ready: b.readyMessage() + b.reportCRDs(), Conclude: b.report}
 	if b.successor != "" {
@@ -164,8 +162,7 @@ func (b *bootstrap) controllerPart() part {
 }
 
 func (b *bootstrap) namespaceGone() bool {
-	namespace := b.Related(composite.Namespaces, "", b.spec.Namespace)
-	return namespace == nil || namespace.Terminating()
+	return crds.NamespaceLost(b.Request, b.spec.Namespace) != ""
 }
 
 func (b *bootstrap) namespaces() []string {

@@ -1,6 +1,7 @@
 package bootstrap
 
 import (
+	"cmp"
 	_ "embed"
 	"fmt"
 	"net/url"
@@ -89,21 +90,30 @@ func (b *bootstrap) extras(spec *pod.Spec) *Extras {
 // crdStage gives the namespace no commonLabels: under label tracking, they could have Argo CD prune it.
 func (b *bootstrap) crdStage() composite.Stage {
 	return crds.Needs{
-		Namespace: b.spec.Namespace, Sources: b.spec.CRDs, Placeholders: placeholders,
-		Labels: b.workerLabels(), Pod: pod.ForWorkers(b.spec.Pod), Undone: b.namespaceGone() || b.crdLostSince(b.status.Runs.CRDs),
+		Namespace:    b.spec.Namespace,
+		Sources:      b.spec.CRDs,
+		Placeholders: placeholders,
+		Labels:       b.workerLabels(),
+		Pod:          pod.ForWorkers(b.spec.Pod),
+		Repeat:       cmp.Or(crds.NamespaceLost(b.Request, b.spec.Namespace), b.crdLostSince(b.status.Runs.CRDs)),
 	}.WithUpstream(b.Request, upstream.ArgoCD, b.image, b.liveImage()).Stage(b.Request, &b.status.Runs.CRDs)
 }
 
-func (b *bootstrap) seedTask() task.Task {
+func (b *bootstrap) seedStage() composite.Stage {
 	spec, in := b.seedPod()
-	return task.Task{
+	seed := task.Task{
 		Name:         "seed",
 		Template:     task.Template{Call: SeedWorker.Call(in), Account: b.account("seed"), Pod: spec, Deadline: workerDeadline},
 		Inputs:       b.seedInputs(in),
 		Labels:       b.workerLabels(),
 		WhileRunning: []task.Grant{{Namespace: b.spec.Namespace, Rules: b.seedRules(true)}},
-		Undone:       b.record.Redis == "" || b.crdLostSince(b.status.Runs.Seed),
 	}
+	return seed.Stage(b.Request, &b.status.Runs.Seed, task.Want{Repeat: func(latest *v1alpha1.Run) string {
+		if b.record.Redis == "" {
+			return "The record in ConfigMap " + RecordConfigMap + " is missing."
+		}
+		return b.crdLostSince(latest)
+	}})
 }
 
 // seedInputs lists the fields whose change seeds again. A new field counts only once it is listed.
@@ -128,12 +138,15 @@ func (b *bootstrap) seedInputs(in SeedInput) []any {
 // more on deletion: the watch may not have seen an ArgoCD resource yet.
 func (b *bootstrap) releaseStage(deleting bool) composite.Stage {
 	release := b.partsTask("release", ReleaseWorker)
-	release.Inputs, release.Undone = []any{deleting, pod.Inputs(b.spec.Pod)}, b.releaseDue()
-	record := &b.status.Runs.Release
-	if !deleting && !b.releaseDue() && release.State(b.Request, *record).Latest == nil {
-		return release.Idle(b.Request, record, composite.Outcome{})
+	release.Inputs = []any{deleting, pod.Inputs(b.spec.Pod)}
+	var want task.Want
+	switch {
+	case b.releaseDue():
+		want.Repeat = task.Because(fmt.Sprintf("Of Argo CD's objects, %d are handed over and %d wait for that.", len(b.record.Released), len(b.leaving)))
+	case !deleting:
+		want.Mode = task.RunOnRequest
 	}
-	return release.Stage(b.Request, record)
+	return release.Stage(b.Request, &b.status.Runs.Release, want)
 }
 
 // partsTask is a task that may change and delete Argo CD's parts. It lacks its inputs.

@@ -25,7 +25,7 @@ func watchSelector(parent *v1alpha1.ArgoCDBootstrap) map[string]string {
 }
 
 // watchStages are the CronJob, and while davit runs the controller, the Job that follows the root's sync.
-func (b *bootstrap) watchStages(watched composite.Outcome) []composite.Stage {
+func (b *bootstrap) watchStages() []composite.Stage {
 	spec, seed := b.seedPod()
 	in := WatchInput{SeedInput: seed, Generation: b.Parent.GetGeneration(), Restore: b.successor == "", Takeover: b.gitApplication()}
 	if !in.Restore {
@@ -51,11 +51,13 @@ func (b *bootstrap) watchStages(watched composite.Outcome) []composite.Stage {
 
 	schedule := "*/" + strings.TrimSuffix(b.spec.WatchEvery, "m") + " * * * *"
 	cronJob := watch.CronJob(b.Request, b.own("watch"), schedule, pod.Merge(b.workerLabels(), watchSelector(b.parent)))
+	// A seed does all that a watch does, so the watches before it are out of date.
+	watches := task.Schedule{Template: watch, Suffix: b.own("watch"), Since: b.status.Runs.Seed.SucceededAt()}
 	return []composite.Stage{
 		{Name: "watch-account", Children: account.Children(b.Request)},
 		b.followStage(watch, in),
 		b.takeoverStage(watch, in),
-		{Name: "watch", Children: []composite.Object{cronJob}, Outcome: watched},
+		{Name: "watch", Children: []composite.Object{cronJob}, Outcome: watches.Judge(b.Request, &b.status.LastFailure).Outcome},
 	}
 }
 
@@ -63,7 +65,7 @@ func (b *bootstrap) watchStages(watched composite.Outcome) []composite.Stage {
 func (b *bootstrap) followTask(name string, watch task.Template, in WatchInput) task.Task {
 	in.FollowSeconds = int(followFor.Seconds())
 	watch.Call, watch.Deadline = WatchWorker.Call(in), followFor+workerDeadline
-	return task.Task{Name: name, Template: watch, Labels: b.workerLabels(), ReadOnly: true, IgnoreRunAnnotation: true, Background: true}
+	return task.Task{Name: name, Template: watch, Labels: b.workerLabels(), Replaceable: true, IgnoreRunAnnotation: true, Background: true}
 }
 
 func (b *bootstrap) followStage(watch task.Template, in WatchInput) composite.Stage {
@@ -73,32 +75,24 @@ func (b *bootstrap) followStage(watch task.Template, in WatchInput) composite.St
 	}
 	follow := b.followTask("follow", watch, in)
 	follow.Inputs = []any{in.Generation, seeded}
+	var want task.Want
 	if !in.Restore || b.spec.Suspend {
-		return follow.Cancel(b.Request, &b.status.Runs.Follow)
+		want.Mode = task.Cancel
 	}
-	return follow.Stage(b.Request, &b.status.Runs.Follow)
+	return follow.Stage(b.Request, &b.status.Runs.Follow, want)
 }
 
-// judgeWatches is the outcome of the CronJob's runs since the last seed.
-func (b *bootstrap) judgeWatches() composite.Outcome {
-	// The input and the pod are not needed to read the Jobs.
-	watch := task.Template{Call: WatchWorker.Call(WatchInput{}), Account: b.account("watch"), Deadline: workerDeadline}
-	watches := task.Schedule{Template: watch, Suffix: b.own("watch"), Since: b.seededAt()}
-	return watches.Judge(b.Request, &b.status.LastFailure).Outcome
-}
-
-func (b *bootstrap) seededAt() time.Time {
-	return b.seedTask().State(b.Request, b.status.Runs.Seed).Latest.SucceededAt()
-}
-
-// crdLostSince tells whether a worker has missed a CRD after a run. The watch has
-// no right to create one, so its failure repeats the tasks that do.
-func (b *bootstrap) crdLostSince(run *v1alpha1.Run) bool {
+// crdLostSince is the reason to repeat a run if a worker has missed a CRD after it. The
+// watch has no right to create one, so its failure repeats the tasks that do.
+func (b *bootstrap) crdLostSince(run *v1alpha1.Run) string {
 	since := run.Finished()
 	missedIn := func(other *v1alpha1.Run) bool {
 		return other.Finished().After(since) && other.Reason == CRDMissing.Reason
 	}
 	watch := b.status.LastFailure
 	missedInWatch := watch != nil && watch.Reason == CRDMissing.Reason && watch.Time.After(since)
-	return !since.IsZero() && (missedIn(b.status.Runs.Seed) || missedIn(b.status.Runs.Follow) || missedInWatch)
+	if !since.IsZero() && (missedIn(b.status.Runs.Seed) || missedIn(b.status.Runs.Follow) || missedInWatch) {
+		return "A CRD of Argo CD was deleted."
+	}
+	return ""
 }

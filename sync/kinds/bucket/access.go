@@ -59,13 +59,18 @@ func receiptOf(r *composite.Request, b *v1alpha1.Bucket, entry string) (receipt 
 	return receipt, true
 }
 
-// keysNeedRun tells whether a Secret is lost, or replaced keys are due to be revoked.
-func keysNeedRun(r *composite.Request, b *v1alpha1.Bucket) bool {
-	return slices.ContainsFunc(b.Spec.Access, func(entry v1alpha1.BucketAccess) bool {
+// keysNeedRun says which Secret is lost, or which replaced keys are due to be revoked. It is empty if there are none.
+func keysNeedRun(r *composite.Request, b *v1alpha1.Bucket) string {
+	for _, entry := range b.Spec.Access {
 		receipt, found := receiptOf(r, b, entry.Name)
-		due := receipt.OldKeysValidUntil
-		return !found || !due.IsZero() && !r.Now.Before(due)
-	})
+		if !found {
+			return fmt.Sprintf("Secret %s is missing, or the ConfigMap of that name is.", secretName(b, entry.Name))
+		}
+		if due := receipt.OldKeysValidUntil; !due.IsZero() && !r.Now.Before(due) {
+			return fmt.Sprintf("The old keys of Secret %s were valid until %s.", secretName(b, entry.Name), timestamp(due))
+		}
+	}
+	return ""
 }
 
 // readKeys brings status.access up to date. Removed entries stay until a run has revoked their keys.
@@ -81,11 +86,11 @@ func readKeys(r *composite.Request, b *v1alpha1.Bucket) {
 		}
 		all = append(all, keys)
 	}
-	if removed := removedEntries(b); len(removed) > 0 && !ensure(r, b).State(r, b.Status.Run).Done {
-		all = append(all, removed...)
-	}
-	b.Status.Access = all
+	b.Status.Access = append(all, removedEntries(b)...)
 }
+
+// forgetRemovedEntries is for when a run has revoked their keys. readKeys has put them last.
+func forgetRemovedEntries(b *v1alpha1.Bucket) { b.Status.Access = b.Status.Access[:len(b.Spec.Access)] }
 
 // nextRevocation is when the next replaced keys are due to be revoked, or the zero time.
 func nextRevocation(b *v1alpha1.Bucket) (next time.Time) {

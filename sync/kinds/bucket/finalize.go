@@ -73,42 +73,42 @@ func finalize(r *composite.Request, b *v1alpha1.Bucket) composite.Plan {
 	return plan
 }
 
-// stageUnlessInvalid runs a task of the deletion, unless the spec shows no way to the server.
-func stageUnlessInvalid(r *composite.Request, b *v1alpha1.Bucket, t task.Task, record **v1alpha1.Run) composite.Stage {
-	if err := pod.Error(validateConnection(b.Spec), pod.Validate(b.Spec.Pod)); err != nil {
-		return t.Idle(r, record, composite.Stalled(v1alpha1.ReasonInvalidSpec, "%v", err))
+// deletionStage runs a task of the deletion, unless the spec shows no way to the server. The time
+// to give up counts only once no earlier Job is at work, since the task waits for that Job.
+func deletionStage(r *composite.Request, b *v1alpha1.Bucket, t task.Task, record **v1alpha1.Run, limit task.GiveUp, busy bool) composite.Stage {
+	var want task.Want
+	if busy {
+		*limit.At = nil
+	} else {
+		want.GiveUp = &limit
 	}
-	return t.Stage(r, record)
+	if err := pod.Error(validateConnection(b.Spec), pod.Validate(b.Spec.Pod)); err != nil {
+		want.Mode, want.Paused = task.Pause, composite.Stalled(v1alpha1.ReasonInvalidSpec, "%v", err)
+	}
+	return t.Stage(r, record, want)
+}
+
+// after puts a task's stage behind the stop. Its deadline goes first, since the stop can hold the stage back.
+func after(stopped, stage composite.Stage) []composite.Stage {
+	return []composite.Stage{{Name: "deadline", Outcome: composite.Outcome{}.Until(stage.Outcome.Recheck)}, stopped, stage}
 }
 
 func deleteBucket(r *composite.Request, b *v1alpha1.Bucket, stopped composite.Stage, busy bool) composite.Plan {
-	deletion, removal := b.Status.Deletion, remove(r, b)
-	deleted := stageUnlessInvalid(r, b, removal, &deletion.Run)
-	if deleted.Outcome.Done() {
-		return composite.Plan{Ready: "The bucket is deleted."}
-	}
-	if deleted.Outcome.Reason == v1alpha1.ReasonBucketRetained && deletion.Run.FinishedAt != nil {
-		return retain(r, deleted.Outcome.Message, deletion.Run.FinishedAt.Add(notice))
-	}
-
+	deletion := b.Status.Deletion
+	limit := task.GiveUp{After: patience, UnlessStarted: true, At: &deletion.GiveUpAt}
+	deleted := deletionStage(r, b, remove(r, b), &deletion.Run, limit, busy)
 	note := "To keep the bucket and end the deletion, set spec.deletionPolicy to Retain."
-	started, recheck := hasStarted(r, deletion.Run, removal.Template)
-	if busy || started {
-		deletion.GiveUpAt = nil
-	} else {
-		if deletion.GiveUpAt == nil {
-			deletion.GiveUpAt = new(metav1.NewTime(r.Now.Add(patience)))
-		}
-		if !r.Now.Before(deletion.GiveUpAt.Time) {
-			return composite.Plan{Ready: "The bucket is retained: the Job that deletes it could not run."}
-		}
+	switch {
+	case deleted.Outcome.Done() && deletion.Run.SucceededAt().IsZero():
+		return composite.Plan{Ready: "The bucket is retained: the Job that deletes it could not run."}
+	case deleted.Outcome.Done():
+		return composite.Plan{Ready: "The bucket is deleted."}
+	case deleted.Outcome.Reason == v1alpha1.ReasonBucketRetained && deletion.Run.FinishedAt != nil:
+		return retain(r, deleted.Outcome.Message, deletion.Run.FinishedAt.Add(notice))
+	case deletion.GiveUpAt != nil:
 		note = fmt.Sprintf("Unless the Job that deletes the bucket starts by %s, the bucket is retained.", timestamp(deletion.GiveUpAt.Time))
-		recheck = deletion.GiveUpAt.Time
 	}
-	return composite.Plan{
-		Stages: []composite.Stage{{Name: "deadline", Outcome: composite.Outcome{}.Until(recheck)}, stopped, deleted},
-		Note:   note,
-	}
+	return composite.Plan{Stages: after(stopped, deleted), Note: note}
 }
 
 // stop is the stage that ends all that could create the bucket or keys again, and tells
@@ -141,24 +141,6 @@ func stop(r *composite.Request, b *v1alpha1.Bucket) (stage composite.Stage, busy
 		stage.Drop, stage.Outcome = nil, composite.Waiting(v1alpha1.ReasonDeleting, "About to delete the bucket.").Until(until)
 	}
 	return stage, false
-}
-
-// hasStarted tells whether the latest Job that deletes the bucket exists, has had
-// a pod and is not overdue, and when that is to be asked again.
-func hasStarted(r *composite.Request, run *v1alpha1.Run, worker task.Template) (bool, time.Time) {
-	if run == nil {
-		return false, time.Time{}
-	}
-	job := r.Child(composite.Jobs, r.Home(), run.Job)
-	if job == nil || job.Terminating() {
-		return false, time.Time{}
-	}
-	state := worker.Inspect(job)
-	if state.Result != v1alpha1.RunRunning {
-		return true, time.Time{}
-	}
-	overdue := worker.OverdueAt(job)
-	return state.Started && r.Now.Before(overdue), overdue
 }
 
 // retain lets the resource go once status has shown the reason for a while.

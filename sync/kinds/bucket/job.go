@@ -41,7 +41,6 @@ func ensure(r *composite.Request, b *v1alpha1.Bucket) task.Task {
 		Labels:   jobLabels(b),
 		Inputs:   ensureInputs(b),
 		Template: ensureTemplate(r, b, occasion),
-		Undone:   keysNeedRun(r, b),
 	}
 }
 
@@ -85,7 +84,7 @@ func remove(r *composite.Request, b *v1alpha1.Bucket) task.Task {
 		// A run that passes its deadline is retried, and goes on where it stopped.
 		Template: task.Template{Call: DeleteWorker.Call(input, advice...), Account: account(b), Pod: spec, Deadline: 6 * time.Hour},
 		// Whoever changes the policy in mid-run wants the deleting to stop now.
-		ReadOnly: true,
+		Replaceable: true,
 	}
 }
 

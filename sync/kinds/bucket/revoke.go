@@ -4,10 +4,9 @@ import (
 	"cmp"
 	"fmt"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
 	"github.com/davit-dev/davit/sync/composite"
+	"github.com/davit-dev/davit/sync/task"
 )
 
 // revocation is how far revoking the keys has come.
@@ -23,7 +22,7 @@ type revocation struct {
 // revokeKeys tries for a limited time, which begins once no Job is at work that could issue more keys.
 func revokeKeys(r *composite.Request, b *v1alpha1.Bucket, stopped composite.Stage, busy bool) revocation {
 	deletion := b.Status.Deletion
-	revoked := stageUnlessInvalid(r, b, revoke(r, b), &deletion.Revocation)
+	revoked := deletionStage(r, b, revoke(r, b), &deletion.Revocation, task.GiveUp{After: patience, At: &deletion.RevokeBy}, busy)
 	last := cmp.Or(deletion.Revocation, &v1alpha1.Run{})
 	refused := last.Reason == v1alpha1.ReasonUnsupported || last.Reason == v1alpha1.ReasonAccessDenied
 	switch {
@@ -33,17 +32,14 @@ func revokeKeys(r *composite.Request, b *v1alpha1.Bucket, stopped composite.Stag
 		return revocation{}
 	case busy:
 		return revocation{pending: &composite.Plan{Stages: []composite.Stage{stopped}}}
-	case deletion.RevokeBy == nil:
-		deletion.RevokeBy = new(metav1.NewTime(r.Now.Add(patience)))
-	}
-	if !r.Now.Before(deletion.RevokeBy.Time) {
+	case revoked.Outcome.Done():
 		return revocation{
 			result:   " Its keys could not be revoked, and still work.",
 			hopeless: last.Reason == v1alpha1.ReasonUnreachable || last.Reason == "",
 		}
 	}
 	return revocation{pending: &composite.Plan{
-		Stages: []composite.Stage{{Name: "deadline", Outcome: composite.Outcome{}.Until(deletion.RevokeBy.Time)}, stopped, revoked},
+		Stages: after(stopped, revoked),
 		Note:   fmt.Sprintf("Unless the keys are revoked by %s, they stay valid and the deletion goes on.", timestamp(deletion.RevokeBy.Time)),
 	}}
 }

@@ -50,7 +50,10 @@ func sync(r *composite.Request, b *v1alpha1.Bucket) composite.Plan {
 	readReport(r, b)
 	readKeys(r, b)
 
-	ensured := ensure(r, b).Stage(r, &b.Status.Run)
+	ensured := ensure(r, b).Stage(r, &b.Status.Run, task.Want{Repeat: task.Because(keysNeedRun(r, b))})
+	if ensured.Outcome.Done() {
+		forgetRemovedEntries(b)
+	}
 	verifier := ensureTemplate(r, b, Verification)
 	verification := verified(r, b, verifier)
 	return composite.Plan{

@@ -28,10 +28,10 @@ func (in install) finalize() composite.Plan {
 	}
 	if in.isRelease() {
 		return in.plan("The operator is removed.", slices.Concat(
-			named(v1alpha1.OperatorStageRelease, in.releaseTask(nil).Idle(in.r, &in.status.Install, composite.Outcome{})),
+			named(v1alpha1.OperatorStageRelease, in.releaseTask(nil).Stage(in.r, &in.status.Install, task.Want{Mode: task.Pause})),
 			named(v1alpha1.OperatorStageDependents, in.dependentsStage()),
 			named(v1alpha1.OperatorStageDeletingCustomResources, in.customResourcesStage()),
-			named(v1alpha1.OperatorStageDeletingRelease, in.taskOf(in.deleteRelease()).Stage(in.r, &in.status.Uninstall.Release)),
+			named(v1alpha1.OperatorStageDeletingRelease, in.taskOf(in.deleteRelease()).Stage(in.r, &in.status.Uninstall.Release, task.Want{})),
 			named(v1alpha1.OperatorStageDeletingCRDs, in.deleteCRDsStage()),
 		)...)
 	}
@@ -66,15 +66,15 @@ func (in install) remove(resources ...composite.Resource) composite.Stage {
 func (in install) customResourcesStage() composite.Stage {
 	step, record := in.deleteCustomResources(), &in.status.Uninstall.CustomResources
 	if in.spec.Uninstall.CustomResources != v1alpha1.Delete || len(step.input.CRDs) == 0 {
-		return in.taskOf(step).Cancel(in.r, record)
+		return in.taskOf(step).Stage(in.r, record, task.Want{Mode: task.Cancel})
 	}
 	if in.isRelease() {
 		step.input.Unserved = !in.releaseServes()
-		return in.taskOf(step).Stage(in.r, record)
+		return in.taskOf(step).Stage(in.r, record, task.Want{})
 	}
 	operator, serves := in.serving()
 	step.input.Unserved = !serves
-	stage := in.taskOf(step).Stage(in.r, record)
+	stage := in.taskOf(step).Stage(in.r, record, task.Want{})
 	if stage.Outcome.Done() {
 		return stage
 	}
@@ -126,9 +126,9 @@ func (in install) podsStage() composite.Stage {
 	step, record := in.awaitPods(), &in.status.Uninstall.Pods
 	begun := *record != nil || len(task.Jobs(in.r, step.task)) > 0
 	if !in.hasNamespace() || in.live == nil && !begun {
-		return in.taskOf(step).Cancel(in.r, record)
+		return in.taskOf(step).Stage(in.r, record, task.Want{Mode: task.Cancel})
 	}
-	stage := in.taskOf(step).Stage(in.r, record)
+	stage := in.taskOf(step).Stage(in.r, record, task.Want{})
 	// The Job comes first: afterwards it is the only sign that there were pods.
 	if begun {
 		stage.Drop = append(stage.Drop, in.r.Children(composite.Deployments)...)
@@ -139,7 +139,7 @@ func (in install) podsStage() composite.Stage {
 func (in install) deleteCRDsStage() composite.Stage {
 	step, record := in.deleteCRDs(), &in.status.Uninstall.CRDs
 	if in.spec.Uninstall.CRDs != v1alpha1.Delete || len(step.input.CRDs) == 0 {
-		return in.taskOf(step).Cancel(in.r, record)
+		return in.taskOf(step).Stage(in.r, record, task.Want{Mode: task.Cancel})
 	}
-	return in.taskOf(step).Stage(in.r, record)
+	return in.taskOf(step).Stage(in.r, record, task.Want{})
 }

@@ -45,54 +45,12 @@ func (in install) syncRelease() composite.Plan {
 // applyStage runs the worker when the spec changes, when a workload was deleted or edited, and when verifyEvery is due.
 func (in install) applyStage() composite.Stage {
 	sources, missing := crds.Pin(in.r, "manifests", in.spec.Manifests)
-	apply := in.releaseTask(sources)
+	every, _ := time.ParseDuration(in.spec.VerifyEvery) // none if it is not set
+	want := task.Want{Repeat: in.damage, Every: every}
 	if !missing.Done() {
-		return apply.Idle(in.r, &in.status.Install, missing)
+		want.Mode, want.Paused = task.Pause, missing
 	}
-	state := apply.State(in.r, in.status.Install)
-	damage, due := in.damage(state.Latest), in.nextVerification(state.Latest)
-	running := state.Latest != nil && state.Latest.Result == v1alpha1.RunRunning
-	changed := in.status.ObservedGeneration != in.r.Parent.GetGeneration() || !state.Done && !running
-	switch {
-	case damage != "" || state.Requested || changed:
-		in.status.Verification = 0
-	case state.Done && !due.IsZero() && !in.r.Now.Before(due):
-		in.status.Verification = state.Latest.Number + 1
-	}
-	verifying := in.verifies(state)
-	apply.Undone = state.Done && (damage != "" || verifying && state.Latest.Number < in.status.Verification)
-	apply.Background = verifying
-
-	stage := apply.Stage(in.r, &in.status.Install)
-	stage.Background = verifying
-	switch {
-	case state.Done && damage != "":
-		stage.Outcome.Message = damage + " " + stage.Outcome.Message
-	case state.Done && !apply.Undone:
-		stage.Outcome = stage.Outcome.Until(due)
-	}
-	return stage
-}
-
-// verifies tells whether the run that is due, under way or just over has no other cause than verifyEvery.
-func (in install) verifies(state task.State) bool {
-	run, number := state.Latest, in.status.Verification
-	switch {
-	case run == nil || number == 0:
-		return false
-	case run.Result == v1alpha1.RunRunning:
-		return run.Number == number
-	}
-	return state.Done && run.Number <= number
-}
-
-// nextVerification is zero if there is none.
-func (in install) nextVerification(latest *v1alpha1.Run) time.Time {
-	every, _ := time.ParseDuration(in.spec.VerifyEvery)
-	if every <= 0 || latest.SucceededAt().IsZero() {
-		return time.Time{}
-	}
-	return latest.SucceededAt().Add(every)
+	return in.releaseTask(sources).Stage(in.r, &in.status.Install, want)
 }
 
 // ReleaseInputOf is the worker's input for a spec.

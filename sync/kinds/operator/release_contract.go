@@ -17,6 +17,12 @@ const ReleaseLabel = v1alpha1.Group + "/release"
 // UID, so that a resource which is restored or created again finds its objects.
 func ReleaseName(install string) string { return composite.Name(install) }
 
+// FieldManagerPrefix starts every FieldManager.
+const FieldManagerPrefix = "davit/"
+
+// FieldManager is the name under which an OperatorInstall applies its release.
+func FieldManager(install string) string { return FieldManagerPrefix + ReleaseName(install) }
+
 // RecordOf names the ConfigMap, with no owner, that lists what an OperatorInstall has applied.
 func RecordOf(davitNamespace, install string) crds.ConfigMap {
 	return crds.ConfigMap{Namespace: davitNamespace, Name: composite.Name(install, "release-record")}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
 	"github.com/davit-dev/davit/sync/crds"
@@ -114,6 +115,47 @@ func TestADamagedWorkloadIsRepairedAtOnce(t *testing.T) {
 		w.applyRelease("Deployment", rolledOut, false)
 		assert.Equal(t, v1alpha1.ReasonReady, w.Settle().Reason())
 	}
+}
+
+func TestAControllerThatKeepsEditingAWorkloadIsNamed(t *testing.T) {
+	w := released(t, "")
+	owning := func(manager, field string, at time.Time) metav1.ManagedFieldsEntry {
+		return metav1.ManagedFieldsEntry{Manager: manager, Time: new(metav1.NewTime(at)), FieldsV1: metav1.NewFieldsV1(`{"f:` + field + `":{}}`)}
+	}
+	edit := func() {
+		w.Set(w.workload(), 2, "spec", "replicas")
+		w.workload().SetManagedFields([]metav1.ManagedFieldsEntry{
+			owning("davit/shop", "spec", w.Now), owning("tuner", "spec", w.Now),
+			owning("kubectl-rollout", "spec", w.Now.Add(-time.Hour)), owning("kube-controller-manager", "status", w.Now),
+		})
+	}
+	edit()
+	repairs := 0
+	for end := w.Now.Add(3 * time.Minute); w.Now.Before(end); w.after(5 * time.Second) {
+		if len(w.Unfinished()) > 0 {
+			repairs++
+			w.applyRelease("Deployment", rolledOut, false)
+			edit()
+		}
+	}
+	assert.Equal(t, 3, repairs)
+	answer := w.Ask()
+	assert.True(t, answer.Stalled())
+	assert.Contains(t, answer.Message(), "Deployment shop/op was changed by tuner after")
+	assert.NotContains(t, w.kinds("worker"), "ClusterRoleBinding")
+
+	w.after(5 * time.Minute)
+	w.applyRelease("Deployment", rolledOut, false)
+	assert.Equal(t, v1alpha1.ReasonReady, w.Settle().Reason(), "once the controller has stopped")
+}
+
+func TestAMissingSourceIsNotTakenForTheEarlierSpec(t *testing.T) {
+	w := world{synctest.New(t, operator.Controller(),
+		`{apiVersion: davit.dev/v1alpha1, kind: OperatorInstall, metadata: {name: shop}, spec: {namespace: shop, image: "shop:v1"}}`), t}
+	w.Provide()
+	require.Equal(t, v1alpha1.ReasonReady, w.Converge().Reason())
+	w.SetSpec([]v1alpha1.CRDSource{{ConfigMapRef: &v1alpha1.ObjectRef{Name: "absent"}}}, "crds")
+	assert.Equal(t, v1alpha1.ReasonSourceUnavailable, w.Settle().Reason())
 }
 
 func TestAnAutoscalersWorkAndALostReportRunNothing(t *testing.T) {

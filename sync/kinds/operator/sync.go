@@ -145,7 +145,7 @@ func (in install) crdStage(record **v1alpha1.Run) composite.Stage {
 		Sources:   in.spec.CRDs,
 		Labels:    in.workerLabels(),
 		Pod:       pod.ForInstallers(in.spec.Pod),
-		Undone:    !in.hasNamespace(),
+		Repeat:    crds.NamespaceLost(in.r, in.namespace),
 	}
 	for _, name := range in.fixed() {
 		needs.Claims = append(needs.Claims, name.claim())
@@ -167,7 +167,4 @@ func (in install) rightsStage() composite.Stage {
 
 func (in install) wasDeployed() bool { return in.live != nil || in.status.Image != "" }
 
-func (in install) hasNamespace() bool {
-	namespace := in.r.Related(composite.Namespaces, "", in.namespace)
-	return namespace != nil && !namespace.Terminating()
-}
+func (in install) hasNamespace() bool { return crds.NamespaceLost(in.r, in.namespace) == "" }

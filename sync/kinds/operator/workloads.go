@@ -43,7 +43,7 @@ func (in install) damage(latest *v1alpha1.Run) string {
 	}
 	for _, w := range in.workloads() {
 		if w.live == nil {
-			return fmt.Sprintf("%s is missing, and is created again.", w)
+			return fmt.Sprintf("%s is missing.", w)
 		}
 		var live struct {
 			metav1.ObjectMeta `json:"metadata"`
@@ -51,10 +51,19 @@ func (in install) damage(latest *v1alpha1.Run) string {
 		}
 		w.live.Decode(&live)
 		if live.UID != w.UID || live.Generation < w.Generation || SpecHash(live.Spec, w.Autoscaled) != w.SpecHash {
-			return fmt.Sprintf("%s was changed after davit applied it, and is applied again.", w)
+			return fmt.Sprintf("%s was changed%s after davit applied it.", w, in.changedBy(w))
 		}
 	}
 	return ""
+}
+
+// changedBy completes a sentence with the field managers that have written to a workload's spec since davit did.
+func (in install) changedBy(w workload) string {
+	managers := w.live.SpecWritersAfter(FieldManager(in.r.Parent.GetName()))
+	if len(managers) == 0 {
+		return ""
+	}
+	return " by " + composite.Some(managers, maxNamed)
 }
 
 // rollouts is the gravest outcome among the workloads. One that makes no progress stalls.

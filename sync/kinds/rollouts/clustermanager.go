@@ -107,7 +107,7 @@ func clusterManagerPlan(r *composite.Request, m *v1alpha1.ClusterRolloutManager,
 		Sources:      m.Spec.CRDs,
 		Placeholders: placeholders,
 		Pod:          worker,
-		Undone:       r.Related(composite.Namespaces, "", namespace) == nil,
+		Repeat:       crds.NamespaceLost(r, namespace),
 	}.WithUpstream(r, upstream.Rollouts, image, liveImage(r, namespace)).Stage(r, &m.Status.CRDRun)
 	m.Status.CRDs = crds.Statuses(r, m.Status.CRDs)
 	notes := crds.ReportValidation(r, m.Status.CRDs) + crds.Note(m.Status.CRDs)

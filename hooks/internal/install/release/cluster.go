@@ -13,7 +13,6 @@ import (
 	"k8s.io/client-go/dynamic"
 
 	"github.com/davit-dev/davit/hooks/internal/kube"
-	"github.com/davit-dev/davit/hooks/internal/managed"
 	"github.com/davit-dev/davit/sync/composite"
 	"github.com/davit-dev/davit/sync/crds"
 	"github.com/davit-dev/davit/sync/kinds/operator"
@@ -41,7 +40,7 @@ func newCluster(client *kube.Client, install string, at crds.ConfigMap, log *slo
 		client:  client,
 		log:     log,
 		name:    name,
-		manager: managed.ReleasePrefix + name,
+		manager: operator.FieldManager(install),
 		store:   kube.Record[record]{Client: client, Namespace: at.Namespace, Name: at.Name, Entry: "record.json"},
 		served:  map[schema.GroupVersion][]metav1.APIResource{},
 	}

@@ -2102,6 +2102,10 @@ spec:
               claimRun:
                 description: The Job that creates the claim.
                 properties:
+                  cause:
+                    description: Why the Job ran although the one before it had succeeded
+                      with the same settings.
+                    type: string
                   failures:
                     description: How many runs in a row have failed with these settings.
                     format: int32
@@ -2120,10 +2124,18 @@ spec:
                     description: Counts the runs, from 1.
                     format: int32
                     type: integer
+                  periodic:
+                    description: Set if the Job ran only because verifyEvery had passed.
+                      Ready stays true during such a run.
+                    type: boolean
                   reason:
                     description: Why the Job failed; while a retry runs, why the one
                       before it failed.
                     type: string
+                  repeats:
+                    description: How many runs in a row have had this cause.
+                    format: int32
+                    type: integer
                   result:
                     description: How far the Job has come.
                     enum:
@@ -2230,6 +2242,10 @@ spec:
               keyRun:
                 description: The Job that checks the storage and creates the key.
                 properties:
+                  cause:
+                    description: Why the Job ran although the one before it had succeeded
+                      with the same settings.
+                    type: string
                   failures:
                     description: How many runs in a row have failed with these settings.
                     format: int32
@@ -2248,10 +2264,18 @@ spec:
                     description: Counts the runs, from 1.
                     format: int32
                     type: integer
+                  periodic:
+                    description: Set if the Job ran only because verifyEvery had passed.
+                      Ready stays true during such a run.
+                    type: boolean
                   reason:
                     description: Why the Job failed; while a retry runs, why the one
                       before it failed.
                     type: string
+                  repeats:
+                    description: How many runs in a row have had this cause.
+                    format: int32
+                    type: integer
                   result:
                     description: How far the Job has come.
                     enum:
@@ -2390,6 +2414,10 @@ spec:
               run:
                 description: The latest backup Job that the schedule did not start.
                 properties:
+                  cause:
+                    description: Why the Job ran although the one before it had succeeded
+                      with the same settings.
+                    type: string
                   failures:
                     description: How many runs in a row have failed with these settings.
                     format: int32
@@ -2408,10 +2436,18 @@ spec:
                     description: Counts the runs, from 1.
                     format: int32
                     type: integer
+                  periodic:
+                    description: Set if the Job ran only because verifyEvery had passed.
+                      Ready stays true during such a run.
+                    type: boolean
                   reason:
                     description: Why the Job failed; while a retry runs, why the one
                       before it failed.
                     type: string
+                  repeats:
+                    description: How many runs in a row have had this cause.
+                    format: int32
+                    type: integer
                   result:
                     description: How far the Job has come.
                     enum:

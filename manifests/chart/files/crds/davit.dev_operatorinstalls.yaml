@@ -2391,6 +2391,10 @@ spec:
                 description: The latest Job that ensured the namespace and the CRDs,
                   or applied the manifests.
                 properties:
+                  cause:
+                    description: Why the Job ran although the one before it had succeeded
+                      with the same settings.
+                    type: string
                   failures:
                     description: How many runs in a row have failed with these settings.
                     format: int32
@@ -2409,10 +2413,18 @@ spec:
                     description: Counts the runs, from 1.
                     format: int32
                     type: integer
+                  periodic:
+                    description: Set if the Job ran only because verifyEvery had passed.
+                      Ready stays true during such a run.
+                    type: boolean
                   reason:
                     description: Why the Job failed; while a retry runs, why the one
                       before it failed.
                     type: string
+                  repeats:
+                    description: How many runs in a row have had this cause.
+                    format: int32
+                    type: integer
                   result:
                     description: How far the Job has come.
                     enum:
@@ -2568,6 +2580,10 @@ spec:
                   crds:
                     description: The latest Job that deleted CRDs.
                     properties:
+                      cause:
+                        description: Why the Job ran although the one before it had
+                          succeeded with the same settings.
+                        type: string
                       failures:
                         description: How many runs in a row have failed with these
                           settings.
@@ -2587,10 +2603,18 @@ spec:
                         description: Counts the runs, from 1.
                         format: int32
                         type: integer
+                      periodic:
+                        description: Set if the Job ran only because verifyEvery had
+                          passed. Ready stays true during such a run.
+                        type: boolean
                       reason:
                         description: Why the Job failed; while a retry runs, why the
                           one before it failed.
                         type: string
+                      repeats:
+                        description: How many runs in a row have had this cause.
+                        format: int32
+                        type: integer
                       result:
                         description: How far the Job has come.
                         enum:
@@ -2615,6 +2639,10 @@ spec:
                   customResources:
                     description: The latest Job that deleted custom resources.
                     properties:
+                      cause:
+                        description: Why the Job ran although the one before it had
+                          succeeded with the same settings.
+                        type: string
                       failures:
                         description: How many runs in a row have failed with these
                           settings.
@@ -2634,10 +2662,18 @@ spec:
                         description: Counts the runs, from 1.
                         format: int32
                         type: integer
+                      periodic:
+                        description: Set if the Job ran only because verifyEvery had
+                          passed. Ready stays true during such a run.
+                        type: boolean
                       reason:
                         description: Why the Job failed; while a retry runs, why the
                           one before it failed.
                         type: string
+                      repeats:
+                        description: How many runs in a row have had this cause.
+                        format: int32
+                        type: integer
                       result:
                         description: How far the Job has come.
                         enum:
@@ -2663,6 +2699,10 @@ spec:
                     description: The latest Job that waited for the operator's pods
                       to end.
                     properties:
+                      cause:
+                        description: Why the Job ran although the one before it had
+                          succeeded with the same settings.
+                        type: string
                       failures:
                         description: How many runs in a row have failed with these
                           settings.
@@ -2682,10 +2722,18 @@ spec:
                         description: Counts the runs, from 1.
                         format: int32
                         type: integer
+                      periodic:
+                        description: Set if the Job ran only because verifyEvery had
+                          passed. Ready stays true during such a run.
+                        type: boolean
                       reason:
                         description: Why the Job failed; while a retry runs, why the
                           one before it failed.
                         type: string
+                      repeats:
+                        description: How many runs in a row have had this cause.
+                        format: int32
+                        type: integer
                       result:
                         description: How far the Job has come.
                         enum:
@@ -2710,6 +2758,10 @@ spec:
                   release:
                     description: The latest Job that deleted the objects of the manifests.
                     properties:
+                      cause:
+                        description: Why the Job ran although the one before it had
+                          succeeded with the same settings.
+                        type: string
                       failures:
                         description: How many runs in a row have failed with these
                           settings.
@@ -2729,10 +2781,18 @@ spec:
                         description: Counts the runs, from 1.
                         format: int32
                         type: integer
+                      periodic:
+                        description: Set if the Job ran only because verifyEvery had
+                          passed. Ready stays true during such a run.
+                        type: boolean
                       reason:
                         description: Why the Job failed; while a retry runs, why the
                           one before it failed.
                         type: string
+                      repeats:
+                        description: How many runs in a row have had this cause.
+                        format: int32
+                        type: integer
                       result:
                         description: How far the Job has come.
                         enum:
@@ -2755,11 +2815,6 @@ spec:
                     - result
                     type: object
                 type: object
-              verification:
-                description: The number of the run that verifyEvery last started.
-                  Ready stays true during that run.
-                format: int32
-                type: integer
             type: object
         required:
         - spec
