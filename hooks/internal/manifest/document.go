@@ -1,5 +1,5 @@
-// Package manifest reads Kubernetes manifests as people keep them, and judges
-// davit's kinds as the API server would. It touches files, never a cluster.
+// Package manifest reads Kubernetes manifests as people keep them, for commands and workers, and
+// judges davit's kinds as the API server would. It touches files, never a cluster.
 package manifest
 
 import (
@@ -27,9 +27,10 @@ type Document struct {
 	YAML []byte
 
 	// item is the path within the document, such as "items[2].".
-	item       string
-	lines      map[string]int
-	duplicates []string
+	item  string
+	lines map[string]int
+	// duplicates are the fields that are given twice, and conflicts those of them whose values differ.
+	duplicates, conflicts []string
 }
 
 // Group returns the API group.
@@ -79,9 +80,14 @@ func (d Document) line(path string) int {
 
 // Duplicates reports each field that is given twice. Read leaves this to the
 // caller: kubectl accepts such fields, and charts of other kinds are full of them.
-func (d Document) Duplicates() error {
+func (d Document) Duplicates() error { return d.report(d.duplicates) }
+
+// Conflicts is Duplicates for the fields whose values differ. JSON holds only the last of those values.
+func (d Document) Conflicts() error { return d.report(d.conflicts) }
+
+func (d Document) report(paths []string) error {
 	var errs []error
-	for _, path := range d.duplicates {
+	for _, path := range paths {
 		if path, ok := strings.CutPrefix(path, d.item); ok {
 			errs = append(errs, d.Errorf(path, "duplicate field; keep one"))
 		}

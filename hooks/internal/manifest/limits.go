@@ -15,6 +15,8 @@ const (
 	maxDepth = 200
 	// maxExpansion is what aliases may add to a file, beyond the file's own size.
 	maxExpansion = 1 << 20
+	// maxDocuments bounds the documents and the items of Lists. Each takes memory, however short it is.
+	maxDocuments = 50_000
 	// valueSize is counted for each value beside its text, since it takes memory however short it is.
 	valueSize = 32
 )
@@ -26,6 +28,22 @@ var (
 	errTooDeep     = limitError{fmt.Errorf("it is nested more than %d levels deep", maxDepth)}
 	errTooExpanded = limitError{fmt.Errorf("its aliases expand to too much text (over %d MiB more than the file has); write the values out", maxExpansion>>20)}
 )
+
+// admit counts a document, before it is parsed.
+func (r *Reader) admit(document []byte) error {
+	if len(document) > r.MaxDocument {
+		return limitError{fmt.Errorf("it is larger than %d MiB", r.MaxDocument>>20)}
+	}
+	return r.count(1)
+}
+
+func (r *Reader) count(documents int) error {
+	r.documents += documents
+	if r.documents > maxDocuments {
+		return limitError{fmt.Errorf("the input has more than %d documents", maxDocuments)}
+	}
+	return nil
+}
 
 // Budget bounds what the aliases of one file expand to. The zero value is ready for use.
 type Budget struct{ used int }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -71,43 +70,27 @@ func readFile(path string, inDirectory bool) ([]Document, error) {
 }
 
 // ReadValues is Read for a stream whose documents need not be Kubernetes objects.
-func ReadValues(name string, source io.Reader) ([]Document, error) {
-	data, err := io.ReadAll(io.LimitReader(source, maxFileSize+1))
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
-	}
-	if len(data) > maxFileSize {
-		return nil, fmt.Errorf("%s: larger than %d MiB; split it", name, maxFileSize>>20)
-	}
-	text, err := toUTF8(data)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
-	}
-	docs, err := split(text)
-	if err != nil {
-		return nil, fmt.Errorf("%s: document %d: %w", name, len(docs)+1, err)
-	}
-	for i := range docs {
-		docs[i].File, docs[i].Index = name, i+1
-	}
-	return docs, nil
+func ReadValues(name string, source io.Reader) (docs []Document, err error) {
+	reader := Reader{MaxText: maxFileSize, MaxDocument: maxFileSize}
+	err = reader.values(name, source, func(doc Document) error {
+		docs = append(docs, doc)
+		return nil
+	})
+	return docs, err
 }
 
-func parse(name string, source io.Reader, inDirectory bool) ([]Document, error) {
-	values, err := ReadValues(name, source)
+func parse(name string, source io.Reader, inDirectory bool) (docs []Document, err error) {
+	reader := Reader{MaxText: maxFileSize, MaxDocument: maxFileSize}
+	err = reader.values(name, source, func(value Document) error {
+		if inDirectory && !looksLikeObject(value.JSON) {
+			return nil
+		}
+		found, err := reader.objects(value)
+		docs = append(docs, found...)
+		return err
+	})
 	if err != nil {
 		return nil, err
-	}
-	var docs []Document
-	for _, value := range values {
-		if inDirectory && !looksLikeObject(value.JSON) {
-			continue
-		}
-		found, err := objects(value)
-		if err != nil {
-			return nil, err
-		}
-		docs = append(docs, found...)
 	}
 	return docs, nil
 }
@@ -117,61 +100,4 @@ func parse(name string, source io.Reader, inDirectory bool) ([]Document, error) 
 func looksLikeObject(data []byte) bool {
 	var fields map[string]json.RawMessage
 	return json.Unmarshal(data, &fields) == nil && (fields["kind"] != nil || fields["metadata"] != nil || fields["spec"] != nil)
-}
-
-// maxListDepth bounds Lists within Lists, each level of which is decoded again.
-const maxListDepth = 8
-
-// objects identifies a document, and unpacks it if it is a List.
-func objects(doc Document) ([]Document, error) {
-	var fields map[string]json.RawMessage
-	if json.Unmarshal(doc.JSON, &fields) != nil {
-		return nil, doc.Errorf("", "not a Kubernetes object: it must be a mapping with apiVersion and kind")
-	}
-	for _, head := range []struct {
-		name  string
-		value *string
-	}{{"apiVersion", &doc.APIVersion}, {"kind", &doc.Kind}} {
-		// The last one would win, and the object before it vanish.
-		if slices.Contains(doc.duplicates, doc.item+head.name) {
-			return nil, doc.Errorf(head.name, "duplicate field; keep one, or put a line with --- between two objects")
-		}
-		if json.Unmarshal(fields[head.name], head.value) == nil && *head.value != "" {
-			continue
-		}
-		if found, ok := Nearest(head.name, slices.Collect(maps.Keys(fields))); ok && found != head.name {
-			return nil, doc.Errorf(found, "unknown field; did you mean %q?", head.name)
-		}
-		return nil, doc.Errorf(head.name, "every object needs this field, as a string")
-	}
-
-	if fields["items"] == nil || !strings.HasSuffix(doc.Kind, "List") && !Misspells(doc.Kind, "List") {
-		var meta struct{ Name, Namespace string }
-		// Faulty metadata is for Admit to report, and only in davit's kinds.
-		_ = json.Unmarshal(fields["metadata"], &meta)
-		doc.Name, doc.Namespace = meta.Name, meta.Namespace
-		return []Document{doc}, nil
-	}
-
-	var items []json.RawMessage
-	switch {
-	case json.Unmarshal(fields["items"], &items) != nil:
-		return nil, doc.Errorf("items", "must be a list of objects")
-	case slices.Contains(doc.duplicates, doc.item+"items"):
-		return nil, doc.Errorf("items", "duplicate field; keep one")
-	case strings.Count(doc.item, ".") >= maxListDepth:
-		return nil, doc.Errorf("items", "Lists are nested more than %d deep", maxListDepth)
-	}
-	var docs []Document
-	for i, data := range items {
-		found, err := objects(Document{
-			File: doc.File, Index: doc.Index, JSON: data,
-			item: fmt.Sprintf("%sitems[%d].", doc.item, i), lines: doc.lines, duplicates: doc.duplicates,
-		})
-		if err != nil {
-			return nil, err
-		}
-		docs = append(docs, found...)
-	}
-	return docs, nil
 }

@@ -34,7 +34,8 @@ var spellings = map[string]struct {
 	"CRLF":                {strings.ReplaceAll(plainYAML+"---\n"+plainYAML, "\n", "\r\n"), 2},
 	"concatenated BOMs":   {"\ufeff" + plainYAML + "\ufeff---\n" + plainYAML, 2},
 	"PowerShell":          {inUTF16(strings.ReplaceAll(plainYAML, "\n", "\r\n"), unicode.LittleEndian, unicode.UseBOM), 1},
-	"UTF-16BE, no mark":   {inUTF16(plainYAML, unicode.BigEndian, unicode.IgnoreBOM), 1},
+	"UTF-16BE":            {inUTF16(plainYAML, unicode.BigEndian, unicode.UseBOM), 1},
+	"CR":                  {strings.ReplaceAll(plainYAML+"---\n"+plainYAML, "\n", "\r"), 2},
 	"JSON with tabs":      {"\ufeff" + strings.ReplaceAll(plainJSON, ",", ",\n\t"), 1},
 	"JSON stream":         {plainJSON + "\n" + plainJSON, 2},
 	"JSON among YAML":     {plainJSON + "\n---\n" + plainYAML + "--- " + plainJSON, 3},
@@ -65,22 +66,23 @@ func TestReadSaysWhereAFileIsFaulty(t *testing.T) {
 		bomb += string(name) + ": &" + string(name) + " [" + strings.Repeat("*"+string(name-1)+",", 9) + "]\n"
 	}
 	for text, want := range map[string]string{
-		plainYAML + "---\nkind: a\n\tb: c\n":               "document 2: line 11: found a tab character that violates indentation (YAML is indented with spaces",
-		"{\n\"kind\": \"a\"\n\"b\": 1}":                    "document 1: line 3: invalid JSON",
-		"apiversion: v1\nkind: A\n":                        `<stdin>:1: document 1: apiversion: unknown field; did you mean "apiVersion"?`,
-		"apiVersion: v1\n":                                 "kind: every object needs this field",
-		"- a\n- b\n":                                       "not a Kubernetes object",
-		"kind: A\n# gr\xfc\xdf\n":                          "line 2 is not text in UTF-8",
-		"\xff\xfek\x00i":                                   "UTF-16 that is cut off",
-		"kind: {{ .Values.kind }}\n":                       "render it first",
-		"  kind: A\n  apiVersion: v1\nspec: {}\n":          "did not find expected <document start>",
-		"{apiVersion: v1, kind: List, items: [{kind: A}]}": "document 1, items[0]: apiVersion: every object needs",
-		"apiVersion: v1\nkind: List\nitems: []\nitems: []": "items: duplicate field",
-		bucket + plainYAML:                                 "<stdin>:9: document 1: apiVersion: duplicate field; keep one, or put a line with --- between two objects",
-		"```yaml\n" + plainYAML + "```":                    "remove Markdown's",
-		"kind:\u00a0A\napiVersion: v1":                     "no-break spaces",
-		"// ours\n{\n\"kind\": \"A\"}":                     "a comment starts with #",
-		bomb:                                               "its aliases expand to too much text",
+		plainYAML + "---\nkind: a\n\tb: c\n":                     "document 2: line 11: found a tab character that violates indentation (YAML is indented with spaces",
+		"{\n\"kind\": \"a\"\n\"b\": 1}":                          "document 1: line 3: invalid JSON",
+		"apiversion: v1\nkind: A\n":                              `<stdin>:1: document 1: apiversion: unknown field; did you mean "apiVersion"?`,
+		"apiVersion: v1\n":                                       "kind: every object needs this field",
+		"- a\n- b\n":                                             "not a Kubernetes object",
+		"kind: A\n# gr\xfc\xdf\n":                                "line 2 is not text in UTF-8",
+		inUTF16(plainYAML, unicode.BigEndian, unicode.IgnoreBOM): "line 1 is not text in UTF-8, or in UTF-16 with a byte order mark",
+		"kind: Secret\ndata: {a: *hunter22}":                     "document 1: the Secret is not valid YAML",
+		"kind: {{ .Values.kind }}\n":                             "render it first",
+		"  kind: A\n  apiVersion: v1\nspec: {}\n":                "did not find expected <document start>",
+		"{apiVersion: v1, kind: List, items: [{kind: A}]}":       "document 1, items[0]: apiVersion: every object needs",
+		"apiVersion: v1\nkind: List\nitems: []\nitems: []":       "items: duplicate field",
+		bucket + plainYAML:                                       "<stdin>:9: document 1: apiVersion: duplicate field; keep one, or put a line with --- between two objects",
+		"```yaml\n" + plainYAML + "```":                          "remove Markdown's",
+		"kind:\u00a0A\napiVersion: v1":                           "no-break spaces",
+		"// ours\n{\n\"kind\": \"A\"}":                           "a comment starts with #",
+		bomb:                                                     "its aliases expand to too much text",
 	} {
 		_, err := Read("-", strings.NewReader(text))
 		assert.ErrorContains(t, err, want)
@@ -109,6 +111,19 @@ func TestReadRefusesASmallFileThatStandsForAHugeValue(t *testing.T) {
 				assert.ErrorContains(t, err, c.want)
 			}
 		})
+	}
+}
+
+func TestReadRefusesTooManyDocuments(t *testing.T) {
+	const object = `{"apiVersion":"v1","kind":"A"}`
+	for name, text := range map[string]string{
+		"YAML":     strings.Repeat("{apiVersion: v1, kind: A}\n---\n", maxDocuments+1),
+		"comments": strings.Repeat("#\n---\n", maxDocuments+1),
+		"JSON":     strings.Repeat(object, maxDocuments+1),
+		"items":    `{"apiVersion":"v1","kind":"List","items":[` + strings.Repeat(object+",", maxDocuments) + object + "]}",
+	} {
+		_, err := Read("-", strings.NewReader(text))
+		assert.ErrorContains(t, err, "more than 50000 documents", name)
 	}
 }
 

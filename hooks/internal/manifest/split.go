@@ -7,7 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"regexp"
+	"slices"
 	"strings"
 
 	yamlv2 "go.yaml.in/yaml/v2"
@@ -19,52 +21,48 @@ import (
 // marker matches the lines that start and end a YAML document.
 var marker = regexp.MustCompile(`^(---|\.\.\.)(\s|$)`)
 
-// split returns the documents of a YAML or JSON stream that are not empty.
-// With an error it returns those before the faulty one.
-func split(text []byte) ([]Document, error) {
-	var docs []Document
-	var source []byte
-	var budget Budget
-	first, number := 1, 0
-	flush := func() error {
-		found, err := decode(source, first, &budget)
-		docs, source = append(docs, found...), nil
-		return err
-	}
-	for line := range bytes.Lines(text) {
-		number++
-		switch {
-		case marker.Match(line):
-			if err := flush(); err != nil {
-				return docs, err
+// sections yields the text between the markers of a YAML stream, each with the number of its first line.
+func sections(text []byte) iter.Seq2[int, []byte] {
+	return func(yield func(int, []byte) bool) {
+		var source []byte
+		first, number := 1, 0
+		for line := range bytes.Lines(text) {
+			number++
+			switch {
+			case marker.Match(line):
+				if !yield(first, source) {
+					return
+				}
+				source, first = nil, number+1
+				if rest := bytes.TrimLeft(line[3:], " \t\n"); len(rest) > 0 {
+					source, first = append(source, rest...), number
+				}
+			case bytes.HasPrefix(line, []byte("%YAML ")):
+				source = append(source, '\n')
+			default:
+				source = append(source, line...)
 			}
-			first = number + 1
-			if rest := bytes.TrimLeft(line[3:], " \t\n"); len(rest) > 0 {
-				source, first = append(source, rest...), number
-			}
-		case bytes.HasPrefix(line, []byte("%YAML ")):
-			source = append(source, '\n')
-		default:
-			source = append(source, line...)
 		}
+		yield(first, source)
 	}
-	err := flush()
-	return docs, err
 }
 
-// decode reads the text between two markers, which begins on line first.
-func decode(source []byte, first int, budget *Budget) ([]Document, error) {
+// decode reads one section, which begins on line first. It holds one YAML document, or any number of JSON objects.
+func (r *Reader) decode(source []byte, first int) ([]Document, error) {
 	if len(bytes.TrimSpace(source)) == 0 {
 		return nil, nil
 	}
 	var jsonErr error
 	if bytes.HasPrefix(bytes.TrimSpace(source), []byte("{")) {
 		var docs []Document
-		if docs, jsonErr = decodeJSON(source, first); jsonErr == nil || pastLimit(jsonErr) {
+		if docs, jsonErr = r.decodeJSON(source, first); jsonErr == nil || pastLimit(jsonErr) {
 			return docs, jsonErr
 		}
 	}
-	docs, err := decodeYAML(source, first, budget)
+	if err := r.admit(source); err != nil {
+		return nil, err
+	}
+	docs, err := decodeYAML(source, first, &r.aliases)
 	switch {
 	case err == nil || pastLimit(err):
 		return docs, err
@@ -75,7 +73,7 @@ func decode(source []byte, first int, budget *Budget) ([]Document, error) {
 	}
 }
 
-func decodeJSON(source []byte, first int) ([]Document, error) {
+func (r *Reader) decodeJSON(source []byte, first int) ([]Document, error) {
 	var docs []Document
 	for decoder := json.NewDecoder(bytes.NewReader(source)); ; {
 		var data json.RawMessage
@@ -89,6 +87,9 @@ func decodeJSON(source []byte, first int) ([]Document, error) {
 				end = min(end, int(syntax.Offset))
 			}
 			return nil, fmt.Errorf("line %d: invalid JSON: %w", first+bytes.Count(source[:end], []byte("\n")), err)
+		}
+		if err := r.admit(data); err != nil {
+			return nil, err
 		}
 		var value any
 		strict, err := kjson.UnmarshalStrict(data, &value, kjson.DisallowDuplicateFields)
@@ -104,6 +105,7 @@ func decodeJSON(source []byte, first int) ([]Document, error) {
 				doc.duplicates = append(doc.duplicates, field.FieldPath())
 			}
 		}
+		doc.conflicts = doc.duplicates // the decoder does not tell whether their values differ
 		docs = append(docs, doc)
 	}
 }
@@ -150,11 +152,20 @@ var slips = []struct {
 	{regexp.MustCompile(`\{\{`), "if this is a template, render it first"},
 }
 
+var (
+	secretKind = regexp.MustCompile(`kind["']?\s*:\s*["']?Secret\b`)
+	lineNumber = regexp.MustCompile(`line \d+`)
+)
+
 // explainYAML parses a faulty document again at its place in the file, so that
 // the parser's line numbers are the file's.
 func explainYAML(source []byte, first int) error {
 	_, err := decodeYAML(append(bytes.Repeat([]byte("\n"), first-1), source...), 1, &Budget{})
 	message := strings.TrimPrefix(fmt.Sprint(err), "yaml: ")
+	if secretKind.Match(source) {
+		// The parser's words can quote a value.
+		message = strings.TrimPrefix(lineNumber.FindString(message)+": the Secret is not valid YAML", ": ")
+	}
 	for _, slip := range slips {
 		if slip.sign.Match(source) {
 			return fmt.Errorf("%s (%s)", message, slip.hint)
@@ -168,9 +179,7 @@ const maxPath = 1024
 
 // index notes the line of every field under node, and those that repeat.
 func (d *Document) index(node *yamlv3.Node, path string, offset int) {
-	if len(path) > maxPath {
-		return
-	}
+	path = path[:min(len(path), maxPath)]
 	if node.Kind == yamlv3.SequenceNode {
 		for i, item := range node.Content {
 			at := fmt.Sprintf("%s[%d]", path, i)
@@ -179,7 +188,7 @@ func (d *Document) index(node *yamlv3.Node, path string, offset int) {
 		}
 		return
 	}
-	seen := map[string]bool{}
+	seen := map[string]*yamlv3.Node{}
 	for i := 0; i+1 < len(node.Content); i += 2 {
 		key := node.Content[i]
 		if key.Tag == "!!merge" {
@@ -187,10 +196,18 @@ func (d *Document) index(node *yamlv3.Node, path string, offset int) {
 			continue
 		}
 		at := strings.TrimPrefix(path+"."+key.Value, ".")
-		if seen[key.Value] {
+		value := node.Content[i+1]
+		if earlier := seen[key.Value]; earlier != nil {
 			d.duplicates = append(d.duplicates, at)
+			if !sameNode(earlier, value) {
+				d.conflicts = append(d.conflicts, at)
+			}
 		}
-		seen[key.Value], d.lines[at] = true, offset+key.Line
-		d.index(node.Content[i+1], at, offset)
+		seen[key.Value], d.lines[at] = value, offset+key.Line
+		d.index(value, at, offset)
 	}
+}
+
+func sameNode(a, b *yamlv3.Node) bool {
+	return a.Kind == b.Kind && a.Tag == b.Tag && a.Value == b.Value && slices.EqualFunc(a.Content, b.Content, sameNode)
 }

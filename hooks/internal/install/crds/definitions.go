@@ -4,10 +4,11 @@ import (
 	"bytes"
 	"fmt"
 	"slices"
-	"strings"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	strictjson "sigs.k8s.io/json"
+
+	"github.com/davit-dev/davit/hooks/internal/manifest"
 )
 
 const (
@@ -31,22 +32,21 @@ func (d definition) decode() (*apiextensionsv1.CustomResourceDefinition, error) 
 		err = unknown[0]
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%s: CRD %s: %w", d.where, d.name, err)
+		return nil, fmt.Errorf("%s: %w", d.where, err)
 	}
 	return crd, nil
 }
 
 // collection gathers the CRDs of several files.
 type collection struct {
-	reader
 	definitions []definition
 	// documents also counts the CRDs that were there already.
 	documents int
 }
 
 // addFile refuses a file that holds anything but well-formed CRDs.
-func (c *collection) addFile(content []byte, where string, placeholder bool) error {
-	documents, err := c.read(content, where)
+func (c *collection) addFile(reader *manifest.Reader, content []byte, where string, placeholder bool) error {
+	documents, err := read(reader, content, where)
 	if err != nil {
 		return err
 	}
@@ -67,9 +67,9 @@ func (c *collection) add(document Document, placeholder bool) error {
 	d := definition{name: document.Name, json: document.JSON, where: document.Where, placeholder: placeholder}
 	switch wanted := apiextensionsv1.SchemeGroupVersion.String(); {
 	case document.Kind != crdKind:
-		return fmt.Errorf("%s: %s is not a CRD; remove it from the source", d.where, strings.TrimSpace(document.Kind+" "+d.name))
+		return fmt.Errorf("%s is not a CRD; remove it from the source", d.where)
 	case document.APIVersion != wanted:
-		return fmt.Errorf("%s: CRD %s has apiVersion %q; only %s is served", d.where, d.name, document.APIVersion, wanted)
+		return fmt.Errorf("%s has apiVersion %q; only %s is served", d.where, document.APIVersion, wanted)
 	case d.name == "":
 		return fmt.Errorf("%s: the CRD has no metadata.name", d.where)
 	}
@@ -78,7 +78,7 @@ func (c *collection) add(document Document, placeholder bool) error {
 		if d.placeholder || bytes.Equal(d.json, c.definitions[i].json) {
 			return nil
 		}
-		return fmt.Errorf("%s: CRD %s differs from the one in %s; keep one of them", d.where, d.name, c.definitions[i].where)
+		return fmt.Errorf("%s differs from %s; keep one of them", d.where, c.definitions[i].where)
 	}
 	if len(c.definitions) == maxDefinitions {
 		return fmt.Errorf("%s: the sources hold more than %d CRDs", d.where, maxDefinitions)

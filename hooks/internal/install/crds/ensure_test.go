@@ -125,7 +125,7 @@ func TestFailedDryRunWritesNothing(t *testing.T) {
 	input := inputOf("shop", crdtest.CRD("Gadget"), crdtest.CRD("Widget"))
 	input.Namespace = "shop"
 	_, err := ensure(t, cluster, input)
-	require.ErrorContains(t, err, "crds[1], document 1")
+	require.ErrorContains(t, err, "crds[1]:1: document 1")
 	assert.Equal(t, crds.InvalidCRD, task.FailureOf(err))
 	assert.Empty(t, cluster.Writes)
 }

@@ -31,6 +31,7 @@ const (
 // load returns the CRDs of all sources, and then the placeholders that none of them replaces.
 func load(ctx context.Context, client dynamic.Interface, input crds.Input) ([]definition, error) {
 	var found collection
+	reader := newReader()
 	for i, source := range input.Sources {
 		where := fmt.Sprintf("crds[%d]", i)
 		files, err := fetch(ctx, client, input.User, i, source)
@@ -39,7 +40,7 @@ func load(ctx context.Context, client dynamic.Interface, input crds.Input) ([]de
 		}
 		before := found.documents
 		for _, key := range slices.Sorted(maps.Keys(files)) {
-			if err := found.addFile(files[key], strings.TrimSuffix(where+", "+key, ", "), false); err != nil {
+			if err := found.addFile(reader, files[key], strings.TrimSuffix(where+", "+key, ", "), false); err != nil {
 				return nil, crds.InvalidCRD.Errorf("%w", err)
 			}
 		}
@@ -47,7 +48,7 @@ func load(ctx context.Context, client dynamic.Interface, input crds.Input) ([]de
 			return nil, crds.InvalidCRD.Errorf("%s holds no CRD", where)
 		}
 	}
-	if err := found.addFile([]byte(input.Placeholders), "placeholders", true); err != nil {
+	if err := found.addFile(reader, []byte(input.Placeholders), "placeholders", true); err != nil {
 		return nil, crds.InvalidCRD.Errorf("%w", err)
 	}
 	return found.definitions, nil
@@ -55,10 +56,8 @@ func load(ctx context.Context, client dynamic.Interface, input crds.Input) ([]de
 
 // ReadRelease returns the objects of the sources in an OperatorInstall's spec.manifests.
 func ReadRelease(ctx context.Context, client dynamic.Interface, user *crds.User, sources []crds.Source, invalid task.Failure) ([]Document, error) {
-	var (
-		r         reader
-		documents []Document
-	)
+	var documents []Document
+	reader := newReader()
 	for i, source := range sources {
 		where := fmt.Sprintf("manifests[%d]", i)
 		files, err := fetch(ctx, client, user, i, source)
@@ -67,7 +66,7 @@ func ReadRelease(ctx context.Context, client dynamic.Interface, user *crds.User,
 		}
 		before := len(documents)
 		for _, key := range slices.Sorted(maps.Keys(files)) {
-			found, err := r.read(files[key], strings.TrimSuffix(where+", "+key, ", "))
+			found, err := read(reader, files[key], strings.TrimSuffix(where+", "+key, ", "))
 			if err != nil {
 				return nil, invalid.Errorf("%w", err)
 			}

@@ -86,25 +86,57 @@ func TestBadSourcesAreRefusedByName(t *testing.T) {
 		many.WriteString(crdtest.CRD("Widget"+strconv.Itoa(i)) + "---\n")
 	}
 	for problem, text := range map[string]string{
-		"crds[0], document 2: ClusterRole admin is not a CRD": widget + "---\n{kind: ClusterRole, metadata: {name: admin}}",
-		"document 1, item 1: Secret key is not a CRD":         "{kind: List, items: [{kind: Secret, metadata: {name: key}}]}",
-		"document 1 is not a Kubernetes object":               "<html>Sign in</html>",
-		"crds[0] holds no CRD":                                "# nothing\n",
-		"document 1: yaml: line":                              "a: [\n",
-		`has apiVersion "apiextensions.k8s.io/v1beta1"`:       crdtest.CRD("Widget", "k8s.io/v1", "k8s.io/v1beta1"),
-		"has no metadata.name":                                crdtest.CRD("Widget", "name: "+widgets, "labels: {}"),
-		`unknown field "spec.scpoe"`:                          crdtest.CRD("Widget", "scope", "scpoe"),
-		"differs from the one in crds[0], document 1":         widget + "---\n" + crdtest.CRD("Widget", "first", "second"),
-		"unpacking: unexpected EOF":                           gzipped(t, widget)[:40],
-		"unpack to more than 32 MiB":                          gzipped(t, strings.Repeat("\n", maxText+1)),
-		"larger than 4 MiB":                                   crdtest.CRD("Widget", "first", strings.Repeat("x", maxDocument)),
-		"aliases expand to too much text":                     "a: &a " + strings.Repeat("x", 1<<20) + "\nb: [" + strings.Repeat("*a,", 1000) + "]",
-		"more than 500 CRDs":                                  many.String(),
+		"document 2 (ClusterRole admin) is not a CRD":    widget + "---\n{apiVersion: v1, kind: ClusterRole, metadata: {name: admin}}",
+		"document 1, items[0] (Secret key) is not a CRD": "{apiVersion: v1, kind: List, items: [{apiVersion: v1, kind: Secret, metadata: {name: key}}]}",
+		"document 1: not a Kubernetes object":            "<html>Sign in</html>",
+		"crds[0] holds no CRD":                           "# nothing\n",
+		"document 1: line 1":                             "a: [\n",
+		`has apiVersion "apiextensions.k8s.io/v1beta1"`:  crdtest.CRD("Widget", "k8s.io/v1", "k8s.io/v1beta1"),
+		"has no metadata.name":                           crdtest.CRD("Widget", "name: "+widgets, "labels: {}"),
+		`unknown field "spec.scpoe"`:                     crdtest.CRD("Widget", "scope", "scpoe"),
+		"differs from crds[0]:":                          widget + "---\n" + crdtest.CRD("Widget", "first", "second"),
+		"crds[0]: unexpected EOF":                        gzipped(t, widget)[:40],
+		"more than 32 MiB of text":                       gzipped(t, strings.Repeat("\n", maxText+1)),
+		"larger than 4 MiB":                              crdtest.CRD("Widget", "first", strings.Repeat("x", maxDocument)),
+		"aliases expand to too much text":                "a: &a " + strings.Repeat("x", 1<<20) + "\nb: [" + strings.Repeat("*a,", 1000) + "]",
+		"more than 500 CRDs":                             many.String(),
 	} {
 		t.Run(problem, func(t *testing.T) {
 			_, err := loadNames(t, crds.Source{Text: text})
 			require.ErrorContains(t, err, problem)
 			assert.Equal(t, crds.InvalidCRD, task.FailureOf(err))
+		})
+	}
+}
+
+// What a release lacks is pruned, so each of these must be read whole or be refused.
+func TestNoPartOfAReleaseIsDroppedInSilence(t *testing.T) {
+	const (
+		secret  = "apiVersion: v1\nkind: Secret\nmetadata: {name: signing}\n"
+		account = "apiVersion: v1\nkind: ServiceAccount\nmetadata: {name: operator}\n"
+	)
+	for name, c := range map[string]struct{ text, refusal string }{
+		"an end marker":            {secret + "...\n" + account, ""},
+		"CR line ends":             {strings.ReplaceAll(secret+"---\n"+account, "\n", "\r"), ""},
+		"text after the separator": {secret + "--- " + asJSON(t, account), ""},
+		"a label given twice":      {strings.Replace(secret, "}", ", labels: {a: b, a: b}}", 1) + "---\n" + account, ""},
+		"a kind that ends in List": {"{apiVersion: v1, kind: AllowList, metadata: {name: signing}, items: []}\n---\n" + account, ""},
+		"joined by cat":            {secret + account, "manifests[0]:4: document 1: apiVersion: duplicate field; keep one, or put a line with ---"},
+		"two flow objects":         {"{apiVersion: v1, kind: A}\n{apiVersion: v1, kind: B}", "document 1: line"},
+		"JSON and then YAML":       {asJSON(t, secret) + "\n" + account, "line 2: invalid JSON"},
+		"data given twice":         {secret + "data: {a: YQ==}\ndata: {b: Yg==}\n", "manifests[0]:5: document 1 (Secret signing): data: duplicate field"},
+		"a key twice in JSON":      {`{"apiVersion":"v1","kind":"A","spec":{"a":1,"a":2}}`, "spec.a: duplicate field"},
+		"a key twice in an item":   {"{apiVersion: v1, kind: List, items: [{apiVersion: v1, kind: A, a: 1, a: 2}]}", "items[0] (A): a: duplicate field"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			documents, err := ReadRelease(t.Context(), nil, nil, []crds.Source{{Text: c.text}}, task.InvalidInput)
+			if c.refusal != "" {
+				require.ErrorContains(t, err, c.refusal)
+				return
+			}
+			require.NoError(t, err)
+			require.Len(t, documents, 2)
+			assert.Equal(t, []string{"signing", "operator"}, []string{documents[0].Name, documents[1].Name})
 		})
 	}
 }
@@ -195,7 +227,7 @@ func FuzzSource(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, content []byte) {
 		var found collection
-		if found.addFile(content, "fuzz", false) != nil {
+		if found.addFile(newReader(), content, "fuzz", false) != nil {
 			return
 		}
 		for _, definition := range found.definitions {

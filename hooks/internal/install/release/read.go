@@ -71,8 +71,6 @@ func checkDocument(document installcrds.Document) error {
 		return fmt.Errorf("it is a kustomization; give the output of `kustomize build` instead")
 	case document.Name == "":
 		return fmt.Errorf("the %s has no metadata.name", document.Kind)
-	case document.APIVersion == "":
-		return fmt.Errorf("%s %s has no apiVersion", document.Kind, document.Name)
 	case isSecret(document) && json.Unmarshal(document.JSON, &corev1.Secret{}) != nil:
 		return fmt.Errorf("the Secret %s is malformed: each value must be text, and in data it must be base64", document.Name)
 	}
