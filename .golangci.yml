@@ -72,10 +72,12 @@ linters:
         libraries-know-no-callers:
           files:
             - "**/hooks/internal/backup/**"
+            - "**/hooks/internal/fielddiff/**"
             - "**/hooks/internal/install/**"
             - "**/hooks/internal/kube/**"
             - "**/hooks/internal/manifest/**"
             - "**/hooks/internal/network/**"
+            - "**/hooks/internal/retry/**"
             - "**/hooks/internal/s3/**"
             - "!$test"
           deny:

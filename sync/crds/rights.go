@@ -7,11 +7,12 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
+	"github.com/davit-dev/davit/sync/rbac"
 )
 
 // ReadUsers is the right to tell whether the users of a CRD are live. A resource of any cluster-scoped kind can be one.
 func ReadUsers() rbacv1.PolicyRule {
-	return rule(v1alpha1.Group, []string{"*"}, nil, "get")
+	return rbac.Rule(v1alpha1.Group, "*", "get")
 }
 
 // clusterRules are the cluster-wide rights that the worker needs for this input.
@@ -19,16 +20,16 @@ func (in Input) clusterRules() []rbacv1.PolicyRule {
 	var rules []rbacv1.PolicyRule
 	if len(in.Sources) > 0 || in.Placeholders != "" {
 		rules = append(rules, ReadUsers(),
-			rule("apiextensions.k8s.io", []string{"customresourcedefinitions"}, nil, "get", "create", "update"))
+			rbac.Rule("apiextensions.k8s.io", "customresourcedefinitions", "get create update"))
 	}
 	if in.Namespace != "" {
 		rules = append(rules,
-			rule("", []string{"namespaces"}, []string{in.Namespace}, "get"),
-			rule("", []string{"namespaces"}, nil, "create"))
+			rbac.Rule("", "namespaces", "get", in.Namespace),
+			rbac.Rule("", "namespaces", "create"))
 	}
 	// A Role cannot serve here: the claims' namespace may not exist yet.
 	for _, claim := range in.Claims {
-		rules = append(rules, rule(claim.Group, []string{claim.Resource}, []string{claim.Name}, "get"))
+		rules = append(rules, rbac.Rule(claim.Group, claim.Resource, "get", claim.Name))
 	}
 	return rules
 }
@@ -44,7 +45,7 @@ func (last Report) listRules() []rbacv1.PolicyRule {
 	var rules []rbacv1.PolicyRule
 	for _, name := range names {
 		if plural, group, _ := strings.Cut(name, "."); strings.Contains(group, ".") {
-			rules = append(rules, rule(group, []string{plural}, nil, "list"))
+			rules = append(rules, rbac.Rule(group, plural, "list"))
 		}
 	}
 	return rules
@@ -61,9 +62,5 @@ func (in Input) rules() []rbacv1.PolicyRule {
 	if len(names) == 0 {
 		return nil
 	}
-	return []rbacv1.PolicyRule{rule("", []string{"configmaps"}, names, "get")}
-}
-
-func rule(group string, resources, names []string, verbs ...string) rbacv1.PolicyRule {
-	return rbacv1.PolicyRule{APIGroups: []string{group}, Resources: resources, ResourceNames: names, Verbs: verbs}
+	return []rbacv1.PolicyRule{rbac.Rule("", "configmaps", "get", names...)}
 }

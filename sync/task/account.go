@@ -11,6 +11,7 @@ import (
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
 	"github.com/davit-dev/davit/sync/composite"
 	"github.com/davit-dev/davit/sync/pod"
+	"github.com/davit-dev/davit/sync/rbac"
 )
 
 // whileRunningLabel holds the name of the task whose runs a role or a binding is for.
@@ -51,8 +52,7 @@ func (a Account) Children(r *composite.Request) []composite.Object {
 	if a.Existing == "" {
 		children = append(children, &corev1.ServiceAccount{ObjectMeta: composite.Meta(r.Home(), a.Name, a.Labels)})
 	}
-	reporting := rbacv1.PolicyRule{APIGroups: []string{""}, Resources: []string{"configmaps"}, ResourceNames: []string{a.Report}, Verbs: []string{"get", "patch"}}
-	home := Grant{Name: a.Role, Namespace: r.Home(), Rules: append(slices.Clone(a.Rules), reporting)}
+	home := Grant{Name: a.Role, Namespace: r.Home(), Rules: append(slices.Clone(a.Rules), rbac.Rule("", "configmaps", "get patch", a.Report))}
 	children = append(children, a.grants(r, append([]Grant{home}, a.Grants...))...)
 	// It has no data, so what the workers add is left alone.
 	return append(children, &corev1.ConfigMap{ObjectMeta: composite.Meta(r.Home(), a.Report, a.Labels)})

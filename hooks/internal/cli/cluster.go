@@ -12,6 +12,7 @@ import (
 	"github.com/davit-dev/davit/hooks/internal/cli/doctor"
 	"github.com/davit-dev/davit/hooks/internal/cli/status"
 	"github.com/davit-dev/davit/hooks/internal/manifest"
+	"github.com/davit-dev/davit/hooks/internal/retry"
 )
 
 const watchInterval = 2 * time.Second
@@ -58,22 +59,18 @@ func doctorCommand() *cobra.Command {
 }
 
 // settledReport repeats the checks while controllers are still starting. An error is reported at once.
-func settledReport(cmd *cobra.Command, wait time.Duration, check func() doctor.Report) (doctor.Report, error) {
-	deadline := time.Now().Add(wait)
-	for round := 0; ; round++ {
-		report := check()
-		if !report.Starting || report.Count(doctor.Error) > 0 || !time.Now().Before(deadline) {
-			return report, nil
+func settledReport(cmd *cobra.Command, limit time.Duration, check func() doctor.Report) (report doctor.Report, err error) {
+	announced := limit == 0
+	_, err = retry.Until(cmd.Context(), time.Now().Add(limit), watchInterval, func() (bool, error) {
+		report = check()
+		settled := !report.Starting || report.Count(doctor.Error) > 0
+		if !settled && !announced {
+			announced = true
+			fmt.Fprintf(cmd.ErrOrStderr(), "Waiting up to %s for Metacontroller to start the controllers that were just installed.\n", limit)
 		}
-		if round == 0 {
-			fmt.Fprintf(cmd.ErrOrStderr(), "Waiting up to %s for Metacontroller to start the controllers that were just installed.\n", wait)
-		}
-		select {
-		case <-cmd.Context().Done():
-			return report, context.Cause(cmd.Context())
-		case <-time.After(min(watchInterval, time.Until(deadline))):
-		}
-	}
+		return settled, nil
+	})
+	return report, err
 }
 
 func statusCommand() *cobra.Command {

@@ -17,7 +17,7 @@ import (
 	"github.com/davit-dev/davit/hooks/internal/cli/cluster"
 	"github.com/davit-dev/davit/hooks/internal/cli/status"
 	"github.com/davit-dev/davit/hooks/internal/kube"
-	"github.com/davit-dev/davit/hooks/internal/network"
+	"github.com/davit-dev/davit/hooks/internal/retry"
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
 	"github.com/davit-dev/davit/sync/composite"
 )
@@ -93,19 +93,16 @@ func (r requestedRun) request(ctx context.Context) error {
 func (r requestedRun) await(ctx context.Context) error {
 	fmt.Fprintf(r.out, "%s  Asked for a run of %s %s.\n", time.Now().Format(time.TimeOnly), r.query.Kind.Parent.Kind, r.query.Name)
 	shown, blocked := "", 0
-	for {
-		if err := network.Pause(ctx, runInterval); err != nil {
-			return err
-		}
+	return retry.Forever(ctx, runInterval, func(ctx context.Context) (bool, error) {
 		parent, err := kube.Get[cluster.Parent](ctx, r.client, kube.Path(r.query.Kind.Parent, r.query.Namespace), r.query.Name)
 		if status.Passing(err) {
-			continue
+			return false, nil
 		} else if err != nil {
-			return err
+			return false, err
 		}
 		ready := meta.FindStatusCondition(parent.Status.Conditions, v1alpha1.ConditionReady)
 		if ready == nil || !parent.Synced() {
-			continue
+			return false, nil
 		}
 		handled := parent.Status.LastHandledRun == r.value
 		// Until the run is handled, a true Ready is that of the run before.
@@ -120,14 +117,15 @@ func (r requestedRun) await(ctx context.Context) error {
 		}
 		switch {
 		case blocked == obstacleLooks:
-			return fmt.Errorf("the run cannot start because of %s; it starts by itself once that is mended", reason)
+			return false, fmt.Errorf("the run cannot start because of %s; it starts by itself once that is mended", reason)
 		case !handled && parent.Annotations[v1alpha1.RunAnnotation] != r.value:
-			return fmt.Errorf("someone changed the annotation %s before this run ended", v1alpha1.RunAnnotation)
+			return false, fmt.Errorf("someone changed the annotation %s before this run ended", v1alpha1.RunAnnotation)
 		case !handled, reason == v1alpha1.ReasonProgressing, reason == v1alpha1.ReasonDeleting:
 		case ready.Status == metav1.ConditionTrue, reason == v1alpha1.ReasonSuspended:
-			return nil
+			return true, nil
 		default:
-			return fmt.Errorf("the run ended with %s; `davit status` shows its pods", reason)
+			return false, fmt.Errorf("the run ended with %s; `davit status` shows its pods", reason)
 		}
-	}
+		return false, nil
+	})
 }

@@ -64,7 +64,7 @@ func (r Run[R]) rewrite(ctx context.Context, edit func(stored []byte) ([]byte, e
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), reportTimeout)
 	defer cancel()
 	configMaps := kube.Of(r.Client, composite.ConfigMaps, r.Client.Namespace)
-	err := kube.RetryRaces(func() error {
+	err := kube.RetryRaces(ctx, func() error {
 		live, err := kube.Find[corev1.ConfigMap](ctx, configMaps, r.report)
 		if live == nil {
 			return cmp.Or(err, errors.New("it does not exist"))

@@ -11,10 +11,11 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/dynamic"
-	"k8s.io/client-go/util/retry"
 
 	"github.com/davit-dev/davit/hooks/internal/network"
+	"github.com/davit-dev/davit/hooks/internal/retry"
 	"github.com/davit-dev/davit/sync/composite"
 	"github.com/davit-dev/davit/sync/task"
 )
@@ -104,14 +105,7 @@ func Unstructured(typed any) (*unstructured.Unstructured, error) {
 
 // AwaitRights repeats call for some seconds while it is forbidden. A new binding can take a moment to reach every API server.
 func AwaitRights(ctx context.Context, call func(context.Context) error) error {
-	err := call(ctx)
-	for pause := 250 * time.Millisecond; apierrors.IsForbidden(err) && pause <= 4*time.Second; pause *= 2 {
-		if network.Pause(ctx, pause) != nil {
-			return err
-		}
-		err = call(ctx)
-	}
-	return err
+	return retry.While(ctx, wait.Backoff{Steps: 6, Duration: 250 * time.Millisecond, Factor: 2}, apierrors.IsForbidden, call)
 }
 
 // Raced tells a write that lost against someone else's, or against the server's load.
@@ -119,9 +113,12 @@ func Raced(err error) bool {
 	return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || apierrors.IsTooManyRequests(err)
 }
 
+// Contention are the pauses between the attempts at a write that others race for.
+var Contention = wait.Backoff{Steps: 8, Duration: 20 * time.Millisecond, Factor: 2, Jitter: 0.5}
+
 // RetryRaces repeats a read and a write a few times while it is Raced.
-func RetryRaces(readAndWrite func() error) error {
-	return retry.OnError(retry.DefaultBackoff, Raced, readAndWrite)
+func RetryRaces(ctx context.Context, readAndWrite func() error) error {
+	return retry.While(ctx, Contention, Raced, func(context.Context) error { return readAndWrite() })
 }
 
 // IgnoreNotFound returns nil for the error that says so.

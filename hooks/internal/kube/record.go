@@ -50,7 +50,7 @@ func (r Record[T]) read(ctx context.Context) (value T, configMap *corev1.ConfigM
 
 // Update applies change to the record, and writes it only if that alters it. A damaged one starts afresh.
 func (r Record[T]) Update(ctx context.Context, change func(*T)) error {
-	return RetryRaces(func() error {
+	return RetryRaces(ctx, func() error {
 		value, configMap, err := r.read(ctx)
 		if err != nil && !errors.Is(err, ErrDamaged) {
 			return err

@@ -116,13 +116,3 @@ func stalledOr(ctx context.Context, err error) error {
 	}
 	return err
 }
-
-// Pause waits before another try, unless the context ends first.
-func Pause(ctx context.Context, duration time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(duration):
-		return nil
-	}
-}

@@ -1,6 +1,12 @@
 package backup
 
-import rbacv1 "k8s.io/api/rbac/v1"
+import (
+	"strings"
+
+	rbacv1 "k8s.io/api/rbac/v1"
+
+	"github.com/davit-dev/davit/sync/rbac"
+)
 
 // Settings are the ConfigMaps that `argocd admin export` writes, in its order.
 var Settings = []string{"argocd-cm", "argocd-rbac-cm", "argocd-ssh-known-hosts-cm", "argocd-tls-certs-cm"}
@@ -12,35 +18,29 @@ var ExtraSettings = []string{"argocd-cmd-params-cm", "argocd-gpg-keys-cm", "argo
 // rights in other namespaces are granted once. It does not have to exist.
 const sharedAccount = "davit-restore"
 
-func coreRule(resource string, names []string, verbs ...string) rbacv1.PolicyRule {
-	return rbacv1.PolicyRule{APIGroups: []string{""}, Resources: []string{resource}, ResourceNames: names, Verbs: verbs}
-}
-
-func argoRule(verbs ...string) rbacv1.PolicyRule {
-	return rbacv1.PolicyRule{APIGroups: []string{"argoproj.io"}, Resources: []string{"applications", "applicationsets", "appprojects"}, Verbs: verbs}
-}
+const argoResources = "applications applicationsets appprojects"
 
 func exportRules(namespace string) []rbacv1.PolicyRule {
 	return []rbacv1.PolicyRule{
 		// A Role can grant its own namespace, whose UID is half of a backup's origin.
-		coreRule("namespaces", []string{namespace}, "get"),
-		coreRule("configmaps", nil, "get", "list"),
-		coreRule("secrets", nil, "list"),
-		argoRule("list"),
+		rbac.Rule("", "namespaces", "get", namespace),
+		rbac.Rule("", "configmaps", "get list"),
+		rbac.Rule("", "secrets", "list"),
+		rbac.Rule("argoproj.io", argoResources, "list"),
 	}
 }
 
 func claimRules(claim string) []rbacv1.PolicyRule {
 	return []rbacv1.PolicyRule{
-		coreRule("persistentvolumeclaims", []string{claim}, "get"),
-		coreRule("persistentvolumeclaims", nil, "create"),
+		rbac.Rule("", "persistentvolumeclaims", "get", claim),
+		rbac.Rule("", "persistentvolumeclaims", "create"),
 	}
 }
 
 func keyRules(secret string, create bool) []rbacv1.PolicyRule {
-	rules := []rbacv1.PolicyRule{coreRule("secrets", []string{secret}, "get", "update")}
+	rules := []rbacv1.PolicyRule{rbac.Rule("", "secrets", "get update", secret)}
 	if create {
-		rules = append(rules, coreRule("secrets", nil, "create"))
+		rules = append(rules, rbac.Rule("", "secrets", "create"))
 	}
 	return rules
 }
@@ -55,10 +55,11 @@ func RestoreVerbs(prune bool) []string {
 }
 
 func restoreRules(prune bool) []rbacv1.PolicyRule {
+	verbs := strings.Join(RestoreVerbs(prune), " ")
 	return []rbacv1.PolicyRule{
-		coreRule("serviceaccounts", []string{sharedAccount}, "impersonate"),
-		coreRule("configmaps", nil, "get", "create", "update"),
-		coreRule("secrets", nil, RestoreVerbs(prune)...),
-		argoRule(RestoreVerbs(prune)...),
+		rbac.Rule("", "serviceaccounts", "impersonate", sharedAccount),
+		rbac.Rule("", "configmaps", "get create update"),
+		rbac.Rule("", "secrets", verbs),
+		rbac.Rule("argoproj.io", argoResources, verbs),
 	}
 }

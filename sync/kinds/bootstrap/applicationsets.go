@@ -10,6 +10,7 @@ import (
 
 	"github.com/davit-dev/davit/sync/composite"
 	"github.com/davit-dev/davit/sync/pod"
+	"github.com/davit-dev/davit/sync/rbac"
 )
 
 const (
@@ -40,13 +41,13 @@ func (b *bootstrap) setControllerPart() part {
 // setRights are cluster-wide only if the controller is told to look in other namespaces, for which it lists in all.
 func (b *bootstrap) setRights() []composite.Object {
 	rules := []rbacv1.PolicyRule{
-		rule("", "configmaps secrets", "get list watch"),
-		rule("", "events", "create patch"),
-		rule(argoGroup, "appprojects", "get list watch"),
-		rule(argoGroup, "applications applicationsets applicationsets/finalizers", manage),
-		rule(argoGroup, "applicationsets/status", "get update patch"),
+		rbac.Rule("", "configmaps secrets", "get list watch"),
+		rbac.Rule("", "events", "create patch"),
+		rbac.Rule(argoGroup, "appprojects", "get list watch"),
+		rbac.Rule(argoGroup, "applications applicationsets applicationsets/finalizers", manage),
+		rbac.Rule(argoGroup, "applicationsets/status", "get update patch"),
 	}
-	objects := b.role(setController, append(rules, rule("coordination.k8s.io", "leases", "get create update"))...)
+	objects := b.role(setController, append(rules, rbac.Rule("coordination.k8s.io", "leases", "get create update"))...)
 	if b.record.SetsInOtherNamespaces {
 		objects = append(objects, b.clusterRole(setController, rules...)...)
 	}

@@ -2,12 +2,12 @@ package bootstrap
 
 import (
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 
 	"github.com/davit-dev/davit/sync/composite"
+	"github.com/davit-dev/davit/sync/rbac"
 )
 
 const (
@@ -24,16 +24,16 @@ func (b *bootstrap) accounts() []composite.Object {
 		accounts = append(accounts, &corev1.ServiceAccount{ObjectMeta: b.meta(c, b.spec.Namespace, string(c))})
 	}
 	return slices.Concat(accounts,
-		b.clusterRole(controller, rule("*", "*", "*"), rbacv1.PolicyRule{NonResourceURLs: []string{"*"}, Verbs: []string{"get"}}),
+		b.clusterRole(controller, rbac.Rule("*", "*", "*"), rbacv1.PolicyRule{NonResourceURLs: []string{"*"}, Verbs: []string{"get"}}),
 		b.clusterRole(server,
-			rule("*", "*", "get"),
-			rule("", "events", "list"),
+			rbac.Rule("*", "*", "get"),
+			rbac.Rule("", "events", "list"),
 			// With application.namespaces set, the server does not start without these.
-			rule(argoGroup, "applications applicationsets", "list watch")),
+			rbac.Rule(argoGroup, "applications applicationsets", "list watch")),
 		b.role(server,
-			rule("", "configmaps secrets", manage),
-			rule(argoGroup, "applications applicationsets appprojects", manage),
-			rule("", "events", "create")),
+			rbac.Rule("", "configmaps secrets", manage),
+			rbac.Rule(argoGroup, "applications applicationsets appprojects", manage),
+			rbac.Rule("", "events", "create")),
 		b.setRights())
 }
 
@@ -60,9 +60,9 @@ func (b *bootstrap) subjects(c component) []rbacv1.Subject {
 // recordRules let a worker keep the record and notice the operator.
 func recordRules() []rbacv1.PolicyRule {
 	return []rbacv1.PolicyRule{
-		rule("", "configmaps", "create"),
-		rule("", "configmaps", "get update", RecordConfigMap),
-		rule(argoGroup, "argocds", "list"),
+		rbac.Rule("", "configmaps", "create"),
+		rbac.Rule("", "configmaps", "get update", RecordConfigMap),
+		rbac.Rule(argoGroup, "argocds", "list"),
 	}
 }
 
@@ -74,12 +74,12 @@ func (b *bootstrap) seedRules(carry bool) []rbacv1.PolicyRule {
 	}
 	secrets := []string{ServerSecret, RedisSecret, DeployKeySecret, CredentialsSecret}
 	return append(recordRules(),
-		rule("", "secrets", "create"),
-		rule(argoGroup, "applications appprojects", "create"),
-		rule("", "configmaps", verbs, SettingsConfigMap, ParamsConfigMap, RBACConfigMap, GPGKeysConfigMap, KnownHostsConfigMap, TLSCertsConfigMap),
-		rule("", "secrets", verbs, append(secrets, b.repositorySecrets()...)...),
-		rule(argoGroup, "appprojects", "get", b.spec.Project, "default"),
-		rule(argoGroup, "applications", verbs, b.spec.RootApplication))
+		rbac.Rule("", "secrets", "create"),
+		rbac.Rule(argoGroup, "applications appprojects", "create"),
+		rbac.Rule("", "configmaps", verbs, SettingsConfigMap, ParamsConfigMap, RBACConfigMap, GPGKeysConfigMap, KnownHostsConfigMap, TLSCertsConfigMap),
+		rbac.Rule("", "secrets", verbs, append(secrets, b.repositorySecrets()...)...),
+		rbac.Rule(argoGroup, "appprojects", "get", b.spec.Project, "default"),
+		rbac.Rule(argoGroup, "applications", verbs, b.spec.RootApplication))
 }
 
 // repositorySecrets includes those of repositories that have left the spec, which the seed switches off.
@@ -94,24 +94,24 @@ func (b *bootstrap) repositorySecrets() []string {
 func (b *bootstrap) watchRules(in WatchInput) []rbacv1.PolicyRule {
 	var rules []rbacv1.PolicyRule
 	if in.Takeover != "" {
-		rules = append(rules, rule(argoGroup, "applications", "get", in.Takeover))
+		rules = append(rules, rbac.Rule(argoGroup, "applications", "get", in.Takeover))
 	}
 	if !in.Restore {
-		rules = append(append(rules, recordRules()...), rule(argoGroup, "applications", "get", in.Root))
+		rules = append(append(rules, recordRules()...), rbac.Rule(argoGroup, "applications", "get", in.Root))
 		if in.Operator != nil {
-			rules = append(rules, rule("", "configmaps", "list"), rule("", "secrets", "create"), rule("", "secrets", "get delete", ServerSecret))
+			rules = append(rules, rbac.Rule("", "configmaps", "list"), rbac.Rule("", "secrets", "create"), rbac.Rule("", "secrets", "get delete", ServerSecret))
 		}
 		return rules
 	}
-	rules = append(append(rules, b.seedRules(false)...), rule(argoGroup, "applications", "patch", in.Root))
+	rules = append(append(rules, b.seedRules(false)...), rbac.Rule(argoGroup, "applications", "patch", in.Root))
 	if in.CredentialsDir != "" {
-		rules = append(rules, rule("", "secrets", "update", CredentialsSecret))
+		rules = append(rules, rbac.Rule("", "secrets", "update", CredentialsSecret))
 	}
 	if len(b.spec.Repositories) > 0 {
-		rules = append(rules, rule("", "secrets", "update", b.repositorySecrets()...))
+		rules = append(rules, rbac.Rule("", "secrets", "update", b.repositorySecrets()...))
 	}
 	if in.CAFile != "" {
-		rules = append(rules, rule("", "configmaps", "update", TLSCertsConfigMap))
+		rules = append(rules, rbac.Rule("", "configmaps", "update", TLSCertsConfigMap))
 	}
 	return rules
 }
@@ -133,12 +133,7 @@ func releaseRules(parts []part, clusterWide bool) []rbacv1.PolicyRule {
 		if p.Resource == composite.Roles || p.Resource == composite.ClusterRoles {
 			verbs += " escalate bind"
 		}
-		rules = append(rules, rule(p.child().Group, p.Plural, verbs, p.name))
+		rules = append(rules, rbac.Rule(p.child().Group, p.Plural, verbs, p.name))
 	}
 	return rules
-}
-
-// rule takes its resources and verbs as lists of words.
-func rule(group, resources, verbs string, names ...string) rbacv1.PolicyRule {
-	return rbacv1.PolicyRule{APIGroups: []string{group}, Resources: strings.Fields(resources), Verbs: strings.Fields(verbs), ResourceNames: names}
 }

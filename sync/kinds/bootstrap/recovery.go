@@ -14,6 +14,7 @@ import (
 	"github.com/davit-dev/davit/sync/composite"
 	"github.com/davit-dev/davit/sync/kinds/backup"
 	"github.com/davit-dev/davit/sync/pod"
+	"github.com/davit-dev/davit/sync/rbac"
 	"github.com/davit-dev/davit/sync/task"
 )
 
@@ -92,15 +93,15 @@ func (b *bootstrap) recoveryTask(from v1alpha1.RestoreFrom) task.Task {
 		Labels:   b.workerLabels(),
 		WhileRunning: []task.Grant{
 			{Namespace: b.spec.Namespace, Rules: []rbacv1.PolicyRule{
-				rule("", "configmaps secrets", write),
-				rule(argoGroup, "appprojects", write),
-				rule(argoGroup, "argocds", "list"),
+				rbac.Rule("", "configmaps secrets", write),
+				rbac.Rule(argoGroup, "appprojects", write),
+				rbac.Rule(argoGroup, "argocds", "list"),
 			}},
 			{Name: "davit:" + account.Name, Rules: []rbacv1.PolicyRule{
-				rule("", "namespaces", "create"),
-				rule(argoGroup, "applications applicationsets", write),
+				rbac.Rule("", "namespaces", "create"),
+				rbac.Rule(argoGroup, "applications applicationsets", write),
 				// The API server lets it grant only what it holds.
-				rule(rbacv1.GroupName, "roles rolebindings", "get create"),
+				rbac.Rule(rbacv1.GroupName, "roles rolebindings", "get create"),
 			}},
 		},
 		IgnoreRunAnnotation: true,

@@ -15,6 +15,7 @@ import (
 	"github.com/davit-dev/davit/sync/composite"
 	"github.com/davit-dev/davit/sync/crds"
 	"github.com/davit-dev/davit/sync/pod"
+	"github.com/davit-dev/davit/sync/rbac"
 	"github.com/davit-dev/davit/sync/task"
 	"github.com/davit-dev/davit/sync/upstream"
 )
@@ -156,7 +157,7 @@ func (b *bootstrap) partsTask(name string, worker task.Worker[ReleaseInput, task
 		in.Children = append(in.Children, p.child())
 	}
 	account := b.account(name)
-	rules := slices.Concat(recordRules(), releaseRules(b.parts, false), []rbacv1.PolicyRule{rule(argoGroup, "argocds", "patch")})
+	rules := slices.Concat(recordRules(), releaseRules(b.parts, false), []rbacv1.PolicyRule{rbac.Rule(argoGroup, "argocds", "patch")})
 	return task.Task{
 		Name:     name,
 		Template: task.Template{Call: worker.Call(in), Account: account, Pod: b.workerPod(), Deadline: workerDeadline},

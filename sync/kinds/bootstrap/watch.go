@@ -9,6 +9,7 @@ import (
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
 	"github.com/davit-dev/davit/sync/composite"
 	"github.com/davit-dev/davit/sync/pod"
+	"github.com/davit-dev/davit/sync/rbac"
 	"github.com/davit-dev/davit/sync/task"
 )
 
@@ -43,7 +44,7 @@ func (b *bootstrap) watchStages() []composite.Stage {
 	if b.successor == v1alpha1.SuccessorOperator && b.spec.Operator != nil {
 		in.Operator = b.spec.Operator
 		account.Grants = append(account.Grants, task.Grant{
-			Name: b.ownName("repair"), Namespace: in.Operator.Namespace, Rules: []rbacv1.PolicyRule{rule("", "pods", "list delete")},
+			Name: b.ownName("repair"), Namespace: in.Operator.Namespace, Rules: []rbacv1.PolicyRule{rbac.Rule("", "pods", "list delete")},
 		})
 	}
 	account.Grants = append(account.Grants, task.Grant{Namespace: in.Namespace, Rules: b.watchRules(in)})

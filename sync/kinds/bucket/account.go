@@ -5,6 +5,7 @@ import (
 
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
 	"github.com/davit-dev/davit/sync/composite"
+	"github.com/davit-dev/davit/sync/rbac"
 	"github.com/davit-dev/davit/sync/task"
 )
 
@@ -30,9 +31,9 @@ func clusterInput(b *v1alpha1.Bucket) *ClusterInput {
 // account is the one that all workers of the Bucket run as.
 func account(b *v1alpha1.Bucket) task.Account {
 	rules := []rbacv1.PolicyRule{
-		{APIGroups: []string{v1alpha1.Group}, Resources: []string{"buckets"}, ResourceNames: []string{b.Name}, Verbs: []string{"get"}},
+		rbac.Rule(v1alpha1.Group, "buckets", "get", b.Name),
 		// A Role can grant its own namespace.
-		{APIGroups: []string{""}, Resources: []string{"namespaces"}, ResourceNames: []string{b.Namespace}, Verbs: []string{"get"}},
+		rbac.Rule("", "namespaces", "get", b.Namespace),
 	}
 	if input := clusterInput(b); input != nil {
 		names := input.Removed
@@ -40,10 +41,9 @@ func account(b *v1alpha1.Bucket) task.Account {
 			names = append(names, application.Secret)
 		}
 		// Each Secret's receipt is a ConfigMap of the same name. RBAC cannot limit create by name.
-		kinds := []string{"configmaps", "secrets"}
 		rules = append(rules,
-			rbacv1.PolicyRule{APIGroups: []string{""}, Resources: kinds, ResourceNames: names, Verbs: []string{"get", "update", "delete"}},
-			rbacv1.PolicyRule{APIGroups: []string{""}, Resources: kinds, Verbs: []string{"create"}})
+			rbac.Rule("", "configmaps secrets", "get update delete", names...),
+			rbac.Rule("", "configmaps secrets", "create"))
 	}
 	return task.Account{
 		Name:     composite.Name(b.Name, "bucket-worker"),

@@ -11,6 +11,7 @@ import (
 	"github.com/davit-dev/davit/sync/composite"
 	"github.com/davit-dev/davit/sync/crds"
 	"github.com/davit-dev/davit/sync/pod"
+	"github.com/davit-dev/davit/sync/rbac"
 	"github.com/davit-dev/davit/sync/task"
 )
 
@@ -88,7 +89,7 @@ func (in install) releaseTask(sources []crds.Source) task.Task {
 			},
 		},
 		// A release can hold any kind and grant any right, and only the worker ever reads it.
-		WhileRunning: []task.Grant{{Rules: []rbacv1.PolicyRule{{APIGroups: []string{"*"}, Resources: []string{"*"}, Verbs: []string{"*"}}}}},
+		WhileRunning: []task.Grant{{Rules: []rbacv1.PolicyRule{rbac.Rule("*", "*", "*")}}},
 	}
 }
 

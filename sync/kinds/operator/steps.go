@@ -13,6 +13,7 @@ import (
 	"github.com/davit-dev/davit/sync/composite"
 	"github.com/davit-dev/davit/sync/crds"
 	"github.com/davit-dev/davit/sync/pod"
+	"github.com/davit-dev/davit/sync/rbac"
 	"github.com/davit-dev/davit/sync/task"
 )
 
@@ -33,12 +34,10 @@ type step struct {
 
 func (in install) deleteCustomResources() step {
 	s := in.newStep("resources", "Deleting the custom resources.", DeleteCustomResources)
-	s.onCRDs(in.status.CRDs, []string{"get"}, []string{"list", "delete"})
+	s.onCRDs(in.status.CRDs, "get", "list delete")
 	s.input.Order = in.spec.Uninstall.Order.Kinds()
 	// A custom resource that owns a workload is deleted last.
-	s.rules = append(s.rules, rbacv1.PolicyRule{
-		APIGroups: []string{"apps"}, Resources: []string{"daemonsets", "deployments", "statefulsets"}, Verbs: []string{"list"},
-	})
+	s.rules = append(s.rules, rbac.Rule("apps", "daemonsets deployments statefulsets", "list"))
 	return s
 }
 
@@ -47,20 +46,20 @@ func (in install) deleteRelease() step {
 	s.input.Record = new(RecordOf(in.r.Home(), in.r.Parent.GetName()))
 	s.input.DeleteCustomResources = in.spec.Uninstall.CustomResources == v1alpha1.Delete
 	s.input.Unserved = !in.releaseServes()
-	s.rules = []rbacv1.PolicyRule{{APIGroups: []string{"*"}, Resources: []string{"*"}, Verbs: []string{"get", "list", "delete"}}}
+	s.rules = []rbacv1.PolicyRule{rbac.Rule("*", "*", "get list delete")}
 	return s
 }
 
 func (in install) awaitPods() step {
 	s := in.newStep("pods", "Waiting for the operator's pods to end.", AwaitPods)
 	s.input.PodLabels = map[string]string{podLabel: in.instance}
-	s.localRules = []rbacv1.PolicyRule{{APIGroups: []string{""}, Resources: []string{"pods"}, Verbs: []string{"list"}}}
+	s.localRules = []rbacv1.PolicyRule{rbac.Rule("", "pods", "list")}
 	return s
 }
 
 func (in install) deleteCRDs() step {
 	s := in.newStep("definitions", "Deleting the CRDs that have no objects left.", DeleteCRDs)
-	s.onCRDs(in.status.CRDs, []string{"get", "delete"}, []string{"list"})
+	s.onCRDs(in.status.CRDs, "get delete", "list")
 	return s
 }
 
@@ -72,27 +71,25 @@ func (in install) newStep(name, doing string, what Step) step {
 			TimeoutSeconds: cmp.Or(in.spec.Uninstall.TimeoutSeconds, defaultTimeoutSeconds),
 		},
 	}
-	readChild := rbacv1.PolicyRule{APIGroups: []string{"apps"}, Resources: []string{"deployments"}, ResourceNames: []string{in.deployment}, Verbs: []string{"get"}}
+	readChild := rbac.Rule("apps", "deployments", "get", in.deployment)
 	if in.isRelease() {
 		s.input.Deployment = ""
 		s.input.Account = &types.NamespacedName{Namespace: in.r.Home(), Name: in.workerName(releaseTask)}
-		readChild = rbacv1.PolicyRule{APIGroups: []string{""}, Resources: []string{"serviceaccounts"}, ResourceNames: []string{s.input.Account.Name}, Verbs: []string{"get"}}
+		readChild = rbac.Rule("", "serviceaccounts", "get", s.input.Account.Name)
 	}
 	s.rules = []rbacv1.PolicyRule{crds.ReadUsers(), readChild}
 	return s
 }
 
 // onCRDs aims the step at the CRDs that davit wrote, with rights on them and on their objects.
-func (s *step) onCRDs(statuses []v1alpha1.CRDStatus, crdVerbs, objectVerbs []string) {
+func (s *step) onCRDs(statuses []v1alpha1.CRDStatus, crdVerbs, objectVerbs string) {
 	for _, crd := range statuses {
 		if plural, group, _ := strings.Cut(crd.Name, "."); crd.Origin == v1alpha1.CRDFromSource && strings.Contains(group, ".") {
 			s.input.CRDs = append(s.input.CRDs, crd.Name)
-			s.rules = append(s.rules, rbacv1.PolicyRule{APIGroups: []string{group}, Resources: []string{plural}, Verbs: objectVerbs})
+			s.rules = append(s.rules, rbac.Rule(group, plural, objectVerbs))
 		}
 	}
-	s.rules = append(s.rules, rbacv1.PolicyRule{
-		APIGroups: []string{"apiextensions.k8s.io"}, Resources: []string{"customresourcedefinitions"}, ResourceNames: s.input.CRDs, Verbs: crdVerbs,
-	})
+	s.rules = append(s.rules, rbac.Rule("apiextensions.k8s.io", "customresourcedefinitions", crdVerbs, s.input.CRDs...))
 }
 
 func (in install) workerName(purpose string) string {

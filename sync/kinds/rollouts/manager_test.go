@@ -12,6 +12,7 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
+	"github.com/davit-dev/davit/sync/rbac"
 	"github.com/davit-dev/davit/sync/synctest"
 )
 
@@ -168,7 +169,7 @@ func TestOwnAccountIsBoundAndNotCreated(t *testing.T) {
 	assert.Empty(t, synctest.OfKind(w.Settle().Children, "ServiceAccount"))
 	assert.Equal(t, "mine", deploymentOf(w).Spec.Template.Spec.ServiceAccountName)
 	assert.Equal(t, "mine", synctest.As[rbacv1.RoleBinding](t, w.One("RoleBinding")).Subjects[0].Name)
-	assert.Contains(t, synctest.As[rbacv1.Role](t, w.One("Role")).Rules, allow("route.openshift.io", "routes", "get"))
+	assert.Contains(t, synctest.As[rbacv1.Role](t, w.One("Role")).Rules, rbac.Rule("route.openshift.io", "routes", "get"))
 }
 
 func TestHA(t *testing.T) {

@@ -3,47 +3,47 @@ package rollouts
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 
 	"github.com/davit-dev/davit/sync/composite"
+	"github.com/davit-dev/davit/sync/rbac"
 )
 
 // controllerRules is what the controller calls, with its built-in traffic routers.
 var controllerRules = []rbacv1.PolicyRule{
 	// Its own kinds.
-	allow("argoproj.io", "rollouts rollouts/status rollouts/finalizers", "get list watch update patch"),
-	allow("argoproj.io", "analysisruns analysisruns/finalizers experiments experiments/finalizers", "get list watch create update patch delete"),
-	allow("argoproj.io", "analysistemplates clusteranalysistemplates", "get list watch"),
+	rbac.Rule("argoproj.io", "rollouts rollouts/status rollouts/finalizers", "get list watch update patch"),
+	rbac.Rule("argoproj.io", "analysisruns analysisruns/finalizers experiments experiments/finalizers", "get list watch create update patch delete"),
+	rbac.Rule("argoproj.io", "analysistemplates clusteranalysistemplates", "get list watch"),
 
 	// Workloads: workloadRef scales a Deployment down, ephemeral metadata updates
 	// pods, a restart evicts them, and an analysis can be a Job.
-	allow("apps", "replicasets", "get list watch create update patch delete"),
-	allow("apps", "deployments", "get list watch update patch"),
-	allow("", "podtemplates", "get list watch"),
-	allow("", "pods", "list watch update"),
-	allow("", "pods/eviction", "create"),
-	allow("batch", "jobs", "get list watch create update patch delete"),
+	rbac.Rule("apps", "replicasets", "get list watch create update patch delete"),
+	rbac.Rule("apps", "deployments", "get list watch update patch"),
+	rbac.Rule("", "podtemplates", "get list watch"),
+	rbac.Rule("", "pods", "list watch update"),
+	rbac.Rule("", "pods/eviction", "create"),
+	rbac.Rule("batch", "jobs", "get list watch create update patch delete"),
 
 	// Its configuration, the credentials of analyses and notifications, leader election.
-	allow("", "configmaps secrets", "get list watch"),
-	allow("", "events", "create update patch"),
-	allow("coordination.k8s.io", "leases", "get create update"),
+	rbac.Rule("", "configmaps secrets", "get list watch"),
+	rbac.Rule("", "events", "create update patch"),
+	rbac.Rule("coordination.k8s.io", "leases", "get create update"),
 
 	// Traffic.
-	allow("", "services", "get list watch create patch delete"),
-	allow("", "endpoints", "get"),
-	allow("networking.k8s.io", "ingresses", "get list watch create update patch"),
-	allow("networking.istio.io", "virtualservices destinationrules", "get list watch update patch"),
-	allow("split.smi-spec.io", "trafficsplits", "get watch create update patch"),
-	allow("getambassador.io,x.getambassador.io", "mappings ambassadormappings", "get list watch create update delete"),
-	allow("elbv2.k8s.aws,eks.amazonaws.com", "targetgroupbindings", "get list"),
-	allow("appmesh.k8s.aws", "virtualservices", "get list watch"),
-	allow("appmesh.k8s.aws", "virtualnodes virtualrouters", "get list watch update patch"),
-	allow("traefik.io,traefik.containo.us", "traefikservices", "get watch update"),
-	allow("apisix.apache.org", "apisixroutes", "get watch update"),
+	rbac.Rule("", "services", "get list watch create patch delete"),
+	rbac.Rule("", "endpoints", "get"),
+	rbac.Rule("networking.k8s.io", "ingresses", "get list watch create update patch"),
+	rbac.Rule("networking.istio.io", "virtualservices destinationrules", "get list watch update patch"),
+	rbac.Rule("split.smi-spec.io", "trafficsplits", "get watch create update patch"),
+	rbac.Rule("getambassador.io,x.getambassador.io", "mappings ambassadormappings", "get list watch create update delete"),
+	rbac.Rule("elbv2.k8s.aws,eks.amazonaws.com", "targetgroupbindings", "get list"),
+	rbac.Rule("appmesh.k8s.aws", "virtualservices", "get list watch"),
+	rbac.Rule("appmesh.k8s.aws", "virtualnodes virtualrouters", "get list watch update patch"),
+	rbac.Rule("traefik.io,traefik.containo.us", "traefikservices", "get watch update"),
+	rbac.Rule("apisix.apache.org", "apisixroutes", "get watch update"),
 }
 
 // userRoles are added to Kubernetes' built-in roles. Promoting and aborting write rollouts/status.
@@ -51,19 +51,15 @@ var userRoles = []struct {
 	into string
 	rule rbacv1.PolicyRule
 }{
-	{"view", allow("argoproj.io", userResources, "get list watch")},
-	{"edit", allow("argoproj.io", userResources+" rollouts/status", editVerbs)},
-	{"admin", allow("argoproj.io", userResources+" rollouts/status", editVerbs)},
+	{"view", rbac.Rule("argoproj.io", userResources, "get list watch")},
+	{"edit", rbac.Rule("argoproj.io", userResources+" rollouts/status", editVerbs)},
+	{"admin", rbac.Rule("argoproj.io", userResources+" rollouts/status", editVerbs)},
 }
 
 const (
 	userResources = "rollouts rollouts/scale experiments analysisruns analysistemplates clusteranalysistemplates"
 	editVerbs     = "get list watch create update patch delete deletecollection"
 )
-
-func allow(groups, resources, verbs string) rbacv1.PolicyRule {
-	return rbacv1.PolicyRule{APIGroups: strings.Split(groups, ","), Resources: strings.Fields(resources), Verbs: strings.Fields(verbs)}
-}
 
 // rights returns the controller's account, unless the user brings one, and its roles.
 func (in *installation) rights() []composite.Object {

@@ -15,8 +15,10 @@ import (
 	"google.golang.org/api/googleapi"
 	"google.golang.org/api/option"
 	gcs "google.golang.org/api/storage/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/davit-dev/davit/hooks/internal/network"
+	"github.com/davit-dev/davit/hooks/internal/retry"
 	"github.com/davit-dev/davit/sync/kinds/backup"
 	"github.com/davit-dev/davit/sync/task"
 )
@@ -153,17 +155,9 @@ func (s *gcsStore) Versioned(ctx context.Context, _ string) bool {
 
 // gcsCall retries, which this client, unlike the other two, leaves to its caller.
 func gcsCall(ctx context.Context, doing string, call func() error) error {
-	for attempt := 1; ; attempt++ {
-		err := gcsError(call(), doing)
-		if attempt == attempts || task.FailureOf(err).Code != task.Unreachable.Code {
-			return err
-		}
-		select {
-		case <-ctx.Done():
-			return err
-		case <-time.After(100 * time.Millisecond << attempt):
-		}
-	}
+	unreachable := func(err error) bool { return task.FailureOf(err).Code == task.Unreachable.Code }
+	pauses := wait.Backoff{Steps: attempts, Duration: 200 * time.Millisecond, Factor: 2}
+	return retry.While(ctx, pauses, unreachable, func(context.Context) error { return gcsError(call(), doing) })
 }
 
 func gcsError(err error, doing string) error {

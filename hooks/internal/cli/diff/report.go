@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/davit-dev/davit/hooks/internal/backup/argocd"
+	"github.com/davit-dev/davit/hooks/internal/fielddiff"
 	"github.com/davit-dev/davit/sync/composite"
 )
 
@@ -18,11 +19,11 @@ type Report struct {
 
 // Object is one object that differs. One of Argo CD's own namespace names none.
 type Object struct {
-	Kind      string               `json:"kind"`
-	Namespace string               `json:"namespace,omitempty"`
-	Name      string               `json:"name"`
-	Change    argocd.Change        `json:"change"`
-	Fields    []argocd.FieldChange `json:"fields,omitempty"`
+	Kind      string            `json:"kind"`
+	Namespace string            `json:"namespace,omitempty"`
+	Name      string            `json:"name"`
+	Change    fielddiff.Change  `json:"change"`
+	Fields    []fielddiff.Field `json:"fields,omitempty"`
 
 	ref argocd.Ref
 }
@@ -30,19 +31,19 @@ type Object struct {
 // Compare says what has happened between two states.
 func Compare(before, after Objects) Report {
 	report := Report{Objects: []Object{}}
-	add := func(ref argocd.Ref, change argocd.Change, fields []argocd.FieldChange) {
+	add := func(ref argocd.Ref, change fielddiff.Change, fields []fielddiff.Field) {
 		report.Objects = append(report.Objects, Object{ref.Kind.Name, ref.Namespace, ref.Name, change, fields, ref})
 	}
 	for ref, old := range before {
 		if after[ref] == nil {
-			add(ref, argocd.Removed, nil)
+			add(ref, fielddiff.Removed, nil)
 		} else if fields := argocd.Diff(ref.Kind, old, after[ref]); len(fields) > 0 {
-			add(ref, argocd.Changed, fields)
+			add(ref, fielddiff.Changed, fields)
 		}
 	}
 	for ref := range after {
 		if before[ref] == nil {
-			add(ref, argocd.Added, nil)
+			add(ref, fielddiff.Added, nil)
 		}
 	}
 	slices.SortFunc(report.Objects, func(a, b Object) int {
@@ -54,14 +55,14 @@ func Compare(before, after Objects) Report {
 
 // Summary counts the objects.
 func (r Report) Summary() string {
-	counts := map[argocd.Change]int{}
+	counts := map[fielddiff.Change]int{}
 	for _, object := range r.Objects {
 		counts[object.Change]++
 	}
-	return fmt.Sprintf("%d added, %d removed, %d changed", counts[argocd.Added], counts[argocd.Removed], counts[argocd.Changed])
+	return fmt.Sprintf("%d added, %d removed, %d changed", counts[fielddiff.Added], counts[fielddiff.Removed], counts[fielddiff.Changed])
 }
 
-var signs = map[argocd.Change]string{argocd.Added: "+", argocd.Removed: "-", argocd.Changed: "~"}
+var signs = map[fielddiff.Change]string{fielddiff.Added: "+", fielddiff.Removed: "-", fielddiff.Changed: "~"}
 
 // Text is the report for a terminal. It is empty if nothing differs.
 func (r Report) Text() string {
@@ -75,7 +76,7 @@ func (r Report) Text() string {
 	return composite.Printable(text.String())
 }
 
-func values(field argocd.FieldChange) string {
+func values(field fielddiff.Field) string {
 	oldText, _ := field.Old.(string)
 	newText, _ := field.New.(string)
 	switch {

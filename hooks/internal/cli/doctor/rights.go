@@ -14,6 +14,7 @@ import (
 	"github.com/davit-dev/davit/hooks/internal/kube"
 	"github.com/davit-dev/davit/sync/composite"
 	"github.com/davit-dev/davit/sync/kinds"
+	"github.com/davit-dev/davit/sync/rbac"
 )
 
 // rights asks the API server whether Metacontroller may do what the installed controllers need.
@@ -26,7 +27,7 @@ func (e *doctor) rights(ctx context.Context) (string, error) {
 	fix := "give it the rules of this release's manifests/metacontroller/least-rights/clusterrole.yaml"
 	if slices.ContainsFunc(e.controllers, func(c controller) bool { return c.Spec.Hooks.Sync.Webhook.readsSecret() }) {
 		// It reads the one Secret through a cache of all, and without these rights waits for ever.
-		rules = append(rules, rbacv1.PolicyRule{APIGroups: []string{""}, Resources: []string{"secrets"}, Verbs: []string{"list", "watch"}})
+		rules = append(rules, rbac.Rule("", "secrets", "list watch"))
 		fix += ", and list and watch on secrets for the hooks' token and CA"
 	}
 	for _, w := range e.metacontrollers {

@@ -10,7 +10,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/davit-dev/davit/hooks/internal/kube"
-	"github.com/davit-dev/davit/hooks/internal/network"
+	"github.com/davit-dev/davit/hooks/internal/retry"
 )
 
 // ErrGone ends a watch whose resources were deleted.
@@ -19,26 +19,22 @@ var ErrGone = errors.New("deleted before it was ready")
 // Watch calls show with each report that differs from the last, until all resources are ready.
 func Watch(ctx context.Context, client *kube.Client, query Query, every time.Duration, show func(Report) error) error {
 	var last *Report
-	for {
+	return retry.Forever(ctx, every, func(ctx context.Context) (bool, error) {
 		report, err := Collect(ctx, client, query)
 		switch {
 		case ctx.Err() != nil:
-			return ctx.Err()
+			return false, ctx.Err()
 		case last != nil && Passing(err):
 		case last != nil && len(last.Resources) > 0 && (apierrors.IsNotFound(err) || err == nil && len(report.Resources) == 0):
-			return ErrGone
+			return false, ErrGone
 		case err != nil:
-			return err
+			return false, err
 		case last == nil || !reflect.DeepEqual(report, *last):
-			if err := show(report); err != nil || report.Ready() {
-				return err
-			}
 			last = &report
+			return report.Ready(), show(report)
 		}
-		if err := network.Pause(ctx, every); err != nil {
-			return err
-		}
-	}
+		return false, nil
+	})
 }
 
 // Passing tells an API server that restarts, which is no reason to give up.

@@ -13,10 +13,10 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/dynamic"
 
 	"github.com/davit-dev/davit/hooks/internal/kube"
+	"github.com/davit-dev/davit/hooks/internal/retry"
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
 	"github.com/davit-dev/davit/sync/crds"
 )
@@ -84,7 +84,7 @@ func (in Installer) check(ctx context.Context, definitions []definition) ([]Chan
 	changes := make([]Change, len(definitions))
 	err := inParallel(len(changes), func(i int) error {
 		changes[i].source = definitions[i]
-		return kube.RetryRaces(func() error {
+		return kube.RetryRaces(ctx, func() error {
 			if err := in.plan(ctx, &changes[i]); err != nil {
 				return err
 			}
@@ -101,7 +101,7 @@ func (in Installer) Apply(ctx context.Context, changes []Change) ([]v1alpha1.CRD
 	statuses := make([]v1alpha1.CRDStatus, len(changes))
 	err := inParallel(len(changes), func(i int) error {
 		change := &changes[i]
-		err := kube.RetryRaces(func() error {
+		err := kube.RetryRaces(ctx, func() error {
 			if change.Action == "" {
 				if err := in.plan(ctx, change); err != nil {
 					return err
@@ -215,7 +215,7 @@ func (in Installer) write(ctx context.Context, change Change, dryRun []string) e
 
 func awaitEstablished(ctx context.Context, client dynamic.Interface, name string) error {
 	var established apiextensionsv1.CustomResourceDefinitionCondition
-	err := wait.PollUntilContextTimeout(ctx, 250*time.Millisecond, establishTimeout, true, func(context.Context) (bool, error) {
+	served, err := retry.Until(ctx, time.Now().Add(establishTimeout), 250*time.Millisecond, func() (bool, error) {
 		live, err := kube.Find[unstructured.Unstructured](ctx, client.Resource(Resource), name)
 		if live == nil || err != nil {
 			return false, kube.Error(err, "reading CRD "+name)
@@ -231,7 +231,7 @@ func awaitEstablished(ctx context.Context, client dynamic.Interface, name string
 		established = conditionOf(crd.Status, apiextensionsv1.Established)
 		return established.Status == apiextensionsv1.ConditionTrue, nil
 	})
-	if wait.Interrupted(err) && ctx.Err() == nil {
+	if !served && err == nil {
 		why := strings.TrimRight(": "+established.Reason+": "+established.Message, ": ")
 		return crds.NotEstablished.Errorf("CRD %s is not Established after %s%s", name, establishTimeout, why)
 	}

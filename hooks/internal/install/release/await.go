@@ -18,7 +18,7 @@ import (
 
 	installcrds "github.com/davit-dev/davit/hooks/internal/install/crds"
 	"github.com/davit-dev/davit/hooks/internal/kube"
-	"github.com/davit-dev/davit/hooks/internal/network"
+	"github.com/davit-dev/davit/hooks/internal/retry"
 	"github.com/davit-dev/davit/sync/composite"
 	"github.com/davit-dev/davit/sync/kinds/operator"
 )
@@ -28,17 +28,8 @@ const headStart = 15 * time.Second
 
 var endpointSlices = composite.Resource{APIVersion: "discovery.k8s.io/v1", Kind: "EndpointSlice", Plural: "endpointslices"}
 
-// await repeats done until it holds or fails. It returns false once the deadline has passed.
-func await(ctx context.Context, deadline time.Time, done func() (bool, error)) (bool, error) {
-	for pause := 100 * time.Millisecond; ; pause = min(2*pause, time.Second) {
-		if ok, err := done(); ok || err != nil || time.Now().After(deadline) {
-			return ok, err
-		}
-		if err := network.Pause(ctx, pause); err != nil {
-			return false, err
-		}
-	}
-}
+// pollEvery is short, since a run waits for several things one after the other.
+const pollEvery = 250 * time.Millisecond
 
 // awaitPods lets the workloads go before a new webhook. Their pods must exist first, or the webhook could
 // block the pods that serve it. They need not be ready, since some turn ready only once it is registered.
@@ -46,12 +37,12 @@ func (p *Plan) awaitPods(ctx context.Context, deadline time.Time) error {
 	if !slices.ContainsFunc(p.writtenIn(webhooks), func(o *object) bool { return o.action == installcrds.Create }) {
 		return nil
 	}
-	created, err := await(ctx, deadline, func() (bool, error) { return p.eachWorkloadHas(ctx, "replicas", "currentNumberScheduled") })
+	created, err := retry.Until(ctx, deadline, pollEvery, func() (bool, error) { return p.eachWorkloadHas(ctx, "replicas", "currentNumberScheduled") })
 	if !created {
 		return cmp.Or(err, operator.WebhookNotReady.Errorf("a workload has no pod, so the webhooks are not registered: "+
 			"they could block the pods that serve them (look with: %s get events)", composite.Kubectl(p.input.Namespace)))
 	}
-	_, err = await(ctx, time.Now().Add(headStart), func() (bool, error) { return p.eachWorkloadHas(ctx, "readyReplicas", "numberReady") })
+	_, err = retry.Until(ctx, time.Now().Add(headStart), pollEvery, func() (bool, error) { return p.eachWorkloadHas(ctx, "readyReplicas", "numberReady") })
 	return err
 }
 
@@ -81,7 +72,7 @@ func (p *Plan) eachWorkloadHas(ctx context.Context, field, daemonSetField string
 func (p *Plan) awaitEndpoints(ctx context.Context, deadline time.Time) error {
 	callers := p.calledServices()
 	var problems []string
-	ready, err := await(ctx, deadline, func() (bool, error) {
+	ready, err := retry.Until(ctx, deadline, pollEvery, func() (bool, error) {
 		problems = nil
 		for _, service := range slices.Collect(maps.Keys(callers)) {
 			problem, err := p.serviceProblem(ctx, service)

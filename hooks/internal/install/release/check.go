@@ -3,15 +3,13 @@ package release
 import (
 	"context"
 	"fmt"
-	"maps"
-	"reflect"
-	"slices"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/davit-dev/davit/hooks/internal/fielddiff"
 	installcrds "github.com/davit-dev/davit/hooks/internal/install/crds"
 	"github.com/davit-dev/davit/hooks/internal/kube"
 	"github.com/davit-dev/davit/sync/composite"
@@ -169,8 +167,11 @@ func (p *Plan) tryElsewhere(ctx context.Context, o *object) error {
 }
 
 // ChangedFields returns the paths at which the result of a dry run differs from the live object.
-func ChangedFields(live, result *unstructured.Unstructured) []string {
-	return changedFields("", withoutBookkeeping(live), withoutBookkeeping(result))
+func ChangedFields(live, result *unstructured.Unstructured) (paths []string) {
+	for _, field := range fielddiff.Between(withoutBookkeeping(live), withoutBookkeeping(result)) {
+		paths = append(paths, field.Path)
+	}
+	return paths
 }
 
 func withoutBookkeeping(object *unstructured.Unstructured) map[string]any {
@@ -180,29 +181,4 @@ func withoutBookkeeping(object *unstructured.Unstructured) map[string]any {
 		unstructured.RemoveNestedField(content, "metadata", field)
 	}
 	return content
-}
-
-func changedFields(path string, before, after any) (paths []string) {
-	if reflect.DeepEqual(before, after) {
-		return nil
-	}
-	wasMap, _ := before.(map[string]any)
-	isMap, _ := after.(map[string]any)
-	wasList, _ := before.([]any)
-	isList, _ := after.([]any)
-	switch {
-	case wasMap != nil && isMap != nil:
-		both := maps.Clone(wasMap)
-		maps.Copy(both, isMap)
-		for _, key := range slices.Sorted(maps.Keys(both)) {
-			paths = append(paths, changedFields(strings.TrimPrefix(path+"."+key, "."), wasMap[key], isMap[key])...)
-		}
-	case len(wasList) > 0 && len(wasList) == len(isList):
-		for i := range wasList {
-			paths = append(paths, changedFields(fmt.Sprintf("%s[%d]", path, i), wasList[i], isList[i])...)
-		}
-	default:
-		paths = []string{path}
-	}
-	return paths
 }

@@ -11,9 +11,13 @@ import (
 	"k8s.io/client-go/dynamic"
 
 	"github.com/davit-dev/davit/hooks/internal/kube"
+	"github.com/davit-dev/davit/hooks/internal/retry"
 	"github.com/davit-dev/davit/sync/composite"
 	"github.com/davit-dev/davit/sync/kinds/operator"
 )
+
+// removeEvery is the pause between two looks at all objects of a phase that are left.
+const removeEvery = 500 * time.Millisecond
 
 // removalOrder takes the webhooks away before the pods that serve them, and the pods before their rights.
 var removalOrder = []phase{customResources, webhooks, lateJobs, workloads, configuration, namespaces}
@@ -99,7 +103,7 @@ func (c cluster) remove(ctx context.Context, entries []entry, timeout time.Durat
 	for _, next := range removalOrder {
 		left := inPhase(entries, next)
 		var names []string
-		gone, err := await(ctx, deadline, func() (done bool, err error) {
+		gone, err := retry.Until(ctx, deadline, removeEvery, func() (done bool, err error) {
 			left, names, err = c.deleteAll(ctx, left)
 			return len(left) == 0, err
 		})

@@ -16,6 +16,7 @@ import (
 	installcrds "github.com/davit-dev/davit/hooks/internal/install/crds"
 	"github.com/davit-dev/davit/hooks/internal/kube"
 	"github.com/davit-dev/davit/hooks/internal/managed"
+	"github.com/davit-dev/davit/hooks/internal/retry"
 	"github.com/davit-dev/davit/sync/kinds/operator"
 	"github.com/davit-dev/davit/sync/task"
 )
@@ -28,8 +29,8 @@ func (p *Plan) write(ctx context.Context, phases ...phase) error {
 		}
 		var failure error
 		// A webhook or a CRD that has just appeared can take a moment to answer.
-		answered, err := await(ctx, time.Now().Add(patience), func() (bool, error) {
-			failure = kube.RetryRaces(func() error { return p.writeOne(ctx, o) })
+		answered, err := retry.Until(ctx, time.Now().Add(patience), pollEvery, func() (bool, error) {
+			failure = kube.RetryRaces(ctx, func() error { return p.writeOne(ctx, o) })
 			return !unanswered(failure) && !apierrors.IsNotFound(failure), nil
 		})
 		switch {

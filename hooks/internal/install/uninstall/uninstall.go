@@ -19,7 +19,7 @@ import (
 	installcrds "github.com/davit-dev/davit/hooks/internal/install/crds"
 	"github.com/davit-dev/davit/hooks/internal/install/release"
 	"github.com/davit-dev/davit/hooks/internal/kube"
-	"github.com/davit-dev/davit/hooks/internal/network"
+	"github.com/davit-dev/davit/hooks/internal/retry"
 	"github.com/davit-dev/davit/sync/composite"
 	"github.com/davit-dev/davit/sync/kinds/operator"
 	"github.com/davit-dev/davit/sync/task"
@@ -114,21 +114,16 @@ func (u uninstaller) awaitPods(ctx context.Context) error {
 // awaitNone repeats pass until it finds nothing, or the timeout is over.
 func (u uninstaller) awaitNone(ctx context.Context, failure task.Failure, pass func(*remainder) error) error {
 	timeout := time.Duration(u.TimeoutSeconds) * time.Second
-	deadline := time.Now().Add(timeout)
-	for pause := 250 * time.Millisecond; ; pause = min(2*pause, 4*time.Second) {
-		// The last pass begins after the deadline, so that it names what really remains.
-		late := !time.Now().Before(deadline)
-		var remaining remainder
-		if err := pass(&remaining); err != nil || remaining.count == 0 {
-			return err
-		}
-		if late {
-			return failure.Errorf("still there after %s: %s", timeout, remaining)
-		}
-		if err := network.Pause(ctx, min(pause, time.Until(deadline))); err != nil {
-			return err
-		}
+	var remaining remainder
+	gone, err := retry.Until(ctx, time.Now().Add(timeout), time.Second, func() (bool, error) {
+		remaining = remainder{}
+		err := pass(&remaining)
+		return remaining.count == 0, err
+	})
+	if gone || err != nil {
+		return err
 	}
+	return failure.Errorf("still there after %s: %s", timeout, remaining)
 }
 
 // remainder counts objects, and names the first few.

@@ -41,7 +41,7 @@ type seed struct {
 func (c Cluster) ensure(ctx context.Context, namespace string, s seed, carry bool) (left []string, err error) {
 	client := c.Client.Resource(s.resource).Namespace(namespace)
 	id := s.resource.Resource + "/" + s.name
-	err = kube.RetryRaces(func() error {
+	err = kube.RetryRaces(ctx, func() error {
 		live, err := c.find(ctx, s.resource, namespace, s.name)
 		switch {
 		case err != nil:

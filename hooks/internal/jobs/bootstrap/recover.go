@@ -20,6 +20,7 @@ import (
 	"github.com/davit-dev/davit/sync/composite"
 	"github.com/davit-dev/davit/sync/kinds/backup"
 	"github.com/davit-dev/davit/sync/kinds/bootstrap"
+	"github.com/davit-dev/davit/sync/rbac"
 	"github.com/davit-dev/davit/sync/task"
 )
 
@@ -101,7 +102,7 @@ func (c Cluster) admitExport(ctx context.Context, namespace, home, export string
 	account := backup.ExportAccount(export)
 	meta := metav1.ObjectMeta{Namespace: namespace, Name: fmt.Sprintf("davit-export:%s:%s", home, account)}
 	role := &rbacv1.Role{ObjectMeta: meta, Rules: []rbacv1.PolicyRule{
-		{APIGroups: []string{argoGroup}, Resources: []string{"applications", "applicationsets"}, Verbs: []string{"list"}},
+		rbac.Rule(argoGroup, "applications applicationsets", "list"),
 	}}
 	if err := c.createIfMissing(ctx, composite.Roles, role); err != nil {
 		return err

@@ -15,7 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/davit-dev/davit/hooks/internal/kube"
-	"github.com/davit-dev/davit/hooks/internal/network"
+	"github.com/davit-dev/davit/hooks/internal/retry"
 	"github.com/davit-dev/davit/sync/composite"
 	"github.com/davit-dev/davit/sync/kinds/bootstrap"
 )
@@ -26,20 +26,15 @@ const releaseAgainAfter = 2 * time.Second
 
 // Release lets go of the children that Git tracks, or of all when the operator has taken over.
 func (c Cluster) Release(ctx context.Context, in bootstrap.ReleaseInput) error {
-	for {
+	return retry.Forever(ctx, releaseAgainAfter, func(ctx context.Context) (bool, error) {
 		var busy bool
 		// The rights come from two bindings, and either may be the late one.
 		err := kube.AwaitRights(ctx, func(ctx context.Context) (err error) {
 			busy, err = c.releaseOnce(ctx, in)
 			return err
 		})
-		if !busy || err != nil {
-			return err
-		}
-		if err := network.Pause(ctx, releaseAgainAfter); err != nil {
-			return err
-		}
-	}
+		return !busy, err
+	})
 }
 
 func (c Cluster) releaseOnce(ctx context.Context, in bootstrap.ReleaseInput) (busy bool, err error) {

@@ -12,7 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/davit-dev/davit/hooks/internal/kube"
-	"github.com/davit-dev/davit/hooks/internal/network"
+	"github.com/davit-dev/davit/hooks/internal/retry"
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
 	"github.com/davit-dev/davit/sync/composite"
 	"github.com/davit-dev/davit/sync/kinds/bootstrap"
@@ -57,7 +57,7 @@ func (c Cluster) Retire(ctx context.Context, in bootstrap.ReleaseInput) error {
 			gone = append(gone, child.String())
 		}
 	}
-	if err := network.Pause(ctx, operatorCacheLag); err != nil {
+	if err := retry.Pause(ctx, operatorCacheLag); err != nil {
 		return err
 	}
 	wake := map[string]any{"metadata": map[string]any{"annotations": map[string]string{retiredAnnotation: c.Now().UTC().Format(time.RFC3339)}}}

@@ -4,42 +4,33 @@ import (
 	"context"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/davit-dev/davit/hooks/internal/kube"
-	"github.com/davit-dev/davit/hooks/internal/network"
+	"github.com/davit-dev/davit/hooks/internal/retry"
 	"github.com/davit-dev/davit/sync/kinds/bootstrap"
 )
 
 // followTakeover records the state of the Application that takes Argo CD over: once, or for FollowSeconds until it is synced.
 func (c Cluster) followTakeover(ctx context.Context, book ledger, in bootstrap.WatchInput) error {
-	end := c.Now().Add(time.Duration(in.FollowSeconds) * time.Second)
-	for {
+	_, err := retry.Until(ctx, followUntil(in), followEvery, func() (bool, error) {
 		seen := bootstrap.Takeover{Application: in.Takeover}
 		app, err := kube.Find[application](ctx, c.Client.Resource(applications).Namespace(in.Namespace), in.Takeover)
 		if err != nil {
-			return kube.Error(err, "reading Application "+in.Takeover)
+			return false, kube.Error(err, "reading Application "+in.Takeover)
 		}
 		if app != nil {
 			seen.State = app.takeoverState()
 		}
 		// While davit still runs a workload, more is to come.
 		seen.Complete = seen.State.Synced() && !in.Restore
-		if err := book.update(ctx, func(record *bootstrap.Record) {
+		return app == nil || seen.Complete || in.Restore, book.update(ctx, func(record *bootstrap.Record) {
 			if !record.Takeover.Complete {
 				seen.State = withCause(seen.State, record.Takeover.State)
 				record.Takeover = seen
 			}
-		}); err != nil {
-			return err
-		}
-		if app == nil || seen.Complete || in.Restore || !c.Now().Before(end) {
-			return nil
-		}
-		if err := network.Pause(ctx, followEvery); err != nil {
-			return err
-		}
-	}
+		})
+	})
+	return err
 }
 
 // takeoverState also asks whether the sync works. If the CRDs match Git already, Argo CD

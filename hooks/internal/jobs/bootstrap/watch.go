@@ -8,7 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/davit-dev/davit/hooks/internal/kube"
-	"github.com/davit-dev/davit/hooks/internal/network"
+	"github.com/davit-dev/davit/hooks/internal/retry"
 	"github.com/davit-dev/davit/sync/kinds/bootstrap"
 	"github.com/davit-dev/davit/sync/task"
 )
@@ -74,25 +74,25 @@ func (c Cluster) follow(ctx context.Context, book ledger, in bootstrap.WatchInpu
 		return err
 	}
 	refreshed := c.Now()
-	for end := refreshed.Add(time.Duration(in.FollowSeconds) * time.Second); c.Now().Before(end); {
-		if err := network.Pause(ctx, followEvery); err != nil {
-			return err
-		}
+	_, err := retry.Until(ctx, followUntil(in), followEvery, func() (bool, error) {
 		state, err := c.reportRoot(ctx, book, in)
 		if err != nil || state.Synced() || !state.Exists {
-			return err
+			return true, err
 		}
 		if over, err := book.operatorTookOver(ctx); over || err != nil {
-			return err
+			return true, err
 		}
-		if state.Error != "" && state.Sync == "" && c.Now().Sub(refreshed) >= refreshEvery {
-			if err := c.refreshRoot(ctx, in); err != nil {
-				return err
-			}
-			refreshed = c.Now()
+		if state.Error == "" || state.Sync != "" || c.Now().Sub(refreshed) < refreshEvery {
+			return false, nil
 		}
-	}
-	return nil
+		refreshed = c.Now()
+		return false, c.refreshRoot(ctx, in)
+	})
+	return err
+}
+
+func followUntil(in bootstrap.WatchInput) time.Time {
+	return time.Now().Add(time.Duration(in.FollowSeconds) * time.Second)
 }
 
 func (c Cluster) refreshRoot(ctx context.Context, in bootstrap.WatchInput) error {

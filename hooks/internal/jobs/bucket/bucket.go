@@ -14,10 +14,11 @@ import (
 
 	"github.com/minio/minio-go/v7"
 	"github.com/minio/minio-go/v7/pkg/s3utils"
+	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/davit-dev/davit/hooks/internal/jobs"
 	"github.com/davit-dev/davit/hooks/internal/kube"
-	"github.com/davit-dev/davit/hooks/internal/network"
+	"github.com/davit-dev/davit/hooks/internal/retry"
 	"github.com/davit-dev/davit/hooks/internal/s3"
 	plan "github.com/davit-dev/davit/sync/kinds/bucket"
 	"github.com/davit-dev/davit/sync/task"
@@ -109,18 +110,14 @@ func open(input plan.Input, log *slog.Logger) (*bucket, error) {
 
 // persist repeats step, with growing pauses, while the server is starting or busy.
 func (b *bucket) persist(ctx context.Context, step func(context.Context) error) error {
-	pause := firstPause
-	for try := 1; ; try++ {
+	pauses := wait.Backoff{Steps: tries, Duration: firstPause, Factor: 2, Cap: 16 * firstPause}
+	return retry.While(ctx, pauses, passing, func(ctx context.Context) error {
 		err := step(ctx)
-		if err == nil || try == tries || !passing(err) {
-			return err
+		if passing(err) {
+			b.log.Info("the server is not ready", "error", err)
 		}
-		b.log.Info("waiting for the server", "try", try, "of", tries, "pause", pause, "error", err)
-		if network.Pause(ctx, pause) != nil {
-			return err
-		}
-		pause = min(2*pause, 16*firstPause)
-	}
+		return err
+	})
 }
 
 func passing(err error) bool {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/minio/minio-go/v7"
 
-	"github.com/davit-dev/davit/hooks/internal/network"
+	"github.com/davit-dev/davit/hooks/internal/retry"
 	"github.com/davit-dev/davit/hooks/internal/s3"
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
 	plan "github.com/davit-dev/davit/sync/kinds/bucket"
@@ -64,7 +64,7 @@ func (b *bucket) readOrigin(ctx context.Context) error {
 	all, err := b.readTags(ctx)
 	if err == nil && all[ownerTag] == "" && b.input.Occasion == plan.FirstRun && !b.created {
 		// Another Bucket's worker may be between creating the bucket and tagging it.
-		if err = network.Pause(ctx, 2*firstPause); err == nil {
+		if err = retry.Pause(ctx, 2*firstPause); err == nil {
 			all, err = b.readTags(ctx)
 		}
 	}

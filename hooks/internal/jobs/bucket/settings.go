@@ -1,6 +1,7 @@
 package bucket
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,9 +9,10 @@ import (
 	"strings"
 
 	"github.com/minio/minio-go/v7"
+	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/davit-dev/davit/hooks/internal/jobs/bucket/admin"
-	"github.com/davit-dev/davit/hooks/internal/network"
+	"github.com/davit-dev/davit/hooks/internal/retry"
 	"github.com/davit-dev/davit/hooks/internal/s3"
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
 	"github.com/davit-dev/davit/sync/task"
@@ -90,21 +92,19 @@ func (b *bucket) apply(ctx context.Context, s setting) error {
 	}
 	b.repaired = true
 	// On a server with several nodes, a setting takes a moment to show.
-	for pause := firstPause; ; pause *= 2 {
-		if holds, err = s.holds(ctx); err != nil {
-			return s.failed(err)
+	ignored := func(err error) bool { return errors.Is(err, errIgnored) }
+	err = retry.While(ctx, wait.Backoff{Steps: 4, Duration: firstPause, Factor: 2}, ignored, func(ctx context.Context) error {
+		holds, err := s.holds(ctx)
+		if err == nil && !holds && !b.onAWS {
+			return errIgnored
 		}
-		if holds || b.onAWS {
-			b.log.Info("wrote a setting", "setting", s.name)
-			return nil
-		}
-		if pause > 4*firstPause {
-			return s.failed(errIgnored)
-		}
-		if err := network.Pause(ctx, pause); err != nil {
-			return err
-		}
+		return err
+	})
+	if err != nil {
+		return cmp.Or(ctx.Err(), s.failed(err))
 	}
+	b.log.Info("wrote a setting", "setting", s.name)
+	return nil
 }
 
 func (s setting) failed(err error) error {

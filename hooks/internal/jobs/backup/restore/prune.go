@@ -8,10 +8,10 @@ import (
 	"golang.org/x/sync/errgroup"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/client-go/util/retry"
 
 	"github.com/davit-dev/davit/hooks/internal/backup/argocd"
 	"github.com/davit-dev/davit/hooks/internal/kube"
+	"github.com/davit-dev/davit/hooks/internal/retry"
 )
 
 // prune deletes what the backup lacks, in the reverse order of a restore.
@@ -36,7 +36,8 @@ var errDisarmed = errors.New("something keeps putting back its finalizers or its
 
 // remove deletes an object only in a version that was seen disarmed.
 func (w *writer) remove(ctx context.Context, ref argocd.Ref) error {
-	err := retry.OnError(contention, func(err error) bool { return kube.Raced(err) || errors.Is(err, errDisarmed) }, func() error {
+	again := func(err error) bool { return kube.Raced(err) || errors.Is(err, errDisarmed) }
+	err := retry.While(ctx, kube.Contention, again, func(ctx context.Context) error {
 		live, err := w.client.Get(ctx, ref)
 		if err != nil {
 			return err

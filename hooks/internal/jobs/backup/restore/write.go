@@ -10,13 +10,10 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/util/wait"
-	"k8s.io/client-go/util/retry"
 
 	"github.com/davit-dev/davit/hooks/internal/backup/argocd"
 	"github.com/davit-dev/davit/hooks/internal/jobs/backup/backuprun"
@@ -34,9 +31,6 @@ const (
 	// webhook is down. Later ones count it as rejected, so that the restore ends.
 	patientAttempts = 4
 )
-
-// contention outlasts a controller that writes the same object's status.
-var contention = wait.Backoff{Steps: 8, Duration: 20 * time.Millisecond, Factor: 2, Jitter: 0.5}
 
 var (
 	errTerminating = errors.New("it is being deleted")
@@ -121,7 +115,7 @@ func (w *writer) put(ctx context.Context, kind *argocd.Kind, saved *unstructured
 	exists := w.existing[ref] || kind == argocd.ConfigMap
 	var did action
 	var fields []string
-	err := retry.OnError(contention, kube.Raced, func() (err error) {
+	err := kube.RetryRaces(ctx, func() (err error) {
 		var live *unstructured.Unstructured
 		if exists {
 			if live, err = w.client.Get(ctx, ref); kube.IgnoreNotFound(err) != nil {
