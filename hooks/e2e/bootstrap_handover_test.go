@@ -135,7 +135,7 @@ func TestBootstrapHandsOverToTheOperator(t *testing.T) {
 	b.watch()
 	b.await(v1alpha1.ReasonHandingOver)
 	assert.Empty(t, b.status().HandedOverTo, "no operator starts an Argo CD here")
-	assert.Len(t, b.status().Released, 26)
+	assert.Len(t, b.status().HandedOver, 26)
 	assert.Equal(t, before, b.uids(bootstrapWorkloads...))
 
 	t.Log("nothing is created or corrected any more")

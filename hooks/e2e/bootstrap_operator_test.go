@@ -57,7 +57,7 @@ func TestBootstrapLeavesOneArgoCDToTheRealOperator(t *testing.T) {
 			b.refresh("root")
 			b.await(v1alpha1.ReasonHandedOver)
 			assert.Equal(t, v1alpha1.SuccessorOperator, b.status().HandedOverTo)
-			assert.NotContains(t, b.status().Released, "Deployment/argocd-server")
+			assert.NotContains(t, b.status().HandedOver, "Deployment/argocd-server")
 			b.kubectl("wait", "argocds.argoproj.io/"+name, "--for=jsonpath={.status.phase}=Available", "--timeout=120s")
 			for _, resource := range []string{"deployments.apps", "statefulsets.apps", "services", "serviceaccounts"} {
 				objects := kubetest.List[metav1.PartialObjectMetadata](t, b.name, resource, "app.kubernetes.io/part-of")

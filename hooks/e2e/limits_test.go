@@ -35,14 +35,14 @@ func TestFiftyHostileRequestsAtOnceStayUnderThePodsMemoryLimit(t *testing.T) {
 		body   string
 		status int
 	}{
-		"over the limit":      {strings.Repeat(" ", 40<<20), http.StatusRequestEntityTooLarge},
-		"nested":              {strings.Repeat("[", 31<<20), http.StatusBadRequest},
-		"a crowded parent":    {request(`,"env":[{}`+strings.Repeat(",{}", 1<<20)+"]", ""), http.StatusBadRequest},
-		"nearly crowded":      {request(`,"pod":{"tolerations":[{}`+strings.Repeat(",{}", 19000)+"]}", ""), http.StatusOK},
-		"too many children":   {request("", children(200000, "{}")), http.StatusBadRequest},
-		"many children":       {request("", children(10000, `{"a":"`+strings.Repeat("x", 3000)+`"}`)), http.StatusOK},
-		"the largest answer":  {request("", children(31, `{"a":"`+strings.Repeat("x", 1<<20)+`"}`)), http.StatusOK},
-		"lists of tiny items": {request("", children(8, "[0"+strings.Repeat(",0", 19<<16)+"]")), http.StatusOK},
+		"over the limit":         {strings.Repeat(" ", 40<<20), http.StatusRequestEntityTooLarge},
+		"nested":                 {strings.Repeat("[", 31<<20), http.StatusBadRequest},
+		"too many values":        {request(`,"env":[{}`+strings.Repeat(",{}", 1<<20)+"]", ""), http.StatusBadRequest},
+		"nearly too many values": {request(`,"pod":{"tolerations":[{}`+strings.Repeat(",{}", 19000)+"]}", ""), http.StatusOK},
+		"too many children":      {request("", children(200000, "{}")), http.StatusBadRequest},
+		"many children":          {request("", children(10000, `{"a":"`+strings.Repeat("x", 3000)+`"}`)), http.StatusOK},
+		"the largest answer":     {request("", children(31, `{"a":"`+strings.Repeat("x", 1<<20)+`"}`)), http.StatusOK},
+		"lists of tiny items":    {request("", children(8, "[0"+strings.Repeat(",0", 19<<16)+"]")), http.StatusOK},
 	} {
 		t.Run(name, func(t *testing.T) {
 			hooks.start(t)

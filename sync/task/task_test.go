@@ -32,7 +32,7 @@ type chore struct {
 	} `json:"status"`
 }
 
-var hopeless = task.Failure{Code: 29, Reason: v1alpha1.ReasonInvalidSpec, Fix: "Change the spec.", Remedy: task.BySpec}
+var permanent = task.Failure{Code: 29, Reason: v1alpha1.ReasonInvalidSpec, Fix: "Change the spec.", Remedy: task.BySpec}
 
 func world(t *testing.T, adjust func(*task.Task, *task.Want)) *synctest.World {
 	t.Helper()
@@ -45,7 +45,7 @@ func world(t *testing.T, adjust func(*task.Task, *task.Want)) *synctest.World {
 		Status: func(c *chore) composite.Status { return &c.Status },
 		Sync: func(r *composite.Request, c *chore) composite.Plan {
 			work := task.Task{Name: "work", Inputs: []any{c.Spec}, Template: task.Template{
-				Call:     task.Worker[any, task.NoReport]{Command: "work", Failures: []task.Failure{hopeless}}.Call(c.Spec),
+				Call:     task.Worker[any, task.NoReport]{Command: "work", Failures: []task.Failure{permanent}}.Call(c.Spec),
 				Account:  task.Account{Name: "c-work", Report: "c-report"},
 				Deadline: time.Minute,
 				Pod:      pod.Spec{Containers: []corev1.Container{{Name: "worker"}}},
@@ -183,7 +183,7 @@ func TestExitCodesBecomeReasons(t *testing.T) {
 	}{
 		task.Unreachable.Code:  {v1alpha1.ReasonUnreachable, false, true},
 		task.AccessDenied.Code: {v1alpha1.ReasonAccessDenied, true, true},
-		hopeless.Code:          {v1alpha1.ReasonInvalidSpec, true, false},
+		permanent.Code:         {v1alpha1.ReasonInvalidSpec, true, false},
 		137:                    {v1alpha1.ReasonWorkerFailed, false, true},
 	} {
 		w := world(t, nil)

@@ -17,8 +17,8 @@ import (
 	"github.com/davit-dev/davit/sync/task"
 )
 
-// Patience is how long a transfer may make no progress. Only tests change it.
-var Patience = time.Minute
+// StallTimeout is how long a transfer may make no progress. Only tests change it.
+var StallTimeout = time.Minute
 
 var errStalled = fmt.Errorf("the transfer stalled: %w", context.DeadlineExceeded)
 
@@ -52,7 +52,7 @@ func Transport(caFile string) (http.RoundTripper, error) {
 	return FailOnStall(transport), nil
 }
 
-// FailOnStall ends a request whose upload, answer or download makes no progress for Patience.
+// FailOnStall ends a request whose upload, answer or download makes no progress for StallTimeout.
 func FailOnStall(next http.RoundTripper) http.RoundTripper { return stallGuard{next} }
 
 type stallGuard struct{ next http.RoundTripper }
@@ -62,7 +62,7 @@ func (g stallGuard) WrappedRoundTripper() http.RoundTripper { return g.next }
 
 func (g stallGuard) RoundTrip(request *http.Request) (*http.Response, error) {
 	ctx, cancel := context.WithCancelCause(request.Context())
-	timer := time.AfterFunc(Patience, func() { cancel(errStalled) })
+	timer := time.AfterFunc(StallTimeout, func() { cancel(errStalled) })
 	defer timer.Stop()
 	request = request.WithContext(ctx)
 	if request.Body != nil && request.Body != http.NoBody {
@@ -86,7 +86,7 @@ type upload struct {
 func (u upload) Read(p []byte) (int, error) {
 	// The timer is stopped for good once the answer has come.
 	if u.timer.Stop() {
-		u.timer.Reset(Patience)
+		u.timer.Reset(StallTimeout)
 	}
 	return u.ReadCloser.Read(p)
 }
@@ -99,7 +99,7 @@ type download struct {
 }
 
 func (d download) Read(p []byte) (int, error) {
-	timer := time.AfterFunc(Patience, func() { d.cancel(errStalled) })
+	timer := time.AfterFunc(StallTimeout, func() { d.cancel(errStalled) })
 	defer timer.Stop()
 	n, err := d.body.Read(p)
 	return n, stalledOr(d.ctx, err)

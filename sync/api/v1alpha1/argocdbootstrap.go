@@ -366,7 +366,7 @@ type ArgoCDBootstrapStatus struct {
 
 	// The objects that davit has handed over to Git or to the operator. They are not deleted with this resource.
 	// +listType=atomic
-	Released []string `json:"released,omitempty"`
+	HandedOver []string `json:"released,omitempty"`
 
 	// Values that differ from the spec. davit does not change them, because someone else wrote them.
 	// +listType=atomic
@@ -388,7 +388,7 @@ type ArgoCDBootstrapRuns struct {
 	CRDs *Run `json:"crds,omitempty"`
 
 	// The Job that restores the backup of restoreFrom.
-	Restore *Run `json:"restore,omitempty"`
+	Recover *Run `json:"restore,omitempty"`
 
 	// The Job that creates settings, keys, projects and the root Application.
 	Seed *Run `json:"seed,omitempty"`
@@ -396,8 +396,8 @@ type ArgoCDBootstrapRuns struct {
 	// The Job that follows the root Application until it is synced.
 	Follow *Run `json:"follow,omitempty"`
 
-	// The Job that releases objects to Git or to the operator.
-	Release *Run `json:"release,omitempty"`
+	// The Job that hands objects over to Git or to the operator.
+	HandOver *Run `json:"release,omitempty"`
 
 	// The Job that follows the Application which takes Argo CD over, until it is synced.
 	Takeover *Run `json:"takeover,omitempty"`

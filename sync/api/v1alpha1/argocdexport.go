@@ -277,8 +277,8 @@ type RetainedBackup struct {
 	Held bool `json:"held,omitempty"`
 }
 
-// ReleaseBackupsAnnotation on an export names held backups, with commas between them, that retention may remove again.
-const ReleaseBackupsAnnotation = Group + "/release-backups"
+// UnholdAnnotation on an export names held backups, with commas between them, that retention may remove again.
+const UnholdAnnotation = Group + "/release-backups"
 
 // ConditionBackupHeld is true on an export while it holds a backup. Otherwise it is absent.
 const ConditionBackupHeld = "BackupHeld"

@@ -27,9 +27,9 @@ func (e export) recordBackups() {
 			e.Status.Backups = e.report.Retained.Backups
 		}
 	}
-	released := e.released()
+	unheld := e.unheld()
 	for i, retained := range e.Status.Backups {
-		e.Status.Backups[i].Held = retained.Held && !slices.Contains(released, retained.Name)
+		e.Status.Backups[i].Held = retained.Held && !slices.Contains(unheld, retained.Name)
 	}
 }
 
@@ -37,21 +37,21 @@ func (e export) inFuture(made *v1alpha1.BackupSummary) bool {
 	return made.Time.After(e.r.Now.Add(ClockSkew))
 }
 
-func (e export) released() []string {
-	return strings.FieldsFunc(e.Annotations[v1alpha1.ReleaseBackupsAnnotation], func(r rune) bool { return r == ',' || unicode.IsSpace(r) })
+func (e export) unheld() []string {
+	return strings.FieldsFunc(e.Annotations[v1alpha1.UnholdAnnotation], func(r rune) bool { return r == ',' || unicode.IsSpace(r) })
 }
 
 // heldMessage is empty unless a backup is held.
 func (e export) heldMessage() string {
-	released := e.released()
-	var held, release []string
+	unheld := e.unheld()
+	var held, annotation []string
 	for _, retained := range e.Status.Backups {
 		if retained.Held {
 			held = append(held, fmt.Sprintf("%s (Applications: %d)", retained.Name, retained.Counts["Application"]))
 		}
-		// The command replaces the annotation, and must not take an earlier release back.
-		if retained.Held || slices.Contains(released, retained.Name) {
-			release = append(release, retained.Name)
+		// The command replaces the annotation, so it must also list the backups that are in it already.
+		if retained.Held || slices.Contains(unheld, retained.Name) {
+			annotation = append(annotation, retained.Name)
 		}
 	}
 	if len(held) == 0 {
@@ -59,7 +59,7 @@ func (e export) heldMessage() string {
 	}
 	return fmt.Sprintf("Retention does not delete these backups, since the backup after each had less than half as many Applications: %s. "+
 		"If you deleted those Applications on purpose, release the backups with `%s annotate --overwrite argocdexports.davit.dev/%s %s=%s`.",
-		strings.Join(held, ", "), composite.Kubectl(e.Namespace), e.Name, v1alpha1.ReleaseBackupsAnnotation, strings.Join(release, ","))
+		strings.Join(held, ", "), composite.Kubectl(e.Namespace), e.Name, v1alpha1.UnholdAnnotation, strings.Join(annotation, ","))
 }
 
 func (e export) setHeldCondition() {

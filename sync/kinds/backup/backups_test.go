@@ -26,14 +26,14 @@ func TestHeldBackupShowsUntilItIsReleased(t *testing.T) {
 	require.Len(t, w.status().Backups, 3)
 	assert.True(t, meta.IsStatusConditionTrue(w.status().Conditions, v1alpha1.ConditionBackupHeld))
 
-	w.Parent.SetAnnotations(map[string]string{v1alpha1.ReleaseBackupsAnnotation: "a"})
+	w.Parent.SetAnnotations(map[string]string{v1alpha1.UnholdAnnotation: "a"})
 	w.shows(v1alpha1.ReasonReady, v1alpha1.PhaseCompleted, "Applications: b (Applications: 40). If you deleted those Applications on purpose, release the backups with "+command)
 
-	w.Parent.SetAnnotations(map[string]string{v1alpha1.ReleaseBackupsAnnotation: "b, a"})
+	w.Parent.SetAnnotations(map[string]string{v1alpha1.UnholdAnnotation: "b, a"})
 	assert.Nil(t, meta.FindStatusCondition(w.status().Conditions, v1alpha1.ConditionBackupHeld))
 	assert.Empty(t, w.succeed(), "a release runs nothing")
 	template := synctest.As[batchv1.CronJob](t, w.One("CronJob")).Spec.JobTemplate.Spec.Template
-	assert.Equal(t, []string{"b", "a"}, inputOf[ExportInput](t, template).Released)
+	assert.Equal(t, []string{"b", "a"}, inputOf[ExportInput](t, template).Unheld)
 }
 
 func TestBackupDatedInTheFutureDoesNotFreezeStatus(t *testing.T) {

@@ -102,9 +102,9 @@ type ExportInput struct {
 	// KeepLast and MaxAge are no limit when they are zero.
 	KeepLast int           `json:"keepLast,omitempty"`
 	MaxAge   time.Duration `json:"maxAge,omitempty"`
-	// Released are the backups that are to be held no longer.
-	Released []string                `json:"released,omitempty"`
-	Extras   []v1alpha1.ObjectFilter `json:"extras,omitempty"`
+	// Unheld are the backups that are to be held no longer.
+	Unheld []string                `json:"released,omitempty"`
+	Extras []v1alpha1.ObjectFilter `json:"extras,omitempty"`
 }
 
 // RestoreInput is the input of the worker restore.

@@ -88,7 +88,7 @@ func (e export) backupTemplate(run string) task.Template {
 		ApplicationNamespaces: e.Spec.ApplicationNamespaces,
 		KeepLast:              e.retention.keepLast,
 		MaxAge:                e.retention.maxAge,
-		Released:              e.released(),
+		Unheld:                e.unheld(),
 		Extras:                e.Spec.Extras,
 	}
 	return task.Template{Call: ExportWorker.Call(input), Account: e.account, Pod: spec, Deadline: backupDeadline}

@@ -31,7 +31,7 @@ func (b *bootstrap) runsSets() bool {
 		ours := other.Label(composite.OwnerLabel) == string(b.Parent.GetUID()) && other.Name == string(setController)
 		return !ours && (other.Name == string(setController) || setController.runsAs(other))
 	})
-	return !another && b.successor == ""
+	return !another && b.phase == withDavit
 }
 
 func (b *bootstrap) setControllerPart() part {

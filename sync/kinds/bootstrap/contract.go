@@ -13,11 +13,11 @@ import (
 
 // The workers. What they have done and seen is in the Record, which outlives the bootstrap.
 var (
-	RecoverWorker = task.Worker[RecoverInput, task.NoReport]{Command: "bootstrap-recover", Failures: recoveryFailures()}
-	SeedWorker    = task.Worker[SeedInput, task.NoReport]{Command: "bootstrap-seed", Failures: []task.Failure{CRDMissing, invalidSeed}}
-	WatchWorker   = task.Worker[WatchInput, task.NoReport]{Command: "bootstrap-watch", Failures: []task.Failure{CRDMissing, RepairFailed}}
-	ReleaseWorker = task.Worker[ReleaseInput, task.NoReport]{Command: "bootstrap-release"}
-	RetireWorker  = task.Worker[ReleaseInput, task.NoReport]{Command: "bootstrap-retire"}
+	RecoverWorker  = task.Worker[RecoverInput, task.NoReport]{Command: "bootstrap-recover", Failures: recoveryFailures()}
+	SeedWorker     = task.Worker[SeedInput, task.NoReport]{Command: "bootstrap-seed", Failures: []task.Failure{CRDMissing, invalidSeed}}
+	WatchWorker    = task.Worker[WatchInput, task.NoReport]{Command: "bootstrap-watch", Failures: []task.Failure{CRDMissing, RepairFailed}}
+	HandOverWorker = task.Worker[PartsInput, task.NoReport]{Command: "bootstrap-release"}
+	RetireWorker   = task.Worker[PartsInput, task.NoReport]{Command: "bootstrap-retire"}
 )
 
 // The objects that workers create in Argo CD's namespace, and that sync mounts or grants rights to.
@@ -61,8 +61,8 @@ const (
 	// label itself proves nothing: commonLabels may have put it there.
 	TrackingAnnotation = "argocd.argoproj.io/tracking-id"
 	TrackingManager    = "argocd-controller"
-	// ReleasedAnnotation tells a later bootstrap that an object is not someone else's.
-	ReleasedAnnotation = v1alpha1.Group + "/released"
+	// HandedOverAnnotation tells a later bootstrap that an object is not someone else's.
+	HandedOverAnnotation = v1alpha1.Group + "/released"
 )
 
 // CRDMissing is the failure of a worker that finds no Application or AppProject CRD.
@@ -142,8 +142,8 @@ type WatchInput struct {
 
 	// Generation is the spec's. It comes back in Record.Root, so that sync can tell a stale report.
 	Generation int64 `json:"generation"`
-	// Restore has missing objects created again.
-	Restore bool `json:"restore,omitempty"`
+	// Recreate has missing objects created again.
+	Recreate bool `json:"restore,omitempty"`
 	// FollowSeconds is how long to keep looking until the root is synced; 0 looks once.
 	FollowSeconds int `json:"followSeconds,omitempty"`
 	// Operator, when set, allows the repair of its deadlock.
@@ -152,8 +152,8 @@ type WatchInput struct {
 	Takeover string `json:"takeover,omitempty"`
 }
 
-// ReleaseInput lists the children that may have to be released, or retired. The worker finds out which.
-type ReleaseInput struct {
+// PartsInput lists the children that may have to be handed over, or deleted. The worker finds out which.
+type PartsInput struct {
 	Owner     types.UID `json:"owner"`
 	Namespace string    `json:"namespace"`
 	Children  []Child   `json:"children"`
@@ -177,8 +177,8 @@ func (c Child) String() string { return c.Kind + "/" + c.Name }
 type Record struct {
 	// Owner is the bootstrap that the record belongs to. A new one starts afresh.
 	Owner types.UID `json:"owner"`
-	// Released lists the children that must never be created again.
-	Released []string `json:"released,omitempty"`
+	// HandedOver lists the children that must never be created again.
+	HandedOver []string `json:"released,omitempty"`
 	// Operator is the name of the ArgoCD resource that took over. It is never cleared.
 	Operator string `json:"operator,omitempty"`
 	// Retire allows davit to delete what the operator does not take. The first release never set it.

@@ -46,7 +46,7 @@ func TestTheApplicationSetController(t *testing.T) {
 	w.SetSpec(true, "applicationSet", "enabled")
 	assert.Equal(t, v1alpha1.ReasonReady, w.wait(time.Minute).Reason(), "Git runs one already")
 	assert.NotContains(t, strings.Join(w.argoCD(), " "), "applicationset")
-	assert.Nil(t, w.status().Runs.Release)
+	assert.Nil(t, w.status().Runs.HandOver)
 }
 
 func TestAParameterRestartsTheComponentThatReadsIt(t *testing.T) {

@@ -9,15 +9,30 @@ import (
 	"github.com/davit-dev/davit/sync/composite"
 )
 
+// phase is how far the hand-over of Argo CD has come.
+type phase int
+
+const (
+	// withDavit lasts while davit runs one of Argo CD's main workloads. Git may have taken others.
+	withDavit phase = iota
+	// goingToGit begins once Git has all of them, and lasts until the Application that applied them is synced.
+	goingToGit
+	withGit
+	// withOperator begins when an ArgoCD resource appears, and never ends.
+	withOperator
+)
+
 // handOver says who has each of Argo CD's parts.
 type handOver struct {
-	// ours are the children that stay davit's, and leaving those that wait for their release.
+	// ours are the children that stay davit's, and leaving those that wait to be handed over.
 	ours, leaving []*composite.Observed
 	// given holds the parts that must not be answered: they are leaving, or have left.
 	given map[part]bool
-	// unrecorded is set while the record lacks something that the release worker has to write.
+	// unrecorded is set while the record lacks something that the hand-over worker has to write.
 	unrecorded bool
-	successor  v1alpha1.Successor
+	phase      phase
+	// gitSync is done unless the Application that takes Argo CD over fails, or is still to be synced.
+	gitSync composite.Outcome
 }
 
 // readRecord returns the record twice: only if it is this parent's, and whoever's it is.
@@ -32,10 +47,10 @@ func (b *bootstrap) readRecord() (own, stored Record) {
 	return stored, stored
 }
 
-func (b *bootstrap) readHandOver() handOver {
-	c := handOver{given: map[part]bool{}}
+func (b *bootstrap) readHandOver() {
+	b.given = map[part]bool{}
 	if b.record.Operator != "" || b.operatorAtWork() {
-		c.successor, c.unrecorded = v1alpha1.SuccessorOperator, b.record.Operator == ""
+		b.phase, b.unrecorded = withOperator, b.record.Operator == ""
 	}
 	// Without a controller here, an object that is tracked is another Argo CD's.
 	syncing := b.Related(composite.StatefulSets, b.spec.Namespace, string(controller)) != nil
@@ -43,33 +58,36 @@ func (b *bootstrap) readHandOver() handOver {
 	for _, p := range b.parts {
 		child := b.Child(p.Resource, p.namespace, p.name)
 		other := b.Related(p.Resource, p.namespace, p.name)
-		recorded := slices.Contains(b.record.Released, p.child().String())
+		recorded := slices.Contains(b.record.HandedOver, p.child().String())
 		var taken bool
 		if child != nil {
 			taken = tracked(child)
 		} else if other != nil {
-			taken = released(other) || syncing && tracked(other)
+			taken = handedOver(other) || syncing && tracked(other)
 		}
-		// An ApplicationSet controller that Git brought by itself is nothing to release.
-		neverOurs := p.optional() && child == nil && other != nil && !released(other)
-		c.unrecorded = c.unrecorded || taken && !recorded && !neverOurs
-		c.given[p] = taken || recorded || c.successor == v1alpha1.SuccessorOperator
-		running = running || p.workload() && !p.optional() && !c.given[p]
+		// An ApplicationSet controller that Git brought by itself was never davit's to hand over.
+		neverOurs := p.optional() && child == nil && other != nil && !handedOver(other)
+		b.unrecorded = b.unrecorded || taken && !recorded && !neverOurs
+		b.given[p] = taken || recorded || b.phase == withOperator
+		running = running || p.workload() && !p.optional() && !b.given[p]
 		switch {
 		case child == nil:
-		case c.given[p]:
-			c.leaving = append(c.leaving, child)
+		case b.given[p]:
+			b.leaving = append(b.leaving, child)
 		default:
-			c.ours = append(c.ours, child)
+			b.ours = append(b.ours, child)
 		}
 	}
-	if !running {
-		c.successor = cmp.Or(c.successor, v1alpha1.SuccessorGit)
+	if !running && b.phase == withDavit {
+		b.phase = withGit
 	}
-	return c
+	b.gitSync = b.gitOutcome()
+	if b.phase == withGit && !b.gitSync.Done() {
+		b.phase = goingToGit
+	}
 }
 
-func (c handOver) releaseDue() bool { return c.unrecorded || len(c.leaving) > 0 }
+func (h handOver) handOverDue() bool { return h.unrecorded || len(h.leaving) > 0 }
 
 // operatorAtWork sees the operator minutes before the watch would: its accounts are
 // among the first things that it makes. The ArgoCD resource itself cannot be a
@@ -85,8 +103,8 @@ func tracked(object *composite.Observed) bool {
 	return object.Annotation(TrackingAnnotation) != "" || object.WrittenBy(TrackingManager)
 }
 
-func released(object *composite.Observed) bool {
-	return object.Annotation(ReleasedAnnotation) != "" && object.Label(composite.OwnerLabel) == ""
+func handedOver(object *composite.Observed) bool {
+	return object.Annotation(HandedOverAnnotation) != "" && object.Label(composite.OwnerLabel) == ""
 }
 
 // stillOurs leaves out the objects that are given away, and an ApplicationSet controller that davit does not run.
@@ -127,14 +145,14 @@ func (b *bootstrap) rival() *composite.Observed {
 // otherArgoCD returns a workload of an Argo CD that was there first and that no
 // bootstrap made. Once this one has begun, such workloads are Git's doing.
 func (b *bootstrap) otherArgoCD() *composite.Observed {
-	if b.record.Owner != "" || len(b.ours)+len(b.leaving) > 0 || b.successor == v1alpha1.SuccessorOperator {
+	if b.record.Owner != "" || len(b.ours)+len(b.leaving) > 0 || b.phase == withOperator {
 		return nil
 	}
 	for _, workload := range b.AllRelated(composite.StatefulSets, composite.Deployments) {
 		core := slices.ContainsFunc([]component{controller, repoServer, server}, func(c component) bool {
 			return workload.Name == string(c) || c.runsAs(workload)
 		})
-		if core && workload.Annotation(ReleasedAnnotation) == "" && workload.Label(composite.OwnerLabel) == "" {
+		if core && workload.Annotation(HandedOverAnnotation) == "" && workload.Label(composite.OwnerLabel) == "" {
 			return workload
 		}
 	}

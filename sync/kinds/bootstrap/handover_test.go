@@ -34,40 +34,40 @@ func TestStewardsInstanceLabelIsNotTracking(t *testing.T) {
 	w.SetSpec("argocd", "commonLabels", "argocd.argoproj.io/instance")
 	w.seed()
 	assert.Equal(t, v1alpha1.ReasonReady, w.rollOut().Reason())
-	assert.Nil(t, w.status().Runs.Release)
+	assert.Nil(t, w.status().Runs.HandOver)
 }
 
-// trackAndRelease has the record written before the children go, as the worker does.
-func (w *world) trackAndRelease(ids ...string) synctest.Answer {
-	w.record.Released = append(w.record.Released, ids...)
+// trackAndHandOver has the record written before the children go, as the worker does.
+func (w *world) trackAndHandOver(ids ...string) synctest.Answer {
+	w.record.HandedOver = append(w.record.HandedOver, ids...)
 	w.wait(time.Minute)
 	require.Subset(w.T, w.argoCD(), ids, "a child is kept while it is seen")
-	w.record.Released = w.record.Released[:len(w.record.Released)-len(ids)]
+	w.record.HandedOver = w.record.HandedOver[:len(w.record.HandedOver)-len(ids)]
 	w.release(ids...)
 	return w.finish("release")
 }
 
 func TestHandOverToGitChildByChild(t *testing.T) {
 	w := readyWorld(t)
-	assert.Equal(t, v1alpha1.ReasonReady, w.trackAndRelease(server).Reason())
-	assert.True(t, w.watchInput().Restore)
+	assert.Equal(t, v1alpha1.ReasonReady, w.trackAndHandOver(server).Reason())
+	assert.True(t, w.watchInput().Recreate)
 
 	w.others = nil
 	w.settle()
 	assert.Nil(t, w.child(server), "never created again")
 
-	answer := w.trackAndRelease(controller, redis, repoServer)
+	answer := w.trackAndHandOver(controller, redis, repoServer)
 	assert.Equal(t, v1alpha1.ReasonHandedOver, answer.Reason())
 	assert.Contains(t, answer.Message(), "ClusterRole/argocd-application-controller")
 	assert.Equal(t, v1alpha1.SuccessorGit, w.status().HandedOverTo)
-	assert.False(t, w.watchInput().Restore)
+	assert.False(t, w.watchInput().Recreate)
 	assert.Len(t, synctest.OfKind(w.Children, "ClusterRole"), 2, "the release worker's rights are gone")
 }
 
 func TestALostRecordDoesNotUndoARelease(t *testing.T) {
 	w := readyWorld(t)
-	w.trackAndRelease(server)
-	w.record.Released = nil
+	w.trackAndHandOver(server)
+	w.record.HandedOver = nil
 	w.wait(time.Minute)
 	assert.Nil(t, w.child(server))
 	assert.NotNil(t, w.running("release"), "it writes the record again")
@@ -103,7 +103,7 @@ func TestFinalizeWaitsForAChildThatGitTracks(t *testing.T) {
 	w.Delete()
 	w.settle()
 	w.finish("release")
-	w.record.Released = []string{server}
+	w.record.HandedOver = []string{server}
 	w.RollOut()
 	assert.False(t, w.wait(time.Minute).Finalized)
 	require.NotNil(t, w.child(server))
@@ -116,8 +116,8 @@ func TestAStalledTaskDoesNotHoldUpARelease(t *testing.T) {
 	w := readyWorld(t)
 	w.SetSpec([]map[string]any{{"configMapRef": map[string]string{"name": "absent"}}}, "crds")
 	require.Equal(t, v1alpha1.ReasonSourceUnavailable, w.settle().Reason())
-	w.trackAndRelease(server)
-	assert.Equal(t, []string{server}, w.status().Released)
+	w.trackAndHandOver(server)
+	assert.Equal(t, []string{server}, w.status().HandedOver)
 }
 
 func TestANewBootstrapSharesNoWorkerNameWithAnOrphanedOne(t *testing.T) {

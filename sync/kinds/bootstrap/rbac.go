@@ -96,7 +96,7 @@ func (b *bootstrap) watchRules(in WatchInput) []rbacv1.PolicyRule {
 	if in.Takeover != "" {
 		rules = append(rules, rbac.Rule(argoGroup, "applications", "get", in.Takeover))
 	}
-	if !in.Restore {
+	if !in.Recreate {
 		rules = append(append(rules, recordRules()...), rbac.Rule(argoGroup, "applications", "get", in.Root))
 		if in.Operator != nil {
 			rules = append(rules, rbac.Rule("", "configmaps", "list"), rbac.Rule("", "secrets", "create"), rbac.Rule("", "secrets", "get delete", ServerSecret))
@@ -116,10 +116,10 @@ func (b *bootstrap) watchRules(in WatchInput) []rbacv1.PolicyRule {
 	return rules
 }
 
-// releaseRules let a worker patch the metadata of the parts. The API server asks
+// partsRules let a worker patch the metadata of the parts. The API server asks
 // for delete to change an owner reference, and for escalate and bind to change
 // anything on a role or a binding.
-func releaseRules(parts []part, clusterWide bool) []rbacv1.PolicyRule {
+func partsRules(parts []part, clusterWide bool) []rbacv1.PolicyRule {
 	var rules []rbacv1.PolicyRule
 	for _, p := range parts {
 		if p.Cluster != clusterWide {

@@ -18,6 +18,7 @@ import (
 	"github.com/davit-dev/davit/sync/task"
 )
 
+// recoveryName is stored in the names of Jobs, and so keeps the word of the field restoreFrom.
 const recoveryName = "restore"
 
 // recoveryFixes replace those of an ArgoCDRestore, which speak of its fields.
@@ -39,7 +40,7 @@ func recoveryFailures() []task.Failure {
 // recoveryStage goes before the seed, which then finds the old keys and settings and leaves them as they are.
 // The worker has the last word on whether Argo CD has run here: sync sees only that it runs now.
 func (b *bootstrap) recoveryStage() composite.Stage {
-	from, record := b.spec.RestoreFrom, &b.status.Runs.Restore
+	from, record := b.spec.RestoreFrom, &b.status.Runs.Recover
 	if from == nil && *record == nil && len(task.Jobs(b.Request, recoveryName)) == 0 {
 		return composite.Stage{Name: recoveryName}
 	}

@@ -39,12 +39,12 @@ func TestNothingStartsBeforeTheBackupIsRestored(t *testing.T) {
 
 	w.restoreFrom("later.yaml")
 	require.Equal(t, v1alpha1.ReasonReady, w.settle().Reason())
-	assert.EqualValues(t, 2, w.status().Runs.Restore.Number)
+	assert.EqualValues(t, 2, w.status().Runs.Recover.Number)
 }
 
 func TestARunningArgoCDIsNotRestoredOver(t *testing.T) {
 	w := readyWorld(t)
 	w.restoreFrom("")
 	assert.Contains(t, w.settle().Message(), "restoreFrom was not used")
-	assert.Nil(t, w.status().Runs.Restore)
+	assert.Nil(t, w.status().Runs.Recover)
 }

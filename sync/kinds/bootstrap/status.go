@@ -15,7 +15,7 @@ import (
 // rootOutcome is the last word on Ready, once Argo CD's workloads are as asked.
 func (b *bootstrap) rootOutcome() composite.Outcome {
 	switch {
-	case b.successor != "":
+	case b.phase != withDavit:
 		return composite.Outcome{}
 	case !b.record.Root.Exists:
 		return composite.Waiting(v1alpha1.ReasonRootMissing, "Application %s is missing. davit creates it again at its next periodic check.", b.spec.RootApplication)
@@ -30,11 +30,11 @@ func (b *bootstrap) rootOutcome() composite.Outcome {
 
 func (b *bootstrap) readyMessage() string {
 	switch {
-	case b.successor == v1alpha1.SuccessorOperator:
+	case b.phase == withOperator:
 		return fmt.Sprintf("The Argo CD operator has taken over, with ArgoCD %s.", b.record.Operator) + b.leftoversNote()
-	case b.successor == v1alpha1.SuccessorGit && len(b.ours) == 0:
+	case b.phase != withDavit && len(b.ours) == 0:
 		return "Git has taken over Argo CD."
-	case b.successor == v1alpha1.SuccessorGit:
+	case b.phase != withDavit:
 		return "Git has taken over Argo CD. These are not in Git, and are deleted with this resource: " + list(b.ours) + "."
 	}
 	message := fmt.Sprintf("Argo CD runs in namespace %s, and Application %s exists.", b.spec.Namespace, b.spec.RootApplication)
@@ -54,7 +54,7 @@ func list(objects []*composite.Observed) string {
 
 // reportCRDs returns what the message of Ready must add. A successor brings CRDs of its own, which davit does not see.
 func (b *bootstrap) reportCRDs() string {
-	if b.successor != "" {
+	if b.phase != withDavit {
 		b.status.CRDs = nil
 		meta.RemoveStatusCondition(&b.status.Conditions, v1alpha1.ConditionValidated)
 		return ""
@@ -63,18 +63,19 @@ func (b *bootstrap) reportCRDs() string {
 	return crds.ReportValidation(b.Request, b.status.CRDs) + crds.Note(b.status.CRDs)
 }
 
-func (b *bootstrap) report(composite.Verdict) {
+func (b *bootstrap) report(handOver composite.Outcome) {
 	record := b.record
 	if known := b.status.LastRepair; record.Repair != nil && (known == nil || !known.Time.Equal(&record.Repair.Time)) {
 		b.Remember(v1alpha1.ReasonRepairing, "The Argo CD operator was stuck. status.lastRepair says what davit did.")
 	}
 	b.status.Restored = b.stored.Recovery.Result
 	b.status.Image, b.status.RedisImage = b.image, b.redisImage
-	if b.successor != "" {
+	if b.phase != withDavit {
 		b.status.Image, b.status.RedisImage = "", ""
 	}
 	b.status.PublicKey, b.status.Revision, b.status.LastRepair = record.PublicKey, record.Root.Revision, record.Repair
-	b.status.Released, b.status.NotCarried, b.status.HandedOverTo = record.Released, record.NotCarried, b.handedOverTo()
+	b.status.HandedOver, b.status.NotCarried = record.HandedOver, record.NotCarried
+	b.status.HandedOverTo = b.handedOverTo(handOver)
 	status, reason, message := b.synced()
 	b.SetCondition(v1alpha1.ConditionSynced, status, reason, message)
 }

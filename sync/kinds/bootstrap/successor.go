@@ -18,11 +18,11 @@ const clashingInstance = "argocd"
 
 // handOverOutcome is done when no hand-over is under way, or it has ended with one Argo CD that runs.
 func (b *bootstrap) handOverOutcome() composite.Outcome {
-	if b.successor == v1alpha1.SuccessorOperator {
+	if b.phase == withOperator {
 		return b.operatorOutcome()
 	}
-	if outcome := b.gitOutcome(); !outcome.Done() {
-		return outcome
+	if !b.gitSync.Done() {
+		return b.gitSync
 	}
 	isController := func(workload *composite.Observed) bool {
 		return workload.Name == string(controller) || controller.runsAs(workload)
@@ -34,13 +34,11 @@ func (b *bootstrap) handOverOutcome() composite.Outcome {
 	return b.available(b.gitWorkloads(), "Git has taken over.")
 }
 
-// handedOverTo does not change back when the successor's pods are merely unready.
-func (b *bootstrap) handedOverTo() v1alpha1.Successor {
-	switch {
-	case b.releaseDue() || b.successor == v1alpha1.SuccessorGit && !b.gitOutcome().Done():
-		return ""
-	case b.status.HandedOverTo == b.successor || b.handOverOutcome().Done():
-		return b.successor
+// handedOverTo takes the handOverOutcome. It does not change back when the successor's pods are merely unready.
+func (b *bootstrap) handedOverTo(progress composite.Outcome) v1alpha1.Successor {
+	successor := map[phase]v1alpha1.Successor{withGit: v1alpha1.SuccessorGit, withOperator: v1alpha1.SuccessorOperator}[b.phase]
+	if !b.handOverDue() && (b.status.HandedOverTo == successor || progress.Done()) {
+		return successor
 	}
 	return ""
 }
@@ -69,7 +67,7 @@ func (b *bootstrap) gitWorkloads() []*composite.Observed {
 // gitApplication names the Application that applied them. It is "" under label tracking, and for
 // an Application in another namespace, which the watch may not read.
 func (b *bootstrap) gitApplication() string {
-	if b.successor == v1alpha1.SuccessorOperator {
+	if b.phase == withOperator {
 		return ""
 	}
 	for _, workload := range b.gitWorkloads() {
@@ -95,7 +93,7 @@ func (b *bootstrap) gitOutcome() composite.Outcome {
 		}
 		return composite.Stalled(v1alpha1.ReasonHandOverIncomplete,
 			"Git has taken over only a part of Argo CD, since Application %s fails. %s Argo CD says: %s", name, advice, seen.State.Error)
-	case b.successor == "" || known && !seen.State.Exists || !known && b.status.HandedOverTo != "":
+	case b.phase == withDavit || known && !seen.State.Exists || !known && b.status.HandedOverTo != "":
 		return composite.Outcome{}
 	}
 	return composite.Waiting(v1alpha1.ReasonHandingOver,
@@ -120,12 +118,12 @@ func (b *bootstrap) operatorRuns() composite.Outcome {
 	return b.available(workloads, "The Argo CD operator has taken over.")
 }
 
-// leftovers returns what davit has released and nobody has taken.
+// leftovers returns what davit has handed over and nobody has taken.
 func (b *bootstrap) leftovers() []*composite.Observed {
 	var left []*composite.Observed
 	for _, p := range b.parts {
 		live := b.Related(p.Resource, p.namespace, p.name)
-		if live == nil || !released(live) || tracked(live) {
+		if live == nil || !handedOver(live) || tracked(live) {
 			continue
 		}
 		if kind, _, _ := live.Controller(); kind == "" {
@@ -171,7 +169,7 @@ func (b *bootstrap) leftoversNote() string {
 func (b *bootstrap) retireStage() composite.Stage {
 	left := b.leftovers()
 	inTheWay := b.record.Operator == clashingInstance && slices.ContainsFunc(left, patchedByOperator)
-	due := b.record.Retire && !b.releaseDue() && len(left) > 0 && (inTheWay || b.operatorRuns().Done())
+	due := b.record.Retire && !b.handOverDue() && len(left) > 0 && (inTheWay || b.operatorRuns().Done())
 
 	retire := b.partsTask("retire", RetireWorker)
 	retire.Inputs = []any{pod.Inputs(b.spec.Pod)}
@@ -195,7 +193,7 @@ func (b *bootstrap) takeoverStage(watch task.Template, in WatchInput) composite.
 	follow := b.followTask("takeover", watch, in)
 	follow.Inputs = []any{in.Takeover}
 	var want task.Want
-	if b.successor != v1alpha1.SuccessorGit || b.gitOutcome().Done() {
+	if b.phase != goingToGit {
 		want.Mode = task.Cancel
 	}
 	return follow.Stage(b.Request, &b.status.Runs.Takeover, want)

@@ -22,7 +22,7 @@ func (w *world) giveToGit(ids ...string) synctest.Answer {
 	for _, id := range ids {
 		w.track(id)
 	}
-	return w.trackAndRelease(ids...)
+	return w.trackAndHandOver(ids...)
 }
 
 func TestGitHasTakenOverOnlyOnceItsApplicationIsSynced(t *testing.T) {

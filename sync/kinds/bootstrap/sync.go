@@ -76,7 +76,7 @@ func look(r *composite.Request, parent *v1alpha1.ArgoCDBootstrap) *bootstrap {
 	b := &bootstrap{Request: r, parent: parent, spec: withDefaults(parent.Spec), status: &parent.Status}
 	b.parts = inventory(b.spec.Namespace)
 	b.record, b.stored = b.readRecord()
-	b.handOver = b.readHandOver()
+	b.readHandOver()
 	b.image, b.redisImage = b.images()
 	return b
 }
@@ -94,19 +94,19 @@ func (b *bootstrap) sync() composite.Plan {
 			"%s belongs to an Argo CD that davit did not install, so nothing is touched. Remove that Argo CD, or bootstrap another namespace.", other)
 	}
 
-	if b.successor != "" && b.namespaceGone() && !b.Preview {
+	if b.phase != withDavit && b.namespaceGone() && !b.Preview {
 		return composite.Refuse(v1alpha1.ReasonChildMissing, "Namespace %s is being deleted, with the Argo CD that davit handed over. Once it is gone, the bootstrap starts again.", b.spec.Namespace)
 	}
 
 	stages := []composite.Stage{{Name: "leaving", Keep: b.leaving}}
-	// The release goes first, so that a stalled task cannot hold it up; but its rights need the namespace.
+	// The hand-over goes first, so that a stalled task cannot hold it up. But its rights need the namespace.
 	if !b.namespaceGone() {
-		stages = append(stages, b.releaseStage(false))
+		stages = append(stages, b.handOverStage(false))
 	}
-	if b.successor == v1alpha1.SuccessorOperator {
+	if b.phase == withOperator {
 		stages = append(stages, b.retireStage())
 	}
-	if b.successor == "" {
+	if b.phase == withDavit {
 		stages = append(stages, b.crdStage(), b.recoveryStage(), b.seedStage())
 	}
 	stages = append(stages,
@@ -117,9 +117,15 @@ func (b *bootstrap) sync() composite.Plan {
 			Hint: "A StatefulSet does not replace a pod that never became ready: after you have corrected the spec, delete that pod.",
 		})
 	stages = append(stages, b.watchStages()...)
-	stages = append(stages, composite.Stage{Name: "hand-over", Outcome: b.handOverOutcome()}, composite.Stage{Name: "root", Outcome: b.rootOutcome()})
-	plan := composite.Plan{Stages: stages, Namespaces: b.namespaces(), Ready: b.readyMessage() + b.reportCRDs(), Conclude: b.report}
-	if b.successor != "" {
+	handOver := b.handOverOutcome()
+	stages = append(stages, composite.Stage{Name: "hand-over", Outcome: handOver}, composite.Stage{Name: "root", Outcome: b.rootOutcome()})
+	plan := composite.Plan{
+		Stages:     stages,
+		Namespaces: b.namespaces(),
+		Ready:      b.readyMessage() + b.reportCRDs(),
+		Conclude:   func(composite.Verdict) { b.report(handOver) },
+	}
+	if b.phase != withDavit {
 		plan.ReadyReason = v1alpha1.ReasonHandedOver
 	}
 	return plan
@@ -136,7 +142,7 @@ func (b *bootstrap) finalize() composite.Plan {
 	if !valid {
 		b.spec.Pod = v1alpha1.Pod{}
 	}
-	stages := []composite.Stage{{Name: "leaving", Keep: b.leaving}, b.releaseStage(true)}
+	stages := []composite.Stage{{Name: "leaving", Keep: b.leaving}, b.handOverStage(true)}
 	p := b.controllerPart()
 	if running := b.Child(p.Resource, p.namespace, p.name); running != nil && !b.given[p] {
 		stop := composite.Remove("controller", running)

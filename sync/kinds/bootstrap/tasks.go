@@ -135,36 +135,37 @@ func (b *bootstrap) seedInputs(in SeedInput) []any {
 	}
 }
 
-// releaseStage runs the release worker whenever there is work for it, and once
+// handOverStage runs its worker whenever there is work for it, and once
 // more on deletion: the watch may not have seen an ArgoCD resource yet.
-func (b *bootstrap) releaseStage(deleting bool) composite.Stage {
-	release := b.partsTask("release", ReleaseWorker)
-	release.Inputs = []any{deleting, pod.Inputs(b.spec.Pod)}
+func (b *bootstrap) handOverStage(deleting bool) composite.Stage {
+	// The task's name is stored in the names of its Jobs.
+	handOver := b.partsTask("release", HandOverWorker)
+	handOver.Inputs = []any{deleting, pod.Inputs(b.spec.Pod)}
 	var want task.Want
 	switch {
-	case b.releaseDue():
-		want.Repeat = task.Because(fmt.Sprintf("Of Argo CD's objects, %d are handed over and %d wait for that.", len(b.record.Released), len(b.leaving)))
+	case b.handOverDue():
+		want.Repeat = task.Because(fmt.Sprintf("Of Argo CD's objects, %d are handed over and %d wait for that.", len(b.record.HandedOver), len(b.leaving)))
 	case !deleting:
 		want.Mode = task.RunOnRequest
 	}
-	return release.Stage(b.Request, &b.status.Runs.Release, want)
+	return handOver.Stage(b.Request, &b.status.Runs.HandOver, want)
 }
 
 // partsTask is a task that may change and delete Argo CD's parts. It lacks its inputs.
-func (b *bootstrap) partsTask(name string, worker task.Worker[ReleaseInput, task.NoReport]) task.Task {
-	in := ReleaseInput{Owner: b.Parent.GetUID(), Namespace: b.spec.Namespace}
+func (b *bootstrap) partsTask(name string, worker task.Worker[PartsInput, task.NoReport]) task.Task {
+	in := PartsInput{Owner: b.Parent.GetUID(), Namespace: b.spec.Namespace}
 	for _, p := range b.parts {
 		in.Children = append(in.Children, p.child())
 	}
 	account := b.account(name)
-	rules := slices.Concat(recordRules(), releaseRules(b.parts, false), []rbacv1.PolicyRule{rbac.Rule(argoGroup, "argocds", "patch")})
+	rules := slices.Concat(recordRules(), partsRules(b.parts, false), []rbacv1.PolicyRule{rbac.Rule(argoGroup, "argocds", "patch")})
 	return task.Task{
 		Name:     name,
 		Template: task.Template{Call: worker.Call(in), Account: account, Pod: b.workerPod(), Deadline: workerDeadline},
 		Labels:   b.workerLabels(),
 		WhileRunning: []task.Grant{
 			{Namespace: b.spec.Namespace, Rules: rules},
-			{Name: "davit:" + account.Name, Rules: releaseRules(b.parts, true)},
+			{Name: "davit:" + account.Name, Rules: partsRules(b.parts, true)},
 		},
 		IgnoreRunAnnotation: true,
 	}

@@ -28,8 +28,8 @@ func watchSelector(parent *v1alpha1.ArgoCDBootstrap) map[string]string {
 // watchStages are the CronJob, and while davit runs the controller, the Job that follows the root's sync.
 func (b *bootstrap) watchStages() []composite.Stage {
 	spec, seed := b.seedPod()
-	in := WatchInput{SeedInput: seed, Generation: b.Parent.GetGeneration(), Restore: b.successor == "", Takeover: b.gitApplication()}
-	if !in.Restore {
+	in := WatchInput{SeedInput: seed, Generation: b.Parent.GetGeneration(), Recreate: b.phase == withDavit, Takeover: b.gitApplication()}
+	if !in.Recreate {
 		spec, in.SeedInput = b.workerPod(), SeedInput{Owner: seed.Owner, Namespace: seed.Namespace, Root: seed.Root}
 	}
 	// Users may delete the sources once they have been copied.
@@ -41,7 +41,7 @@ func (b *bootstrap) watchStages() []composite.Stage {
 		}
 	}
 	account := b.account("watch")
-	if b.successor == v1alpha1.SuccessorOperator && b.spec.Operator != nil {
+	if b.phase == withOperator && b.spec.Operator != nil {
 		in.Operator = b.spec.Operator
 		account.Grants = append(account.Grants, task.Grant{
 			Name: b.ownName("repair"), Namespace: in.Operator.Namespace, Rules: []rbacv1.PolicyRule{rbac.Rule("", "pods", "list delete")},
@@ -77,7 +77,7 @@ func (b *bootstrap) followStage(watch task.Template, in WatchInput) composite.St
 	follow := b.followTask("follow", watch, in)
 	follow.Inputs = []any{in.Generation, seeded}
 	var want task.Want
-	if !in.Restore || b.spec.Suspend {
+	if !in.Recreate || b.spec.Suspend {
 		want.Mode = task.Cancel
 	}
 	return follow.Stage(b.Request, &b.status.Runs.Follow, want)

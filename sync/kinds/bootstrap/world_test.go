@@ -128,8 +128,8 @@ func (w *world) release(ids ...string) {
 	for _, id := range ids {
 		child := w.Disown(w.child(id))
 		unstructured.RemoveNestedField(child.Object, "metadata", "labels", "controller-uid")
-		w.Set(child, "true", "metadata", "annotations", bootstrap.ReleasedAnnotation)
-		w.others, w.record.Released = append(w.others, child), append(w.record.Released, id)
+		w.Set(child, "true", "metadata", "annotations", bootstrap.HandedOverAnnotation)
+		w.others, w.record.HandedOver = append(w.others, child), append(w.record.HandedOver, id)
 	}
 }
 

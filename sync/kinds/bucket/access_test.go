@@ -151,7 +151,7 @@ func TestDeletionRevokesTheKeys(t *testing.T) {
 		w.Start(job)
 		w.Delete()
 		w.Settle()
-		assert.False(t, wait(w, patience+time.Minute).Finalized)
+		assert.False(t, wait(w, giveUpAfter+time.Minute).Finalized)
 		assert.Empty(t, jobsOf(w, revokeTask))
 		w.Finish(job, 0)
 		assert.Equal(t, revokeTask, running(w).GetLabels()[task.Label])
@@ -192,7 +192,7 @@ func TestUnreachableServerDoesNotHoldTheDeletion(t *testing.T) {
 			require.Contains(t, answer.Message(), "they stay valid")
 			require.Positive(t, answer.ResyncAfterSeconds)
 		}
-		assert.Equal(t, patience, w.Now.Sub(start))
+		assert.Equal(t, giveUpAfter, w.Now.Sub(start))
 		assert.Regexp(t, "The bucket is retained.* could not be revoked", answer.Message())
 	}
 }

@@ -17,10 +17,10 @@ const (
 	// orphanGrace lets Metacontroller's caches catch up with --cascade=orphan, which
 	// can be over before the first request and then shows only on the former children.
 	orphanGrace = 5 * time.Second
-	// patience is how long a deletion whose Job cannot run holds the finalizer.
-	patience = 5 * time.Minute
-	// notice is how long status says why a bucket is retained, before the resource goes.
-	notice = 30 * time.Second
+	// giveUpAfter is how long a deletion whose Job cannot run holds the finalizer.
+	giveUpAfter = 5 * time.Minute
+	// retainedShownFor is how long status says why a bucket is retained, before the resource goes.
+	retainedShownFor = 30 * time.Second
 )
 
 // deletes tells whether the resource is being deleted, and asks that its bucket is too.
@@ -47,7 +47,8 @@ func finalize(r *composite.Request, b *v1alpha1.Bucket) composite.Plan {
 		return composite.Plan{Ready: mayBeOrphaning}
 	}
 	if b.Status.Deletion == nil {
-		// The doubt is stored, since the Job that revokes the keys is a child, and children are what ends it.
+		// Remember that the deletion may have been an orphaning one. The sign of that is that no child
+		// is left, and the Job that revokes the keys will be a child.
 		b.Status.Deletion = &v1alpha1.BucketDeletion{Since: metav1.NewTime(r.Now), MayBeOrphaning: cascade == composite.CascadeUnknown}
 	}
 	stopped, busy := stop(r, b)
@@ -64,7 +65,7 @@ func finalize(r *composite.Request, b *v1alpha1.Bucket) composite.Plan {
 		plan.Ready = retained
 	case b.Status.Deletion.MayBeOrphaning:
 		plan.Ready = mayBeOrphaning
-	case keys.hopeless:
+	case keys.unreachable:
 		plan.Ready = "The bucket is retained: its server could not be reached."
 	default:
 		plan = deleteBucket(r, b, stopped, busy)
@@ -95,7 +96,7 @@ func after(stopped, stage composite.Stage) []composite.Stage {
 
 func deleteBucket(r *composite.Request, b *v1alpha1.Bucket, stopped composite.Stage, busy bool) composite.Plan {
 	deletion := b.Status.Deletion
-	limit := task.GiveUp{After: patience, UnlessStarted: true, At: &deletion.GiveUpAt}
+	limit := task.GiveUp{After: giveUpAfter, UnlessStarted: true, At: &deletion.GiveUpAt}
 	deleted := deletionStage(r, b, remove(r, b), &deletion.Run, limit, busy)
 	note := "To keep the bucket and end the deletion, set spec.deletionPolicy to Retain."
 	switch {
@@ -104,7 +105,7 @@ func deleteBucket(r *composite.Request, b *v1alpha1.Bucket, stopped composite.St
 	case deleted.Outcome.Done():
 		return composite.Plan{Ready: "The bucket is deleted."}
 	case deleted.Outcome.Reason == v1alpha1.ReasonBucketRetained && deletion.Run.FinishedAt != nil:
-		return retain(r, deleted.Outcome.Message, deletion.Run.FinishedAt.Add(notice))
+		return retain(r, deleted.Outcome.Message, deletion.Run.FinishedAt.Add(retainedShownFor))
 	case deletion.GiveUpAt != nil:
 		note = fmt.Sprintf("Unless the Job that deletes the bucket starts by %s, the bucket is retained.", timestamp(deletion.GiveUpAt.Time))
 	}

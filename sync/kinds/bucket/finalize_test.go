@@ -79,7 +79,7 @@ func TestDeletionWaitsForWhatCouldCreateTheBucketAgain(t *testing.T) {
 		w.Start(job)
 		w.Delete()
 		w.Settle()
-		assert.Contains(t, wait(w, patience+time.Minute).Message(), job.GetName())
+		assert.Contains(t, wait(w, giveUpAfter+time.Minute).Message(), job.GetName())
 		assert.Empty(t, jobsOf(w, deleteTask))
 		w.Finish(job, task.Unreachable.Code)
 		wait(w, time.Minute)
@@ -121,7 +121,7 @@ func TestRefusedDeletionStallsUntilRetain(t *testing.T) {
 			assert.True(t, answer.Stalled())
 			assert.Equal(t, failure.Reason, answer.Reason())
 			assert.Contains(t, answer.Message(), "set spec.deletionPolicy to Retain")
-			require.False(t, wait(w, 2*patience).Finalized)
+			require.False(t, wait(w, 2*giveUpAfter).Finalized)
 		}
 		w.SetSpec("Retain", "deletionPolicy")
 		assert.True(t, w.Ask().Finalized)
@@ -145,8 +145,8 @@ func TestBucketOfSomeoneElseIsRetainedWithTheReason(t *testing.T) {
 		answer := w.Settle()
 		assert.Equal(t, v1alpha1.ReasonBucketRetained, answer.Reason())
 		assert.Contains(t, answer.Message(), failure.Fix)
-		assert.InDelta(t, notice.Seconds(), answer.ResyncAfterSeconds, 0)
-		assert.True(t, wait(w, notice).Finalized)
+		assert.InDelta(t, retainedShownFor.Seconds(), answer.ResyncAfterSeconds, 0)
+		assert.True(t, wait(w, retainedShownFor).Finalized)
 	}
 }
 
@@ -170,18 +170,18 @@ func TestFinalizerGoesWhenTheJobCannotRun(t *testing.T) {
 	t.Run("namespace is being deleted", func(t *testing.T) {
 		w := readyWorld(t, "deletionPolicy: Delete")
 		w.Delete()
-		assert.Equal(t, patience, follow(w, terminating(w)))
+		assert.Equal(t, giveUpAfter, follow(w, terminating(w)))
 	})
 	t.Run("namespace is deleted after a refusal", func(t *testing.T) {
 		w := readyWorld(t, "deletionPolicy: DeleteIfEmpty")
 		w.Finish(beginDeletion(w), NotEmpty.Code)
 		w.Settle()
-		assert.Equal(t, patience, follow(w, terminating(w)))
+		assert.Equal(t, giveUpAfter, follow(w, terminating(w)))
 	})
 	t.Run("pod never starts", func(t *testing.T) {
 		w := readyWorld(t, "deletionPolicy: Delete")
 		w.Delete()
-		assert.Equal(t, patience, follow(w, func() synctest.Answer { return wait(w, 0) }))
+		assert.Equal(t, giveUpAfter, follow(w, func() synctest.Answer { return wait(w, 0) }))
 	})
 	t.Run("a pod on a dead node never ends", func(t *testing.T) {
 		first := newWorld(t, "deletionPolicy: Delete")
@@ -193,7 +193,7 @@ func TestFinalizerGoesWhenTheJobCannotRun(t *testing.T) {
 		for w, overdue := range map[*synctest.World]time.Duration{first: 12 * time.Minute, deleting: 6*time.Hour + 2*time.Minute} {
 			require.InDelta(t, overdue.Seconds(), w.Settle().ResyncAfterSeconds, 0)
 			w.Now = w.Now.Add(overdue)
-			assert.Equal(t, patience, follow(w, func() synctest.Answer { return wait(w, 0) }))
+			assert.Equal(t, giveUpAfter, follow(w, func() synctest.Answer { return wait(w, 0) }))
 		}
 		assert.Empty(t, jobsOf(first, deleteTask))
 	})
@@ -201,6 +201,6 @@ func TestFinalizerGoesWhenTheJobCannotRun(t *testing.T) {
 		w := readyWorld(t, "deletionPolicy: Delete")
 		w.SetSpec("http://minio:99999", "endpoint")
 		w.Delete()
-		assert.Equal(t, patience, follow(w, w.Step))
+		assert.Equal(t, giveUpAfter, follow(w, w.Step))
 	})
 }

@@ -66,7 +66,7 @@ func revoke(r *composite.Request, b *v1alpha1.Bucket) task.Task {
 		Name:     revokeTask,
 		Labels:   uidLabels(b),
 		Inputs:   connectionInputs(b),
-		Template: task.Template{Call: RevokeWorker.Call(input, connectionAdvice(b)...), Account: account(b), Pod: spec, Deadline: patience},
+		Template: task.Template{Call: RevokeWorker.Call(input, connectionAdvice(b)...), Account: account(b), Pod: spec, Deadline: giveUpAfter},
 		Deleting: "Revoking the keys.",
 	}
 }

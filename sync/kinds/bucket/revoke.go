@@ -15,14 +15,14 @@ type revocation struct {
 	pending *composite.Plan
 	// result is a sentence for the last message.
 	result string
-	// hopeless says that no Job got through to the server, so none is tried for the bucket either.
-	hopeless bool
+	// unreachable says that no Job got through to the server, so none is tried for the bucket either.
+	unreachable bool
 }
 
 // revokeKeys tries for a limited time, which begins once no Job is at work that could issue more keys.
 func revokeKeys(r *composite.Request, b *v1alpha1.Bucket, stopped composite.Stage, busy bool) revocation {
 	deletion := b.Status.Deletion
-	revoked := deletionStage(r, b, revoke(r, b), &deletion.Revocation, task.GiveUp{After: patience, At: &deletion.RevokeBy}, busy)
+	revoked := deletionStage(r, b, revoke(r, b), &deletion.Revocation, task.GiveUp{After: giveUpAfter, At: &deletion.RevokeBy}, busy)
 	last := cmp.Or(deletion.Revocation, &v1alpha1.Run{})
 	refused := last.Reason == v1alpha1.ReasonUnsupported || last.Reason == v1alpha1.ReasonAccessDenied
 	switch {
@@ -34,8 +34,8 @@ func revokeKeys(r *composite.Request, b *v1alpha1.Bucket, stopped composite.Stag
 		return revocation{pending: &composite.Plan{Stages: []composite.Stage{stopped}}}
 	case revoked.Outcome.Done():
 		return revocation{
-			result:   " Its keys could not be revoked, and still work.",
-			hopeless: last.Reason == v1alpha1.ReasonUnreachable || last.Reason == "",
+			result:      " Its keys could not be revoked, and still work.",
+			unreachable: last.Reason == v1alpha1.ReasonUnreachable || last.Reason == "",
 		}
 	}
 	return revocation{pending: &composite.Plan{

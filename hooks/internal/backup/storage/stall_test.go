@@ -16,9 +16,9 @@ import (
 )
 
 func TestAStalledTransferFails(t *testing.T) {
-	patience := network.Patience
-	network.Patience = 100 * time.Millisecond
-	t.Cleanup(func() { network.Patience = patience })
+	patience := network.StallTimeout
+	network.StallTimeout = 100 * time.Millisecond
+	t.Cleanup(func() { network.StallTimeout = patience })
 
 	for _, backend := range []backup.Backend{backup.AWS, backup.Azure, backup.GCP} {
 		t.Run(string(backend), func(t *testing.T) {

@@ -13,8 +13,8 @@ import (
 )
 
 const (
-	// patience is how long a run waits for pods and webhooks. With it, status shows a bad image within two minutes.
-	patience = 75 * time.Second
+	// readyTimeout is how long a run waits for pods and webhooks. With it, status shows a bad image within two minutes.
+	readyTimeout = 75 * time.Second
 	// maxListed bounds the lists of names in status and in messages.
 	maxListed = 32
 )
@@ -34,7 +34,7 @@ func (p *Plan) Apply(ctx context.Context, job string) (report operator.ReleaseRe
 	if err := p.write(ctx, configuration, workloads); err != nil {
 		return report, err
 	}
-	deadline := time.Now().Add(patience)
+	deadline := time.Now().Add(readyTimeout)
 	if err := p.awaitPods(ctx, deadline); err != nil {
 		return report, err
 	}
@@ -42,7 +42,7 @@ func (p *Plan) Apply(ctx context.Context, job string) (report operator.ReleaseRe
 		return report, err
 	}
 	// A webhook that has left the release may call a path that the new pods no longer serve.
-	if err := p.remove(ctx, inPhase(p.stale, webhooks), patience); err != nil {
+	if err := p.remove(ctx, inPhase(p.stale, webhooks), readyTimeout); err != nil {
 		return report, err
 	}
 	if err := p.awaitEndpoints(ctx, deadline); err != nil {
@@ -51,7 +51,7 @@ func (p *Plan) Apply(ctx context.Context, job string) (report operator.ReleaseRe
 	if err := p.write(ctx, customResources); err != nil {
 		return report, err
 	}
-	if err := p.remove(ctx, p.stale, patience); err != nil {
+	if err := p.remove(ctx, p.stale, readyTimeout); err != nil {
 		return report, err
 	}
 	for _, o := range p.objects {

@@ -29,7 +29,7 @@ func (p *Plan) write(ctx context.Context, phases ...phase) error {
 		}
 		var failure error
 		// A webhook or a CRD that has just appeared can take a moment to answer.
-		answered, err := retry.Until(ctx, time.Now().Add(patience), pollEvery, func() (bool, error) {
+		answered, err := retry.Until(ctx, time.Now().Add(readyTimeout), pollEvery, func() (bool, error) {
 			failure = kube.RetryRaces(ctx, func() error { return p.writeOne(ctx, o) })
 			return !unanswered(failure) && !apierrors.IsNotFound(failure), nil
 		})

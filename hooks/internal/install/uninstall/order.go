@@ -95,11 +95,11 @@ func (u uninstaller) due(ctx context.Context, all []resource) ([]resource, error
 	if !severalKinds || !slices.ContainsFunc(all, resource.finalized) {
 		return all, nil
 	}
-	hosts := map[types.UID]bool{}
+	ownsWorkload := map[types.UID]bool{}
 	for _, kind := range operator.WorkloadKinds() {
 		err := each(ctx, kube.Of(u.client, kind, ""), metav1.ListOptions{}, func(workload *unstructured.Unstructured) error {
 			for _, owner := range workload.GetOwnerReferences() {
-				hosts[owner.UID] = true
+				ownsWorkload[owner.UID] = true
 			}
 			return nil
 		})
@@ -107,23 +107,23 @@ func (u uninstaller) due(ctx context.Context, all []resource) ([]resource, error
 			return nil, kube.Error(err, "listing "+kind.Plural)
 		}
 	}
-	return unneeded(all, hosts), nil
+	return unneeded(all, ownsWorkload), nil
 }
 
-// unneeded holds back what the finalizers of other objects may need: a host, which is an object that owns
-// workloads, as an ArgoCD does; and an object that they name, as an Application names its AppProject.
-// What another of the resources owns goes with that one.
-func unneeded(all []resource, hosts map[types.UID]bool) []resource {
+// unneeded returns the resources that the finalizers of no other resource may need. It holds back one
+// that owns workloads, as an ArgoCD does, and one that another names, as an Application names its
+// AppProject. A resource that another of them owns is deleted with that one.
+func unneeded(all []resource, ownsWorkload map[types.UID]bool) []resource {
 	roots := rootsOf(all)
 	for i, r := range all {
-		if hosts[r.object.GetUID()] {
-			hosts[all[roots[i]].object.GetUID()] = true
+		if ownsWorkload[r.object.GetUID()] {
+			ownsWorkload[all[roots[i]].object.GetUID()] = true
 		}
 	}
-	guestsRemain := false
+	othersRemain := false
 	namedBy := map[string][]int{}
 	for i, r := range all {
-		guestsRemain = guestsRemain || r.finalized() && !hosts[all[roots[i]].object.GetUID()]
+		othersRemain = othersRemain || r.finalized() && !ownsWorkload[all[roots[i]].object.GetUID()]
 		for name := range r.mentions {
 			namedBy[name] = append(namedBy[name], i)
 		}
@@ -135,11 +135,11 @@ func unneeded(all []resource, hosts map[types.UID]bool) []resource {
 		}
 		owners = append(owners, r)
 		named := slices.ContainsFunc(namedBy[r.object.GetName()], func(other int) bool {
-			// A guest never waits for a host, since the host waits for it.
-			byHost := hosts[all[roots[other]].object.GetUID()] && !hosts[r.object.GetUID()]
-			return roots[other] != i && all[other].crd != r.crd && !byHost
+			// An Application is deleted before the ArgoCD that serves it. If it also waited for that ArgoCD, neither would go.
+			byWorkloadOwner := ownsWorkload[all[roots[other]].object.GetUID()] && !ownsWorkload[r.object.GetUID()]
+			return roots[other] != i && all[other].crd != r.crd && !byWorkloadOwner
 		})
-		if !named && (!hosts[r.object.GetUID()] || !guestsRemain) {
+		if !named && (!ownsWorkload[r.object.GetUID()] || !othersRemain) {
 			free = append(free, r)
 		}
 	}
@@ -147,9 +147,9 @@ func unneeded(all []resource, hosts map[types.UID]bool) []resource {
 	if len(free) > 0 || slices.ContainsFunc(all, leaving) {
 		return free
 	}
-	// They name each other in a circle. The hosts can still go last.
-	if guests := slices.DeleteFunc(slices.Clone(owners), func(r resource) bool { return hosts[r.object.GetUID()] }); len(guests) > 0 {
-		return guests
+	// They name each other in a circle. Those that own workloads can still go last.
+	if others := slices.DeleteFunc(slices.Clone(owners), func(r resource) bool { return ownsWorkload[r.object.GetUID()] }); len(others) > 0 {
+		return others
 	}
 	return owners
 }

@@ -43,14 +43,14 @@ func TestWhatAFinalizerMayNeedGoesAfterIt(t *testing.T) {
 	const gadget, widget = "delete gadgets/g", "delete widgets/w"
 	plain, controlled := custom("Gadget", "g", "", ""), ", ownerReferences: [{uid: g, controller: true}]"
 	for name, test := range map[string]struct{ objects, want []string }{
-		"nothing ties them":            {[]string{plain, custom("Widget", "w", finalizer, "")}, []string{gadget, widget}},
-		"it runs a workload":           {[]string{plain, served, custom("Widget", "w", finalizer, "")}, []string{widget, gadget}},
-		"and that one is stuck":        {[]string{plain, served, custom("Widget", "w", held, "")}, nil},
-		"it is named":                  {[]string{plain, custom("Widget", "w", finalizer, "refs: [{name: g}]")}, []string{widget, gadget}},
-		"and the one naming it stuck":  {[]string{plain, custom("Widget", "w", held, "project: g")}, nil},
-		"an owner would put it back":   {[]string{plain, served, custom("Widget", "w", finalizer+controlled, "owner: g")}, []string{gadget, widget}},
-		"they name each other":         {[]string{custom("Gadget", "g", finalizer, "a: 'w'"), custom("Widget", "w", finalizer, "a: g")}, []string{gadget, widget}},
-		"a host that names its guests": {[]string{custom("Gadget", "g", finalizer, "a: 'w'"), served, custom("Widget", "w", finalizer, "")}, []string{widget, gadget}},
+		"nothing ties them":                           {[]string{plain, custom("Widget", "w", finalizer, "")}, []string{gadget, widget}},
+		"it runs a workload":                          {[]string{plain, served, custom("Widget", "w", finalizer, "")}, []string{widget, gadget}},
+		"and that one is stuck":                       {[]string{plain, served, custom("Widget", "w", held, "")}, nil},
+		"it is named":                                 {[]string{plain, custom("Widget", "w", finalizer, "refs: [{name: g}]")}, []string{widget, gadget}},
+		"and the one naming it stuck":                 {[]string{plain, custom("Widget", "w", held, "project: g")}, nil},
+		"an owner would put it back":                  {[]string{plain, served, custom("Widget", "w", finalizer+controlled, "owner: g")}, []string{gadget, widget}},
+		"they name each other":                        {[]string{custom("Gadget", "g", finalizer, "a: 'w'"), custom("Widget", "w", finalizer, "a: g")}, []string{gadget, widget}},
+		"an owner of workloads that names the others": {[]string{custom("Gadget", "g", finalizer, "a: 'w'"), served, custom("Widget", "w", finalizer, "")}, []string{widget, gadget}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			writes, err := drain(t, nil, test.objects...)

@@ -1,5 +1,5 @@
 // Package bootstrap holds the workers of ArgoCDBootstrap: they seed what
-// outlives the resource, watch over it, and release children to Git or to the
+// outlives the resource, watch over it, and hand children over to Git or to the
 // Argo CD operator. They talk to the API server only.
 package bootstrap
 
@@ -48,7 +48,7 @@ var Workers = []jobs.Worker{
 	jobs.Implement(bootstrap.RecoverWorker, "Restore a backup before Argo CD first starts", recoverFromBackup),
 	jobs.Implement(bootstrap.SeedWorker, "Create Argo CD's settings, keys, projects and root Application", onCluster(Cluster.Seed)),
 	jobs.Implement(bootstrap.WatchWorker, "Create again what a bootstrapped Argo CD has lost, and report on it", onCluster(Cluster.Watch)),
-	jobs.Implement(bootstrap.ReleaseWorker, "Hand Argo CD's objects over to Git or to the Argo CD operator", onCluster(Cluster.Release)),
+	jobs.Implement(bootstrap.HandOverWorker, "Hand Argo CD's objects over to Git or to the Argo CD operator", onCluster(Cluster.HandOver)),
 	jobs.Implement(bootstrap.RetireWorker, "Delete the Argo CD that was handed over, in favour of the operator's", onCluster(Cluster.Retire)),
 }
 

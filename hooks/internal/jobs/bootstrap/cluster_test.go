@@ -106,7 +106,7 @@ func (c *fakeCluster) remove(resource schema.GroupVersionResource, name string) 
 
 func (c *fakeCluster) record() bootstrap.Record {
 	c.t.Helper()
-	record, err := ledger{Cluster: c.Cluster, namespace: "argocd"}.read(c.t.Context())
+	record, err := recordStore{Cluster: c.Cluster, namespace: "argocd"}.read(c.t.Context())
 	require.NoError(c.t, err)
 	return record
 }

@@ -24,13 +24,13 @@ const (
 )
 
 // repairDeadlock frees an operator that waits for an argocd-secret which it does not own.
-func (c Cluster) repairDeadlock(ctx context.Context, book ledger, operator v1alpha1.ArgoCDOperator) error {
-	stuck, err := c.deadlockedPods(ctx, book.namespace, operator)
+func (c Cluster) repairDeadlock(ctx context.Context, store recordStore, operator v1alpha1.ArgoCDOperator) error {
+	stuck, err := c.deadlockedPods(ctx, store.namespace, operator)
 	if len(stuck) == 0 || err != nil {
 		return err
 	}
 	repair := &v1alpha1.DeadlockRepair{Time: metav1.NewTime(c.Now())}
-	repair.SecretCopy, err = c.setServerSecretAside(ctx, book.namespace)
+	repair.SecretCopy, err = c.setServerSecretAside(ctx, store.namespace)
 	// With the Secret still in its way, a restarted operator would be stuck again.
 	if err == nil {
 		repair.Pods, err = c.deletePods(ctx, stuck)
@@ -39,7 +39,7 @@ func (c Cluster) repairDeadlock(ctx context.Context, book ledger, operator v1alp
 		repair.Error = shorten(err.Error())
 		err = bootstrap.RepairFailed.Errorf("%w", err)
 	}
-	return errors.Join(err, book.update(ctx, func(record *bootstrap.Record) {
+	return errors.Join(err, store.update(ctx, func(record *bootstrap.Record) {
 		if repair.SecretCopy == "" && record.Repair != nil {
 			repair.SecretCopy = record.Repair.SecretCopy
 		}

@@ -10,22 +10,22 @@ import (
 	"github.com/davit-dev/davit/sync/kinds/bootstrap"
 )
 
-// ledger reads and writes one bootstrap's record.
-type ledger struct {
+// recordStore reads and writes one bootstrap's record.
+type recordStore struct {
 	Cluster
 	namespace string
 	owner     types.UID
 }
 
-func (l ledger) record() kube.Record[bootstrap.Record] {
+func (l recordStore) record() kube.Record[bootstrap.Record] {
 	return kube.Record[bootstrap.Record]{Client: l.Client, Namespace: l.namespace, Name: bootstrap.RecordConfigMap, Entry: bootstrap.RecordKey}
 }
 
 // read returns the stored record, whoever it belongs to.
-func (l ledger) read(ctx context.Context) (bootstrap.Record, error) {
+func (l recordStore) read(ctx context.Context) (bootstrap.Record, error) {
 	record, err := l.record().Read(ctx)
 	if errors.Is(err, kube.ErrDamaged) {
-		// What was released still shows on the objects themselves.
+		// What was handed over still shows on the objects themselves.
 		l.Log.WarnContext(ctx, "the record cannot be read and is started afresh")
 		return record, nil
 	}
@@ -33,7 +33,7 @@ func (l ledger) read(ctx context.Context) (bootstrap.Record, error) {
 }
 
 // update replaces an earlier bootstrap's record, but for what holds of the Argo CD itself.
-func (l ledger) update(ctx context.Context, change func(*bootstrap.Record)) error {
+func (l recordStore) update(ctx context.Context, change func(*bootstrap.Record)) error {
 	return l.record().Update(ctx, func(record *bootstrap.Record) {
 		if record.Owner != l.owner {
 			*record = bootstrap.Record{Owner: l.owner, InstallationID: record.InstallationID, Recovery: record.Recovery}
@@ -43,7 +43,7 @@ func (l ledger) update(ctx context.Context, change func(*bootstrap.Record)) erro
 }
 
 // operatorTookOver tells whether an ArgoCD resource exists or ever did, and records a new one.
-func (l ledger) operatorTookOver(ctx context.Context) (bool, error) {
+func (l recordStore) operatorTookOver(ctx context.Context) (bool, error) {
 	record, err := l.read(ctx)
 	if err != nil {
 		return false, err

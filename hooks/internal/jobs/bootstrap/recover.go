@@ -34,12 +34,12 @@ func recoverFromBackup(ctx context.Context, run jobs.Run[task.NoReport], in boot
 
 // Recover calls putBack, unless a backup was restored here before or Argo CD has run here.
 func (c Cluster) Recover(ctx context.Context, in bootstrap.RecoverInput, putBack func(restore.Prepare) (*v1alpha1.RestoreResult, error)) error {
-	book := ledger{c, in.Restore.Namespace, in.Owner}
-	if needed, err := c.needsRecovery(ctx, book); !needed || err != nil {
+	store := recordStore{c, in.Restore.Namespace, in.Owner}
+	if needed, err := c.needsRecovery(ctx, store); !needed || err != nil {
 		return err
 	}
 	result, err := putBack(func(ctx context.Context, namespaces []string, manifest *archive.Manifest) error {
-		if err := book.update(ctx, func(record *bootstrap.Record) { record.Recovery.Started = true }); err != nil {
+		if err := store.update(ctx, func(record *bootstrap.Record) { record.Recovery.Started = true }); err != nil {
 			return err
 		}
 		return c.prepare(ctx, in.Restore, namespaces, manifest)
@@ -47,11 +47,11 @@ func (c Cluster) Recover(ctx context.Context, in bootstrap.RecoverInput, putBack
 	if err != nil {
 		return err
 	}
-	return book.update(ctx, func(record *bootstrap.Record) { record.Recovery = bootstrap.Recovery{Result: result} })
+	return store.update(ctx, func(record *bootstrap.Record) { record.Recovery = bootstrap.Recovery{Result: result} })
 }
 
-func (c Cluster) needsRecovery(ctx context.Context, book ledger) (bool, error) {
-	record, err := book.read(ctx)
+func (c Cluster) needsRecovery(ctx context.Context, store recordStore) (bool, error) {
+	record, err := store.read(ctx)
 	switch {
 	case err != nil:
 		return false, err
@@ -62,12 +62,12 @@ func (c Cluster) needsRecovery(ctx context.Context, book ledger) (bool, error) {
 		// The Applications that are here are this recovery's own.
 		return true, nil
 	}
-	if over, err := book.operatorTookOver(ctx); over || err != nil {
+	if over, err := store.operatorTookOver(ctx); over || err != nil {
 		return false, err
 	}
 	ran := false
 	err = kube.AwaitRights(ctx, func(ctx context.Context) error {
-		return kube.Each(ctx, c.Client.Resource(applications).Namespace(book.namespace), metav1.ListOptions{}, func(app *unstructured.Unstructured) error {
+		return kube.Each(ctx, c.Client.Resource(applications).Namespace(store.namespace), metav1.ListOptions{}, func(app *unstructured.Unstructured) error {
 			// Only the controller writes a status.
 			status, _, _ := unstructured.NestedMap(app.Object, "status")
 			ran = ran || len(status) > 0

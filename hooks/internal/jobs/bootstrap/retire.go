@@ -25,9 +25,9 @@ const (
 	operatorCacheLag = 2 * time.Second
 )
 
-// Retire deletes what davit has released and nobody has taken, so that only the operator's Argo CD is left.
-func (c Cluster) Retire(ctx context.Context, in bootstrap.ReleaseInput) error {
-	book := ledger{c, in.Namespace, in.Owner}
+// Retire deletes what davit has handed over and nobody has taken, so that only the operator's Argo CD is left.
+func (c Cluster) Retire(ctx context.Context, in bootstrap.PartsInput) error {
+	store := recordStore{c, in.Namespace, in.Owner}
 	var instance *unstructured.Unstructured
 	err := kube.AwaitRights(ctx, func(ctx context.Context) (err error) {
 		instance, err = c.operatorInstance(ctx, in.Namespace)
@@ -40,7 +40,7 @@ func (c Cluster) Retire(ctx context.Context, in bootstrap.ReleaseInput) error {
 		c.Log.WarnContext(ctx, "the ArgoCD resource is gone, so davit's Argo CD stays")
 		return nil
 	}
-	record, err := book.read(ctx)
+	record, err := store.read(ctx)
 	if err != nil {
 		return err
 	}
@@ -64,8 +64,8 @@ func (c Cluster) Retire(ctx context.Context, in bootstrap.ReleaseInput) error {
 	if err := c.patchInstance(ctx, instance, wake); err != nil {
 		return err
 	}
-	return book.update(ctx, func(record *bootstrap.Record) {
-		record.Released = slices.DeleteFunc(record.Released, func(name string) bool { return slices.Contains(gone, name) })
+	return store.update(ctx, func(record *bootstrap.Record) {
+		record.HandedOver = slices.DeleteFunc(record.HandedOver, func(name string) bool { return slices.Contains(gone, name) })
 	})
 }
 
@@ -76,7 +76,7 @@ func (c Cluster) deleteLeftover(ctx context.Context, child bootstrap.Child, home
 	switch {
 	case err != nil:
 		return false, err
-	case object == nil || object.GetAnnotations()[bootstrap.ReleasedAnnotation] == "":
+	case object == nil || object.GetAnnotations()[bootstrap.HandedOverAnnotation] == "":
 		return true, nil
 	case tracked(object) || metav1.GetControllerOf(object) != nil || object.GetLabels()[composite.OwnerLabel] != "":
 		return false, nil

@@ -15,7 +15,7 @@ func TestRetireDeletesOnlyWhatNobodyTook(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		c, in := withChildren(t)
 		c.addOperatorInstance()
-		require.NoError(t, c.Release(t.Context(), in))
+		require.NoError(t, c.HandOver(t.Context(), in))
 		assert.Equal(t, c.setting("installationID"), c.field(argoCDs, "main", "spec", "installationID"))
 
 		c.remove(argoCDs, "main")
@@ -26,7 +26,7 @@ func TestRetireDeletesOnlyWhatNobodyTook(t *testing.T) {
 		c.addOperatorInstance()
 		require.NoError(t, c.Retire(t.Context(), in))
 		assert.Equal(t, []string{"patch argocds/main", "delete services/plain", "patch argocds/main", "update configmaps/davit-bootstrap"}, c.writes())
-		assert.Equal(t, []string{"Service/tracked"}, c.record().Released)
+		assert.Equal(t, []string{"Service/tracked"}, c.record().HandedOver)
 	})
 }
 
@@ -35,7 +35,7 @@ func TestTheOperatorKeepsAnInstallationIDOfItsOwn(t *testing.T) {
 		c, in := withChildren(t)
 		c.addOperatorInstance()
 		c.set(argoCDs, "main", "theirs", "spec", "installationID")
-		require.NoError(t, c.Release(t.Context(), in))
+		require.NoError(t, c.HandOver(t.Context(), in))
 		assert.Equal(t, "theirs", c.field(argoCDs, "main", "spec", "installationID"))
 	})
 }
@@ -76,7 +76,7 @@ func TestATakeoverWhoseSyncsFailIsNotCompleteEvenIfNothingDiffers(t *testing.T) 
 			c, in := seeded(t)
 			c.add(applications, `{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {name: argocd, namespace: argocd},
 				spec: {syncPolicy: {syncOptions: [`+tt.options+`]}}, status: {sync: {status: Synced}, operationState: {`+tt.operation+`}}}`)
-			require.NoError(t, c.followTakeover(t.Context(), ledger{c.Cluster, in.Namespace, in.Owner}, bootstrap.WatchInput{SeedInput: in, Takeover: "argocd"}))
+			require.NoError(t, c.followTakeover(t.Context(), recordStore{c.Cluster, in.Namespace, in.Owner}, bootstrap.WatchInput{SeedInput: in, Takeover: "argocd"}))
 			assert.Equal(t, tt.want, c.record().Takeover.State)
 		})
 	}

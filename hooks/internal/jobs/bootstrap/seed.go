@@ -25,11 +25,11 @@ func (c Cluster) Seed(ctx context.Context, in bootstrap.SeedInput) error {
 	if err := files.requireAll(in); err != nil {
 		return err
 	}
-	book := ledger{c, in.Namespace, in.Owner}
-	if over, err := book.operatorTookOver(ctx); over || err != nil {
+	store := recordStore{c, in.Namespace, in.Owner}
+	if over, err := store.operatorTookOver(ctx); over || err != nil {
 		return err
 	}
-	earlier, err := book.read(ctx)
+	earlier, err := store.read(ctx)
 	if err != nil {
 		return err
 	}
@@ -51,7 +51,7 @@ func (c Cluster) Seed(ctx context.Context, in bootstrap.SeedInput) error {
 	if live.redis == "" {
 		return task.InvalidInput.Errorf("Secret %s is not managed by davit and has no entry %s: add a password there", bootstrap.RedisSecret, bootstrap.RedisPasswordKey)
 	}
-	return book.update(ctx, func(record *bootstrap.Record) {
+	return store.update(ctx, func(record *bootstrap.Record) {
 		live.writeTo(record)
 		record.NotCarried, record.Repositories = notCarried, len(extrasOf(in).Repositories)
 		record.Root.Exists = true

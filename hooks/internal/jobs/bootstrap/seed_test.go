@@ -125,13 +125,13 @@ func TestCredentialsAreCopiedRotatedAndSwitchedOff(t *testing.T) {
 	assert.Empty(t, c.record().PublicKey)
 
 	in.CredentialsDir = mount(t, map[string]string{"bearerToken": "two"})
-	require.NoError(t, c.Watch(t.Context(), bootstrap.WatchInput{SeedInput: in, Restore: true}))
+	require.NoError(t, c.Watch(t.Context(), bootstrap.WatchInput{SeedInput: in, Recreate: true}))
 	assert.Equal(t, "two", c.entry(bootstrap.CredentialsSecret, "bearerToken"))
 	assert.Empty(t, c.entry(bootstrap.CredentialsSecret, "password"))
 
 	c.writes()
 	in.CredentialsDir, in.CAFile = t.TempDir(), filepath.Join(t.TempDir(), "ca.crt")
-	require.NoError(t, c.Watch(t.Context(), bootstrap.WatchInput{SeedInput: in, Restore: true}))
+	require.NoError(t, c.Watch(t.Context(), bootstrap.WatchInput{SeedInput: in, Recreate: true}))
 	assert.Empty(t, c.writes(), "the copies outlive their sources")
 
 	in.CredentialsDir, in.CAFile = "", ""

@@ -11,7 +11,7 @@ import (
 )
 
 // followTakeover records the state of the Application that takes Argo CD over: once, or for FollowSeconds until it is synced.
-func (c Cluster) followTakeover(ctx context.Context, book ledger, in bootstrap.WatchInput) error {
+func (c Cluster) followTakeover(ctx context.Context, store recordStore, in bootstrap.WatchInput) error {
 	_, err := retry.Until(ctx, followUntil(in), followEvery, func() (bool, error) {
 		seen := bootstrap.Takeover{Application: in.Takeover}
 		app, err := kube.Find[application](ctx, c.Client.Resource(applications).Namespace(in.Namespace), in.Takeover)
@@ -22,8 +22,8 @@ func (c Cluster) followTakeover(ctx context.Context, book ledger, in bootstrap.W
 			seen.State = app.takeoverState()
 		}
 		// While davit still runs a workload, more is to come.
-		seen.Complete = seen.State.Synced() && !in.Restore
-		return app == nil || seen.Complete || in.Restore, book.update(ctx, func(record *bootstrap.Record) {
+		seen.Complete = seen.State.Synced() && !in.Recreate
+		return app == nil || seen.Complete || in.Recreate, store.update(ctx, func(record *bootstrap.Record) {
 			if !record.Takeover.Complete {
 				seen.State = withCause(seen.State, record.Takeover.State)
 				record.Takeover = seen

@@ -19,12 +19,12 @@ const (
 	refreshEvery = 15 * time.Second
 )
 
-// Watch restores what is missing, notices the operator and repairs its
+// Watch creates again what is missing, notices the operator and repairs its
 // deadlock, and records the root Application's state. With FollowSeconds it goes
 // on recording until the root is synced; running out of time is no failure.
 func (c Cluster) Watch(ctx context.Context, in bootstrap.WatchInput) error {
-	book := ledger{c, in.Namespace, in.Owner}
-	record, err := book.read(ctx)
+	store := recordStore{c, in.Namespace, in.Owner}
+	record, err := store.read(ctx)
 	if err != nil {
 		return err
 	}
@@ -32,27 +32,27 @@ func (c Cluster) Watch(ctx context.Context, in bootstrap.WatchInput) error {
 	if record.Owner != "" && record.Owner != in.Owner {
 		return task.Conflict.Errorf("namespace %s belongs to another ArgoCDBootstrap, with UID %s", in.Namespace, record.Owner)
 	}
-	over, err := book.operatorTookOver(ctx)
+	over, err := store.operatorTookOver(ctx)
 	switch {
 	case err != nil:
 		return err
 	case over && in.Operator != nil:
-		err = c.repairDeadlock(ctx, book, *in.Operator)
-	case !over && in.Restore:
-		err = c.restore(ctx, book, in.SeedInput, record)
+		err = c.repairDeadlock(ctx, store, *in.Operator)
+	case !over && in.Recreate:
+		err = c.recreate(ctx, store, in.SeedInput, record)
 	}
 	if err == nil && !over && in.Takeover != "" && !record.Takeover.Complete {
-		err = c.followTakeover(ctx, book, in)
+		err = c.followTakeover(ctx, store, in)
 	}
-	if err != nil || over || in.FollowSeconds == 0 || !in.Restore {
-		_, reportErr := c.reportRoot(ctx, book, in)
+	if err != nil || over || in.FollowSeconds == 0 || !in.Recreate {
+		_, reportErr := c.reportRoot(ctx, store, in)
 		return errors.Join(err, reportErr)
 	}
-	return c.follow(ctx, book, in)
+	return c.follow(ctx, store, in)
 }
 
-// restore tries every object, so that one that fails does not keep the others away.
-func (c Cluster) restore(ctx context.Context, book ledger, in bootstrap.SeedInput, earlier bootstrap.Record) error {
+// recreate tries every object, so that one that fails does not keep the others away.
+func (c Cluster) recreate(ctx context.Context, store recordStore, in bootstrap.SeedInput, earlier bootstrap.Record) error {
 	files, err := readMounted(in)
 	failures := []error{err}
 	for _, s := range seeds(in, files, earlier) {
@@ -63,23 +63,23 @@ func (c Cluster) restore(ctx context.Context, book ledger, in bootstrap.SeedInpu
 	}
 	live, err := c.readLive(ctx, in)
 	if err == nil {
-		err = book.update(ctx, live.writeTo)
+		err = store.update(ctx, live.writeTo)
 	}
 	return errors.Join(append(failures, err)...)
 }
 
-func (c Cluster) follow(ctx context.Context, book ledger, in bootstrap.WatchInput) error {
+func (c Cluster) follow(ctx context.Context, store recordStore, in bootstrap.WatchInput) error {
 	// The status may come from a backup, or from before a change of credentials.
 	if err := c.refreshRoot(ctx, in); err != nil {
 		return err
 	}
 	refreshed := c.Now()
 	_, err := retry.Until(ctx, followUntil(in), followEvery, func() (bool, error) {
-		state, err := c.reportRoot(ctx, book, in)
+		state, err := c.reportRoot(ctx, store, in)
 		if err != nil || state.Synced() || !state.Exists {
 			return true, err
 		}
-		if over, err := book.operatorTookOver(ctx); over || err != nil {
+		if over, err := store.operatorTookOver(ctx); over || err != nil {
 			return true, err
 		}
 		if state.Error == "" || state.Sync != "" || c.Now().Sub(refreshed) < refreshEvery {
@@ -101,7 +101,7 @@ func (c Cluster) refreshRoot(ctx context.Context, in bootstrap.WatchInput) error
 	return kube.Error(kube.IgnoreNotFound(err), "refreshing Application "+in.Root)
 }
 
-func (c Cluster) reportRoot(ctx context.Context, book ledger, in bootstrap.WatchInput) (bootstrap.RootState, error) {
+func (c Cluster) reportRoot(ctx context.Context, store recordStore, in bootstrap.WatchInput) (bootstrap.RootState, error) {
 	var state bootstrap.RootState
 	object, err := c.find(ctx, applications, in.Namespace, in.Root)
 	if err != nil {
@@ -118,7 +118,7 @@ func (c Cluster) reportRoot(ctx context.Context, book ledger, in bootstrap.Watch
 		}
 	}
 	state.Generation = in.Generation
-	return state, book.update(ctx, func(record *bootstrap.Record) {
+	return state, store.update(ctx, func(record *bootstrap.Record) {
 		state := withCause(state, record.Root)
 		if record.Root != state {
 			c.Log.InfoContext(ctx, "the root Application", "exists", state.Exists, "sync", state.Sync, "error", state.Error)

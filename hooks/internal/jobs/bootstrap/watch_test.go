@@ -33,7 +33,7 @@ func TestWatchRestoresTheMissingAndAcceptsTheRest(t *testing.T) {
 	c.remove(configMaps, "argocd-cm")
 	c.remove(secrets, "argocd-redis")
 
-	watch := bootstrap.WatchInput{SeedInput: in, Restore: true}
+	watch := bootstrap.WatchInput{SeedInput: in, Recreate: true}
 	require.NoError(t, c.Watch(t.Context(), watch))
 	assert.Equal(t, []string{"create configmaps/argocd-cm", "create secrets/argocd-redis", "update configmaps/davit-bootstrap"}, c.writes())
 	assert.Equal(t, public, c.record().PublicKey)
@@ -47,7 +47,7 @@ func TestWatchRestoresNothingOnceTheOperatorWasSeen(t *testing.T) {
 	c, in := seeded(t)
 	c.remove(configMaps, "argocd-cm")
 	c.addOperatorInstance()
-	watch := bootstrap.WatchInput{SeedInput: in, Restore: true}
+	watch := bootstrap.WatchInput{SeedInput: in, Recreate: true}
 	require.NoError(t, c.Watch(t.Context(), watch))
 	c.remove(argoCDs, "main")
 	require.NoError(t, c.Watch(t.Context(), watch))
@@ -57,7 +57,7 @@ func TestWatchRestoresNothingOnceTheOperatorWasSeen(t *testing.T) {
 func TestAnOrphanedWatchLeavesItsSuccessorAlone(t *testing.T) {
 	c, in := seeded(t)
 	in.Owner = "earlier"
-	assert.Equal(t, task.Conflict, task.FailureOf(c.Watch(t.Context(), bootstrap.WatchInput{SeedInput: in, Restore: true})))
+	assert.Equal(t, task.Conflict, task.FailureOf(c.Watch(t.Context(), bootstrap.WatchInput{SeedInput: in, Recreate: true})))
 	assert.Empty(t, c.writes())
 }
 
@@ -102,7 +102,7 @@ func TestFollowAsksAgainUntilTheKeyIsRegistered(t *testing.T) {
 		c.setRootStatus(`{sync: {status: Unknown, ` + comparedToRoot + `}, conditions: [{type: ComparisonError, message: denied}]}`)
 		done := make(chan error)
 		go func() {
-			done <- c.Watch(t.Context(), bootstrap.WatchInput{SeedInput: in, Restore: true, FollowSeconds: 900})
+			done <- c.Watch(t.Context(), bootstrap.WatchInput{SeedInput: in, Recreate: true, FollowSeconds: 900})
 		}()
 
 		time.Sleep(20 * time.Second)

@@ -139,8 +139,8 @@ func (b *bucket) exists(ctx context.Context) (bool, error) {
 	}
 	if s3.Code(err) != "" {
 		// The answer to HEAD has no body, so a wrong key looks like a missing right.
-		if _, told := b.lists(ctx, false); s3.Code(told) != "" && s3.Code(told) != minio.NoSuchBucket {
-			err = told
+		if _, listErr := b.lists(ctx, false); s3.Code(listErr) != "" && s3.Code(listErr) != minio.NoSuchBucket {
+			err = listErr
 		}
 	}
 	return found, s3.Error(err, "looking for the bucket")

@@ -22,7 +22,7 @@ func (b *bucket) quota(text string) (setting, error) {
 		advice: " (only MinIO does)",
 		empty:  want == 0,
 		holds: func(ctx context.Context) (bool, error) {
-			// There the admin API's path would be an object in a stranger's bucket.
+			// There the admin API's path would be an object in someone else's bucket.
 			if b.onAWS {
 				return false, admin.ErrNoAPI
 			}

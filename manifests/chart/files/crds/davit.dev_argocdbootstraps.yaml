@@ -3114,7 +3114,8 @@ spec:
                     - result
                     type: object
                   release:
-                    description: The Job that releases objects to Git or to the operator.
+                    description: The Job that hands objects over to Git or to the
+                      operator.
                     properties:
                       cause:
                         description: Why the Job ran although the one before it had

@@ -41,9 +41,9 @@ func (e exporter) held(ctx context.Context, entries []archive.Entry, next *archi
 	gone := func(name string) bool {
 		return !slices.ContainsFunc(entries, func(entry archive.Entry) bool { return entry.Name == name && entry.HasFile })
 	}
-	return e.unreleased(slices.DeleteFunc(slices.Compact(held), gone)), nil
+	return e.stillHeld(slices.DeleteFunc(slices.Compact(held), gone)), nil
 }
 
-func (e exporter) unreleased(held []string) []string {
-	return slices.DeleteFunc(slices.Clone(held), func(name string) bool { return slices.Contains(e.input.Released, name) })
+func (e exporter) stillHeld(held []string) []string {
+	return slices.DeleteFunc(slices.Clone(held), func(name string) bool { return slices.Contains(e.input.Unheld, name) })
 }

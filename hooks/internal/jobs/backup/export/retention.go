@@ -68,7 +68,7 @@ func (e exporter) tidy(ctx context.Context, newest *archive.Manifest) (retained 
 		return nil, []string{fmt.Sprintf("%s was not refreshed, and old backups were not pruned: %.500s.", archive.ImportName, err)}
 	}
 
-	held := e.unreleased(newest.Held)
+	held := e.stillHeld(newest.Held)
 	spared := slices.Clone(held)
 	note, err := archive.RefreshImport(ctx, e.store, entries, newest, e.input.Storage.Directory)
 	if err != nil {

@@ -67,9 +67,9 @@ func TestBackupBeforeALossIsHeldUntilItIsReleased(t *testing.T) {
 	assert.Equal(t, []string{good + " held"}, w.listed()[1:], "also once the Applications are back")
 	assert.Contains(t, w.backups(), good)
 
-	w.input.Released, w.input.KeepLast, w.input.MaxAge = []string{good}, 9, 0
+	w.input.Unheld, w.input.KeepLast, w.input.MaxAge = []string{good}, 9, 0
 	assert.Contains(t, w.listed(), good)
-	w.input.Released, w.input.KeepLast = nil, 1
+	w.input.Unheld, w.input.KeepLast = nil, 1
 	assert.Len(t, w.listed(), 1, "a release lasts")
 	assert.Len(t, w.backups(), 1)
 }

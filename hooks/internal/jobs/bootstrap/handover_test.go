@@ -17,7 +17,7 @@ import (
 var services = corev1.SchemeGroupVersion.WithResource("services")
 
 // withChildren has a child that Git tracks, one that it does not, a stranger's object and a missing one.
-func withChildren(t *testing.T) (*fakeCluster, bootstrap.ReleaseInput) {
+func withChildren(t *testing.T) (*fakeCluster, bootstrap.PartsInput) {
 	t.Helper()
 	c, _ := seeded(t)
 	for _, name := range []string{"tracked", "plain"} {
@@ -26,26 +26,26 @@ func withChildren(t *testing.T) (*fakeCluster, bootstrap.ReleaseInput) {
 	}
 	c.set(services, "tracked", "argocd:/Service:argocd/tracked", "metadata", "annotations", bootstrap.TrackingAnnotation)
 	c.add(services, `{apiVersion: v1, kind: Service, metadata: {name: foreign, namespace: argocd}}`)
-	in := bootstrap.ReleaseInput{Owner: "parent", Namespace: "argocd"}
+	in := bootstrap.PartsInput{Owner: "parent", Namespace: "argocd"}
 	for _, name := range []string{"tracked", "plain", "foreign", "missing"} {
 		in.Children = append(in.Children, bootstrap.Child{Resource: "services", Kind: "Service", Name: name})
 	}
 	return c, in
 }
 
-func TestReleaseRecordsAndThenPatchesWhatGitTracks(t *testing.T) {
+func TestHandOverRecordsAndThenPatchesWhatGitTracks(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		c, in := withChildren(t)
-		require.NoError(t, c.Release(t.Context(), in))
+		require.NoError(t, c.HandOver(t.Context(), in))
 		assert.Equal(t, []string{"update configmaps/davit-bootstrap", "patch services/tracked"}, c.writes())
-		assert.Equal(t, []string{"Service/tracked"}, c.record().Released)
+		assert.Equal(t, []string{"Service/tracked"}, c.record().HandedOver)
 
 		released := c.get(services, "tracked")
 		assert.Equal(t, map[string]string{"team": "platform"}, released.GetLabels())
 		require.Len(t, released.GetOwnerReferences(), 1)
 		assert.EqualValues(t, "other", released.GetOwnerReferences()[0].UID)
 
-		require.NoError(t, c.Release(t.Context(), in))
+		require.NoError(t, c.HandOver(t.Context(), in))
 		assert.Empty(t, c.writes())
 	})
 }
@@ -54,19 +54,19 @@ func TestTheOperatorGetsEveryChild(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		c, in := withChildren(t)
 		c.addOperatorInstance()
-		require.NoError(t, c.Release(t.Context(), in))
-		assert.Equal(t, []string{"Service/plain", "Service/tracked"}, c.record().Released)
+		require.NoError(t, c.HandOver(t.Context(), in))
+		assert.Equal(t, []string{"Service/plain", "Service/tracked"}, c.record().HandedOver)
 		assert.NotContains(t, c.get(services, "plain").GetLabels(), composite.OwnerLabel)
 
 		in.Owner = "second"
-		require.NoError(t, c.Release(t.Context(), in))
-		assert.Equal(t, []string{"Service/plain", "Service/tracked"}, c.record().Released, "a later bootstrap knows them by their mark")
+		require.NoError(t, c.HandOver(t.Context(), in))
+		assert.Equal(t, []string{"Service/plain", "Service/tracked"}, c.record().HandedOver, "a later bootstrap knows them by their mark")
 	})
 }
 
-func TestNothingIsReleasedWithoutARecord(t *testing.T) {
+func TestNothingIsHandedOverWithoutARecord(t *testing.T) {
 	c, in := withChildren(t)
 	c.refuse("update", "configmaps", errors.New("etcd is full"))
-	require.ErrorContains(t, c.Release(t.Context(), in), "etcd is full")
+	require.ErrorContains(t, c.HandOver(t.Context(), in), "etcd is full")
 	assert.Contains(t, c.get(services, "tracked").GetLabels(), composite.OwnerLabel)
 }

@@ -21,34 +21,34 @@ import (
 )
 
 // Argo CD may be in the middle of its sync, and Metacontroller may write a
-// child once more from its cache, so a pass that released something is repeated.
-const releaseAgainAfter = 2 * time.Second
+// child once more from its cache, so a pass that handed something over is repeated.
+const handOverAgainAfter = 2 * time.Second
 
-// Release lets go of the children that Git tracks, or of all when the operator has taken over.
-func (c Cluster) Release(ctx context.Context, in bootstrap.ReleaseInput) error {
-	return retry.Forever(ctx, releaseAgainAfter, func(ctx context.Context) (bool, error) {
+// HandOver lets go of the children that Git tracks, or of all when the operator has taken over.
+func (c Cluster) HandOver(ctx context.Context, in bootstrap.PartsInput) error {
+	return retry.Forever(ctx, handOverAgainAfter, func(ctx context.Context) (bool, error) {
 		var busy bool
 		// The rights come from two bindings, and either may be the late one.
 		err := kube.AwaitRights(ctx, func(ctx context.Context) (err error) {
-			busy, err = c.releaseOnce(ctx, in)
+			busy, err = c.handOverOnce(ctx, in)
 			return err
 		})
 		return !busy, err
 	})
 }
 
-func (c Cluster) releaseOnce(ctx context.Context, in bootstrap.ReleaseInput) (busy bool, err error) {
-	book := ledger{c, in.Namespace, in.Owner}
-	all, err := book.operatorTookOver(ctx)
+func (c Cluster) handOverOnce(ctx context.Context, in bootstrap.PartsInput) (busy bool, err error) {
+	store := recordStore{c, in.Namespace, in.Owner}
+	all, err := store.operatorTookOver(ctx)
 	if err != nil {
 		return false, err
 	}
-	record, err := book.read(ctx)
+	record, err := store.read(ctx)
 	if err != nil {
 		return false, err
 	}
 	if all {
-		// A refusal must not hold up the release. The retirement insists.
+		// A refusal must not hold up the hand-over. Retire tries again, and fails if it is refused too.
 		if err := c.passInstallationID(ctx, in.Namespace, record.InstallationID); err != nil {
 			c.Log.WarnContext(ctx, "the operator has not got the installation id", "error", err)
 		}
@@ -65,9 +65,9 @@ func (c Cluster) releaseOnce(ctx context.Context, in bootstrap.ReleaseInput) (bu
 			continue
 		}
 		ours := composite.OwnershipOf(object, in.Owner).Ours()
-		recorded := record.Owner == in.Owner && slices.Contains(record.Released, child.String())
+		recorded := record.Owner == in.Owner && slices.Contains(record.HandedOver, child.String())
 		// A mark on an object that is ours again is a leftover: the user had it adopted.
-		marked := !ours && object.GetAnnotations()[bootstrap.ReleasedAnnotation] != ""
+		marked := !ours && object.GetAnnotations()[bootstrap.HandedOverAnnotation] != ""
 		if recorded || marked || tracked(object) || all && ours {
 			names = append(names, child.String())
 			if ours {
@@ -79,8 +79,8 @@ func (c Cluster) releaseOnce(ctx context.Context, in bootstrap.ReleaseInput) (bu
 		return false, nil
 	}
 	// The record comes first: without it, sync would create a child again as soon as it loses sight of it.
-	if err := book.update(ctx, func(record *bootstrap.Record) {
-		record.Released = slices.Compact(slices.Sorted(slices.Values(append(record.Released, names...))))
+	if err := store.update(ctx, func(record *bootstrap.Record) {
+		record.HandedOver = slices.Compact(slices.Sorted(slices.Values(append(record.HandedOver, names...))))
 	}); err != nil {
 		return false, err
 	}
@@ -94,7 +94,7 @@ func (c Cluster) releaseOnce(ctx context.Context, in bootstrap.ReleaseInput) (bu
 }
 
 // disown removes label and owner reference in one patch: with either one left, Metacontroller would act on it.
-func (c Cluster) disown(ctx context.Context, child bootstrap.Child, object *unstructured.Unstructured, in bootstrap.ReleaseInput) error {
+func (c Cluster) disown(ctx context.Context, child bootstrap.Child, object *unstructured.Unstructured, in bootstrap.PartsInput) error {
 	var change struct {
 		Metadata struct {
 			ResourceVersion string                  `json:"resourceVersion"`
@@ -106,7 +106,7 @@ func (c Cluster) disown(ctx context.Context, child bootstrap.Child, object *unst
 	change.Metadata.ResourceVersion = object.GetResourceVersion()
 	change.Metadata.Labels = map[string]*string{composite.OwnerLabel: nil}
 	change.Metadata.Annotations = map[string]*string{
-		bootstrap.ReleasedAnnotation:                       new("true"),
+		bootstrap.HandedOverAnnotation:                     new("true"),
 		"metacontroller.k8s.io/last-applied-configuration": nil,
 	}
 	for _, owner := range object.GetOwnerReferences() {
@@ -116,7 +116,7 @@ func (c Cluster) disown(ctx context.Context, child bootstrap.Child, object *unst
 	}
 	patch, err := json.Marshal(change)
 	if err != nil {
-		return fmt.Errorf("encoding the release of %s: %w", child, err)
+		return fmt.Errorf("encoding the patch of %s: %w", child, err)
 	}
 	c.Log.InfoContext(ctx, "releasing", "child", child.String())
 	resource, namespace := locate(child, in.Namespace)
