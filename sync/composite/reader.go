@@ -30,6 +30,8 @@ var (
 )
 
 // reader decodes a request one object at a time, so that it stops at the first that breaks a limit.
+// A plain json.Unmarshal can check the limits only afterwards. With it, a request with 200,000 tiny
+// children takes the server to 148 MiB, past its pod's limit; see the test of hostile requests in hooks/e2e.
 type reader struct {
 	*json.Decoder
 	request *Request
