@@ -38,7 +38,9 @@ func TestTheAPIServerStoresTheChildrenOfFixturesUnchanged(t *testing.T) {
 		require.NoError(t, err)
 		plural := filepath.Base(filepath.Dir(filepath.Dir(path)))
 		controller := kinds.All()[slices.IndexFunc(kinds.All(), func(c *composite.Controller) bool { return c.Parent.Plural == plural })]
-		for _, child := range synctest.As[synctest.Answer](t, json.RawMessage(text)).Children {
+		for _, child := range synctest.As[struct {
+			Created []*synctest.Object `json:"created"`
+		}](t, json.RawMessage(text)).Created {
 			assert.NoError(t, storedUnchanged(t, controller, namespace, child), path)
 		}
 	}

@@ -2,24 +2,28 @@ package synctest
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"slices"
 
 	batchv1 "k8s.io/api/batch/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/davit-dev/davit/sync/api/v1alpha1"
 	"github.com/davit-dev/davit/sync/composite"
 )
 
 // Provide adds the related objects without which a parent never passes its first stages: those
-// that its spec names, and those that its workers would make. It replaces the earlier ones.
+// that its spec names, and those that its workers would make. It replaces the earlier ones,
+// but not the Jobs of CronJobs and the workloads of a release.
 func (w *World) Provide() {
 	spec := func(path ...string) string {
 		text, _, _ := unstructured.NestedString(w.Parent.Object, append([]string{"spec"}, path...)...)
 		return text
 	}
-	w.Related = nil
+	w.Related = slices.DeleteFunc(slices.Clone(w.Related), func(o *Object) bool { return o.GetKind() != "Job" && o.GetKind() != "Deployment" })
 	add := func(apiVersion, kind, namespace, name string) *Object {
 		object := &Object{}
 		object.SetAPIVersion(apiVersion)
@@ -69,13 +73,23 @@ func (w *World) Unfinished() []*Object {
 	})
 }
 
-// reportRelease writes the report without which an OperatorInstall does not believe its release Job.
-func (w *World) reportRelease(job *Object) {
+// Succeed ends a Job as its worker would if all went well. For an OperatorInstall's
+// release that includes the report, and one Deployment among the related objects.
+func (w *World) Succeed(job *Object) {
+	w.Finish(job, 0)
 	if job.GetLabels()["davit.dev/task"] != "release" || w.Parent.GetKind() != "OperatorInstall" {
 		return
 	}
+	workload := Parse(w.T, `{apiVersion: apps/v1, kind: Deployment, metadata: {namespace: vendor, name: op, uid: op, generation: 1}, spec: {replicas: 1}}`)
+	workload.SetLabels(map[string]string{"davit.dev/release": composite.Name(w.Parent.GetName())})
+	workload.SetCreationTimestamp(metav1.NewTime(w.Now))
+	w.Related = append(slices.DeleteFunc(slices.Clone(w.Related), func(o *Object) bool { return Key(o) == Key(workload) }), workload)
+
+	release := v1alpha1.ReleaseStatus{Job: job.GetName(), Objects: 1, Workloads: []v1alpha1.ReleaseWorkload{{
+		Kind: "Deployment", Namespace: "vendor", Name: "op", UID: "op", Generation: 1, SpecHash: composite.Hash(workload.Object["spec"]),
+	}}}
 	for _, report := range OfKind(w.Children, "ConfigMap") {
-		w.Set(report, fmt.Sprintf(`{"job":%q,"release":{"job":%[1]q,"objects":1}}`, job.GetName()), "data", "report.json")
+		w.Set(report, fmt.Sprintf(`{"job":%q,"release":%s}`, job.GetName(), As[json.RawMessage](w.T, release)), "data", "report.json")
 	}
 }
 
@@ -83,11 +97,10 @@ func (w *World) reportRelease(job *Object) {
 func (w *World) Converge() Answer {
 	answer := w.Settle()
 	for range 20 {
-		w.RollOut()
 		for _, job := range w.Unfinished() {
-			w.reportRelease(job)
-			w.Finish(job, 0)
+			w.Succeed(job)
 		}
+		w.RollOut()
 		before := answer
 		if answer = w.Settle(); same(w.T, before, answer) {
 			break

@@ -227,15 +227,20 @@ func (w *World) Finish(job *Object, exitCode int32) {
 	w.Set(job, status, "status")
 }
 
-// RollOut makes every observed Deployment and StatefulSet ready.
+// RollOut makes every Deployment and StatefulSet among the children ready, and those of a release.
 func (w *World) RollOut() {
-	for _, workload := range slices.Concat(OfKind(w.Children, "Deployment"), OfKind(w.Children, "StatefulSet")) {
+	for _, workload := range slices.Concat(OfKind(w.Children, "Deployment"), OfKind(w.Children, "StatefulSet"), w.ReleaseWorkloads()) {
 		replicas := *cmp.Or(As[appsv1.Deployment](w.T, workload).Spec.Replicas, new(int32(1)))
 		w.Set(workload, appsv1.DeploymentStatus{
 			ObservedGeneration: workload.GetGeneration(),
 			Replicas:           replicas, UpdatedReplicas: replicas, ReadyReplicas: replicas, AvailableReplicas: replicas,
 		}, "status")
 	}
+}
+
+// ReleaseWorkloads returns the related objects that a release has applied.
+func (w *World) ReleaseWorkloads() []*Object {
+	return slices.DeleteFunc(slices.Clone(w.Related), func(o *Object) bool { return o.GetLabels()["davit.dev/release"] == "" })
 }
 
 // Fire does what the CronJob controller does for the only CronJob: it starts a Job now, as a related object.

@@ -1,8 +1,6 @@
 package server
 
 import (
-	"bytes"
-	"encoding/json"
 	"fmt"
 	"net/http"
 	"path/filepath"
@@ -27,14 +25,14 @@ func measure(b *testing.B, f fixture, body []byte) {
 // BenchmarkSettledSync takes each kind's captured request through the whole handler.
 func BenchmarkSettledSync(b *testing.B) {
 	for _, dir := range fixtureDirs(b) {
-		if filepath.Base(dir) != "settled" {
+		if filepath.Base(dir) != lastRelease {
 			continue
 		}
 		b.Run(filepath.Base(filepath.Dir(dir)), func(b *testing.B) {
 			f := loadFixture(b, dir)
-			var body bytes.Buffer
-			require.NoError(b, json.Compact(&body, f.request))
-			measure(b, f, body.Bytes())
+			w := f.world(b)
+			w.Settle()
+			measure(b, f, w.Request())
 		})
 	}
 }
@@ -44,7 +42,7 @@ func BenchmarkSettledSync(b *testing.B) {
 func BenchmarkGrowth(b *testing.B) {
 	for _, times := range []int{1, 10, 100} {
 		b.Run(fmt.Sprintf("x%d", times), func(b *testing.B) {
-			f := loadFixture(b, "testdata/rolloutmanagers/settled")
+			f := loadFixture(b, "testdata/rolloutmanagers/"+lastRelease)
 			w := f.world(b)
 			w.SetSpec(map[string]string{"not a label": ""}, "pod", "labels")
 			w.Related = nil

@@ -21,6 +21,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
 
+	"github.com/davit-dev/davit/sync/api/v1alpha1"
 	"github.com/davit-dev/davit/sync/kinds"
 	"github.com/davit-dev/davit/sync/pod"
 	"github.com/davit-dev/davit/sync/synctest"
@@ -34,11 +35,16 @@ type fixture struct {
 	// After is how long after the request's latest timestamp it is answered; 5s by default.
 	After    string
 	Settings *pod.Settings
+	// Omit keeps changed fields whose path contains it out of response.json. A workload's hash still covers them.
+	Omit string
 
 	dir, route string
 	request    []byte
 	now        time.Time
 }
+
+// lastRelease is the case that holds the whole request for a settled parent of the latest release.
+const lastRelease = "b703f93-settled"
 
 var timestamp = regexp.MustCompile(`"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ"`)
 
@@ -101,21 +107,46 @@ func TestFixtures(t *testing.T) {
 			got := post(handler, f.route, f.request)
 			require.Equal(t, http.StatusOK, got.Code, got.Body.String())
 
+			customize := strings.HasSuffix(f.route, "/customize")
+			have := json.RawMessage(got.Body.Bytes())
+			if !customize {
+				have = synctest.As[json.RawMessage](t, effectOf(t, f.world(t).Children, synctest.As[synctest.Answer](t, have)).omitting(f.Omit))
+			}
 			golden := filepath.Join(dir, "response.json")
 			if *update {
-				var text bytes.Buffer
-				require.NoError(t, json.Indent(&text, got.Body.Bytes(), "", "  "))
-				require.NoError(t, os.WriteFile(golden, append(text.Bytes(), '\n'), 0o600))
+				require.NoError(t, os.WriteFile(golden, []byte(indent(gjson.ParseBytes(have), "")+"\n"), 0o600))
 			}
 			want, err := os.ReadFile(golden)
 			require.NoError(t, err)
-			assert.JSONEq(t, string(want), got.Body.String())
+			assert.JSONEq(t, string(want), string(have))
 			assert.Equal(t, got.Body.String(), post(handler, f.route, f.request).Body.String(), "the same request gets the same answer")
 
-			if !strings.HasSuffix(f.route, "/customize") {
+			if !customize {
 				world := f.world(t)
 				checkAnswer(t, world, synctest.As[synctest.Answer](t, json.RawMessage(got.Body.Bytes())))
 				checkAnswer(t, world, world.Settle())
+			}
+		})
+	}
+}
+
+// An upgrade may add children and update them. It must not run a Job again, or change what a workload's pods run.
+func TestAnUpgradeFromTheLastReleaseRunsAndRestartsNothing(t *testing.T) {
+	for _, controller := range kinds.All() {
+		t.Run(controller.Parent.Kind, func(t *testing.T) {
+			dir := filepath.Join("testdata", controller.Parent.Plural, lastRelease)
+			if _, err := os.Stat(dir); errors.Is(err, fs.ErrNotExist) {
+				t.Skip("the last release does not have this kind")
+			}
+			w := loadFixture(t, dir).world(t)
+			before := w.Children
+			answer := w.Settle()
+			assert.Equal(t, v1alpha1.ReasonReady, answer.Reason(), answer.Message())
+			upgrade := effectOf(t, before, answer)
+			assert.Empty(t, synctest.OfKind(upgrade.Created, "Job"))
+			assert.Empty(t, upgrade.Deleted)
+			for key := range upgrade.Changed {
+				assert.NotRegexp(t, "^(Deployment|StatefulSet|Job)/", key)
 			}
 		})
 	}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+	"github.com/tidwall/gjson"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"pgregory.net/rapid"
@@ -51,10 +52,10 @@ func worldOf(t *rapid.T, parent *synctest.Object) *synctest.World {
 
 // forEachKind checks a property, which returns whether its parent became Ready. A property
 // that no parent of a kind takes that far has not reached the later stages, and fails.
-func forEachKind(t *testing.T, kinds []*composite.Controller, property func(*rapid.T, *synctest.World) (ready bool)) {
+func forEachKind(t *testing.T, controllers []*composite.Controller, property func(*rapid.T, *synctest.World) (ready bool)) {
 	t.Helper()
 	specs := generator(t)
-	for _, controller := range kinds {
+	for _, controller := range controllers {
 		t.Run(controller.Parent.Kind, func(t *testing.T) {
 			t.Parallel()
 			anyReady := false
@@ -78,6 +79,8 @@ func TestPropertyThatEachKindBecomesReady(t *testing.T) {
 	})
 }
 
+var exitCodes = []int32{0, 1, task.Unreachable.Code, task.AccessDenied.Code, 137}
+
 // life is one parent to which anything happens.
 type life struct {
 	*synctest.World
@@ -94,7 +97,7 @@ func (l *life) noteWanted() {
 	clear(l.wanted)
 	fresh := synctest.New(l.T, l.Controller, string(synctest.As[json.RawMessage](l.T, l.Parent)))
 	delete(fresh.Parent.Object, "status")
-	fresh.Related = l.Related
+	fresh.Provide()
 	for _, child := range fresh.Converge().Children {
 		if slices.Contains([]string{"Deployment", "StatefulSet", "CronJob"}, child.GetKind()) {
 			l.wanted[synctest.Key(child)] = true
@@ -110,7 +113,7 @@ func (l *life) pick(t *rapid.T, children []*synctest.Object) *synctest.Object {
 }
 
 func (l *life) events() map[string]func(*rapid.T) {
-	jobs := func() []*synctest.Object { return synctest.OfKind(l.Children, "Job") }
+	jobs := func() []*synctest.Object { return synctest.OfKind(slices.Concat(l.Children, l.Related), "Job") }
 	return map[string]func(*rapid.T){
 		"":                    l.sync,
 		"all goes well":       func(*rapid.T) { l.Converge() },
@@ -120,7 +123,17 @@ func (l *life) events() map[string]func(*rapid.T) {
 		"a child turns stale": func(t *rapid.T) { delete(l.pick(t, l.Children).Object, "status") },
 		"status is lost":      func(*rapid.T) { delete(l.Parent.Object, "status") },
 		"a Job ends": func(t *rapid.T) {
-			l.Finish(l.pick(t, jobs()), rapid.SampledFrom([]int32{0, 1, task.Unreachable.Code, task.AccessDenied.Code, 137}).Draw(t, "exit code"))
+			l.Finish(l.pick(t, jobs()), rapid.SampledFrom(exitCodes).Draw(t, "exit code"))
+		},
+		"the CronJob fires": func(t *rapid.T) {
+			l.pick(t, synctest.OfKind(l.Children, "CronJob"))
+			l.Now = l.Now.Add(time.Minute)
+			l.Fire()
+		},
+		"a workload of the release is edited": func(t *rapid.T) { l.Set(l.pick(t, l.ReleaseWorkloads()), 7, "spec", "replicas") },
+		"a workload of the release is deleted": func(t *rapid.T) {
+			gone := l.pick(t, l.ReleaseWorkloads())
+			l.Related = slices.DeleteFunc(slices.Clone(l.Related), func(o *synctest.Object) bool { return o == gone })
 		},
 		"status is stale": func(t *rapid.T) {
 			l.Parent.Object["status"] = l.statuses[rapid.IntRange(0, len(l.statuses)-1).Draw(t, "status")]
@@ -155,9 +168,65 @@ func (l *life) sync(t *rapid.T) {
 		answered := slices.ContainsFunc(answer.Children, func(o *synctest.Object) bool { return synctest.Key(o) == key })
 		require.True(t, answered || !l.wanted[key], "%s is dropped, though the spec asks for it", key)
 	}
+	if isReady(answer) {
+		l.checkReleaseIsAsApplied(t, answer)
+	}
 	l.Observe(answer)
 	l.statuses = append(l.statuses, l.Parent.Object["status"])
 	l.ready = l.ready || isReady(answer)
+}
+
+func (l *life) checkReleaseIsAsApplied(t *rapid.T, answer synctest.Answer) {
+	if !gjson.GetBytes(answer.Status, "release").Exists() {
+		return
+	}
+	workloads := l.ReleaseWorkloads()
+	require.Len(t, workloads, 1, "Ready without its workload")
+	require.EqualValues(t, 1, workloads[0].Object["spec"].(map[string]any)["replicas"], "Ready with an edited workload")
+}
+
+// forSomeParents checks a property of the Ready parents for which applies holds. It fails for a kind that has none.
+func forSomeParents(t *testing.T, names []string, applies func(*synctest.World) bool, property func(*rapid.T, *life)) {
+	t.Helper()
+	var controllers []*composite.Controller
+	for _, name := range names {
+		controllers = append(controllers, kinds.Find(name))
+	}
+	specs := generator(t)
+	forEachKind(t, controllers, func(t *rapid.T, w *synctest.World) bool {
+		if !isReady(w.Converge()) || !applies(w) {
+			return false
+		}
+		property(t, &life{World: w, specs: specs})
+		return true
+	})
+}
+
+func TestPropertyThatReadyFollowsTheLastScheduledRun(t *testing.T) {
+	scheduled := func(w *synctest.World) bool { return len(synctest.OfKind(w.Children, "CronJob")) > 0 }
+	forSomeParents(t, []string{"ArgoCDBootstrap", "ArgoCDExport", "Bucket"}, scheduled, func(t *rapid.T, l *life) {
+		for _, code := range rapid.SliceOfN(rapid.SampledFrom(exitCodes), 1, 4).Draw(t, "exit codes") {
+			l.Now = l.Now.Add(time.Minute)
+			l.Finish(l.Fire(), code)
+			l.sync(t)
+			answer := l.Settle()
+			require.Equal(t, code == 0, isReady(answer), answer.Message())
+		}
+	})
+}
+
+func TestPropertyThatADamagedReleaseIsRepaired(t *testing.T) {
+	released := func(w *synctest.World) bool { return len(w.ReleaseWorkloads()) > 0 }
+	forSomeParents(t, []string{"OperatorInstall"}, released, func(t *rapid.T, l *life) {
+		damages := []string{"a workload of the release is edited", "a workload of the release is deleted"}
+		for _, damage := range rapid.SliceOfN(rapid.SampledFrom(damages), 1, 5).Draw(t, "damages") {
+			l.events()[damage](t)
+			l.sync(t)
+			require.False(t, isReady(l.Settle()))
+			l.Now = l.Now.Add(5 * time.Minute)
+			require.True(t, isReady(l.Converge()))
+		}
+	})
 }
 
 func TestPropertiesOfALife(t *testing.T) {
@@ -191,7 +260,7 @@ func TestPropertyThatForgedChildrenChangeNothing(t *testing.T) {
 			w.Observe(honest)
 			w.RollOut()
 			for _, job := range w.Unfinished() {
-				w.Finish(job, 0)
+				w.Succeed(job)
 			}
 			for _, child := range w.Children {
 				if child.GetNamespace() != "" {
