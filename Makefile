@@ -18,6 +18,8 @@ TEST_OPERATOR_IMAGE ?= davit-testoperator:dev
 SETUP ?= load load-test-images metacontroller deploy restart
 # The commit of the latest release. After changing it, run `make record-release`.
 RELEASE ?= b703f93
+# An upgrade from this commit restarts some pods once; see docs/changelog.md.
+FIRST_RELEASE := 0f33584
 # Gives the deployed server a mirror of upstream's CRDs, or turns their download off.
 CRD_MIRROR ?=
 FAULTS ?= 200
@@ -36,7 +38,7 @@ export KUBECTL TEST_OPERATOR_IMAGE
 # The steps of SETUP and of a release depend on their order.
 .NOTPARALLEL:
 
-.PHONY: help build demo test test-race test-cluster e2e e2e-upgrade chaos fuzz bench bench-fleet lint generate verify record-release
+.PHONY: help build demo test test-race test-cluster smoke e2e e2e-upgrade chaos fuzz bench bench-fleet lint generate verify record-release
 .PHONY: image load load-test-images dist sbom release metacontroller deploy restart undeploy quickstart quickstart-clean
 
 help: ## List the targets
@@ -64,7 +66,10 @@ test-race: ## Run the tests of the server and of the restore under the race dete
 test-cluster: ## Test against the API server of KUBECONFIG, which must be one that you can throw away
 	go test $(TESTFLAGS) -count=1 -timeout=30m -tags cluster -run '$(RUN)' ./hooks/e2e ./hooks/internal/jobs/bucket
 
-e2e: $(SETUP) ## Install davit in the throw-away cluster of KUBECONFIG, and test each kind's life there
+smoke: $(SETUP) ## Install davit in the throw-away cluster of KUBECONFIG, and take each kind once through its life
+	go test $(TESTFLAGS) -count=1 -timeout=30m -parallel=4 -tags e2e -run '^TestSmoke$$' ./hooks/e2e
+
+e2e: $(SETUP) ## Install davit in the throw-away cluster of KUBECONFIG, and test all that each kind does there
 	set -e; for strategy in $(STRATEGIES); do \
 		APPLY_STRATEGY=$$strategy go test $(TESTFLAGS) -count=1 -timeout=120m -tags e2e -run '$(RUN)' ./hooks/e2e; \
 	done
@@ -72,6 +77,7 @@ e2e: $(SETUP) ## Install davit in the throw-away cluster of KUBECONFIG, and test
 e2e-upgrade: $(filter-out load deploy restart,$(SETUP)) ## Settle every kind under the commit FROM, upgrade to this tree, and see that only the listed pods restart
 	@test -n '$(FROM)' || { echo 'Name the older commit: make e2e-upgrade FROM=<commit>'; exit 1; }
 	set -e; older=$$(mktemp -d); trap 'rm -rf "$$older"' EXIT; git archive '$(FROM)' | tar -x -C "$$older"; \
+	if git merge-base --is-ancestor '$(FROM)' $(FIRST_RELEASE); then export UPGRADE_FROM_FIRST_RELEASE=1; fi; \
 	export UPGRADE_FROM_DIR=$$older UPGRADE_FROM_IMAGE=davit:from-$$$$ UPGRADE_TO_IMAGE=davit:to-$$$$; \
 	$(MAKE) -C "$$older" image PUSH= IMAGE=$$UPGRADE_FROM_IMAGE VERSION=from; $(LOAD) "$$older/bin/davit.tar"; \
 	$(MAKE) image PUSH= IMAGE=$$UPGRADE_TO_IMAGE; $(LOAD) bin/davit.tar; \

@@ -14,16 +14,11 @@ jobs:
       matrix:
         make:
           - quickstart quickstart-clean YES=1
-          - test-cluster TESTFLAGS=-v
           - e2e STRATEGIES=dynamic-apply TESTFLAGS=-v
           - e2e STRATEGIES=server-side-apply TESTFLAGS=-v
     steps:
       - uses: actions/checkout@v5
-      - uses: actions/setup-go@v6
-        with:
-          go-version-file: go.mod
-      - uses: azure/setup-helm@v4
-        with:
-          version: v4.2.0
+      - uses: ./.github/actions/go
+      - uses: ./.github/actions/test-programs
       - uses: helm/kind-action@v1
       - run: make ${{ matrix.make }}

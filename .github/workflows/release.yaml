@@ -10,14 +10,8 @@ jobs:
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v5
-        with:
-          fetch-depth: 0 # `make verify` compares with the last release.
-      - uses: actions/setup-go@v6
-        with:
-          go-version-file: go.mod
-      - uses: azure/setup-helm@v4
-        with:
-          version: v4.2.0
+      - uses: ./.github/actions/go
+      - uses: ./.github/actions/test-programs
       - run: make test verify
       - uses: docker/login-action@v3
         with:

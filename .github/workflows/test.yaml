@@ -14,9 +14,20 @@ jobs:
         target: [test, test-race, verify, lint, demo]
     steps:
       - uses: actions/checkout@v5
-        with:
-          fetch-depth: 0 # `make verify` compares with the last release.
-      - uses: actions/setup-go@v6
-        with:
-          go-version-file: go.mod
+      - uses: ./.github/actions/go
+      - if: matrix.target == 'test'
+        uses: ./.github/actions/test-programs
       - run: make ${{ matrix.target }}
+  kind:
+    runs-on: ubuntu-latest
+    timeout-minutes: 45
+    strategy:
+      fail-fast: false
+      matrix:
+        target: [test-cluster, smoke]
+    steps:
+      - uses: actions/checkout@v5
+      - uses: ./.github/actions/go
+      - uses: ./.github/actions/test-programs
+      - uses: helm/kind-action@v1
+      - run: make ${{ matrix.target }} TESTFLAGS=-v

@@ -14,45 +14,34 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/yaml"
 
 	"github.com/davit-dev/davit/hooks/internal/testing/kubetest"
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
 )
 
-// argoCDInGit returns Argo CD's own install.yaml if ARGOCD_MANIFESTS names it,
-// and else a copy of what runs. Either gives the server other arguments than davit's.
-func (b bootstrapped) argoCDInGit() string {
-	text := ""
-	if path := os.Getenv("ARGOCD_MANIFESTS"); path != "" {
-		content, err := os.ReadFile(path)
-		require.NoError(b.t, err)
-		text = strings.NewReplacer(
-			"namespace: argocd\n", "namespace: "+b.name+"\n",
-			"  ssh_known_hosts: |\n", "  ssh_known_hosts: |\n    "+b.git.knownHosts,
-		).Replace(string(content))
-	} else {
-		var live struct{ Items []map[string]any }
-		require.NoError(b.t, yaml.Unmarshal([]byte(b.kubectl("get", "deployments,statefulsets,serviceaccounts,services", "-l", "controller-uid", "-o", "json")), &live))
-		for _, object := range live.Items {
-			object["metadata"] = map[string]any{"name": object["metadata"].(map[string]any)["name"]}
-			delete(object, "status")
-			document, err := yaml.Marshal(object)
-			require.NoError(b.t, err)
-			text += "---\n" + string(document)
-		}
-	}
+// argoCDInGit returns Argo CD's own install.yaml, with other arguments for the server than davit's.
+func (b bootstrapped) argoCDInGit(path string) string {
+	content, err := os.ReadFile(path)
+	require.NoError(b.t, err)
+	text := strings.NewReplacer(
+		"namespace: argocd\n", "namespace: "+b.name+"\n",
+		"  ssh_known_hosts: |\n", "  ssh_known_hosts: |\n    "+b.git.knownHosts,
+	).Replace(string(content))
 	const argument = "        - /usr/local/bin/argocd-server\n"
 	require.Contains(b.t, text, argument)
 	return strings.Replace(text, argument, argument+"        - --loglevel=warn\n", 1)
 }
 
 func TestBootstrapHandsOverToGit(t *testing.T) {
+	manifests := os.Getenv("ARGOCD_MANIFESTS")
+	if manifests == "" {
+		t.Skip("set ARGOCD_MANIFESTS to Argo CD's own install.yaml")
+	}
 	b := newBootstrap(t)
 	b.start("watchEvery: 30m")
 	before := b.uids(bootstrapWorkloads...)
 
-	b.git.commit("argocd/install.yaml", b.argoCDInGit())
+	b.git.commit("argocd/install.yaml", b.argoCDInGit(manifests))
 	b.git.commit("manifests/apps/argocd.yaml", strings.Replace(b.application("argocd", b.name), "syncPolicy: {", "syncPolicy: {syncOptions: [ServerSideApply=true], ", 1))
 	b.kubectl("annotate", "applications.argoproj.io/root", "argocd.argoproj.io/refresh=normal")
 	assert.Contains(t, b.await(v1alpha1.ReasonHandedOver), "ClusterRole/argocd-server-"+b.name, "what is not in Git")

@@ -135,6 +135,26 @@ func TestOperatorReleaseLife(t *testing.T) {
 	assert.False(t, c.has("davit-system", "configmaps/"+c.name+"-release-record"))
 }
 
+func TestOperatorReleaseNamesAControllerThatKeepsEditingIt(t *testing.T) {
+	t.Parallel()
+	c := newOperatorCase(t)
+	c.applyRelease("", operatorDeleteAll)
+	c.await(v1alpha1.ReasonReady)
+	first := c.status().Install.Number
+	kubetest.Eventually(t, func() error {
+		kubetest.Kubectl(t, "-n", c.name, "patch", c.deploymentRef(), "--field-manager=tuner", "-p", `{"spec":{"replicas":2}}`)
+		return kubetest.Get[kubetest.Parent](t, "", c.ref()).Shows(v1alpha1.ReasonRepairUndone)
+	})
+	assert.Contains(t, c.await(v1alpha1.ReasonRepairUndone), "was changed by tuner after")
+	assert.Equal(t, first+3, c.status().Install.Number)
+
+	kubetest.Kubectl(t, "annotate", c.ref(), "davit.dev/run=the-controller-is-stopped")
+	c.awaitRunAfter(first + 3)
+	assert.EqualValues(t, 1, *c.deployment().Spec.Replicas)
+	c.delete()
+	c.awaitGone()
+}
+
 func TestOperatorReleaseWithABadImageAndADependent(t *testing.T) {
 	t.Parallel()
 	c, dependent := newOperatorCase(t), newOperatorCase(t)

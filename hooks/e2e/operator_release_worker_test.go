@@ -147,6 +147,19 @@ func TestReleaseWithAFaultWritesNothing(t *testing.T) {
 	}
 }
 
+func TestReleaseThatLostASeparatorPrunesNothing(t *testing.T) {
+	const (
+		secret  = "apiVersion: v1\nkind: Secret\nmetadata: {name: signing}\n"
+		account = "apiVersion: v1\nkind: ServiceAccount\nmetadata: {name: operator}\n"
+	)
+	r := newReleaseRun(t)
+	r.apply(secret, account)
+	code, log := r.try(secret + account)
+	assert.Equal(t, operator.InvalidRelease.Code, code)
+	assert.Contains(t, log, "manifests[0]:4: document 1: apiVersion: duplicate field")
+	assert.Equal(t, "Secret", r.get("secret/signing", ".kind"))
+}
+
 func TestReleaseUpgradePrunesAllButData(t *testing.T) {
 	r := newReleaseRun(t)
 	r.apply(releasedCRD, releasedWidget, releasedDeployment, releasedClaim, releasedConfig, releasedBinding, releasedJob)

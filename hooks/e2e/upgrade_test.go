@@ -49,6 +49,9 @@ func TestUpgrade(t *testing.T) {
 			} else {
 				// Argo CD's server writes its certificate at its first start, and restarts if a restore takes that away.
 				add(e.manager(), defaultBootstrap(e), e.operator(), e.bucket())
+				if !fromFirstRelease() {
+					add(e.bucketWithKeys(), e.release())
+				}
 				once := e.exportOnce()
 				add(e.exportEveryMinute(), once)
 				add(e.restore(kubetest.Get[v1alpha1.ArgoCDExport](t, e.argocd, once.ref()).Status.LastBackup.Name))
@@ -56,7 +59,7 @@ func TestUpgrade(t *testing.T) {
 			w.look()
 			before, templatesBefore, start := upgradeSnapshot(e), templates(e), time.Now()
 
-			w.mayRestart = mayRestart
+			w.mayRestart = mayRestart()
 			deploy(t, "../..", "UPGRADE_TO_IMAGE")
 			syncAll(e, members, "upgraded")
 			requireRollingRestartFailsNoSync(e, members, start)
@@ -88,9 +91,17 @@ func syncAll(e estate, members []member, note string) {
 	}
 }
 
-// mayRestart are the workloads that docs/install.md lists under Upgrade. The last one is new.
-var mayRestart = []string{
-	"argo-rollouts", "argocd-application-controller", "argocd-redis", "argocd-repo-server", "argocd-server", "argocd-applicationset-controller",
+func fromFirstRelease() bool { return os.Getenv("UPGRADE_FROM_FIRST_RELEASE") != "" }
+
+// newWorkload is the one that an upgrade from the first release adds.
+const newWorkload = "argocd-applicationset-controller"
+
+// mayRestart are the workloads that docs/changelog.md lists. An upgrade from any release but the first restarts none.
+func mayRestart() []string {
+	if !fromFirstRelease() {
+		return nil
+	}
+	return []string{"argo-rollouts", "argocd-application-controller", "argocd-redis", "argocd-repo-server", "argocd-server", newWorkload}
 }
 
 // defaultBootstrap names no version, and so runs the older release's default.
@@ -117,11 +128,11 @@ func templates(e estate) map[string]int {
 // versions. It adds Argo CD's deploy key and Applications, and the Jobs that are children.
 func upgradeSnapshot(e estate) []string {
 	var lines []string
-	for _, namespace := range []string{e.argocd, e.rollouts, e.argocd + "-operator"} {
+	for _, namespace := range []string{e.argocd, e.rollouts, e.argocd + "-operator", e.argocd + "-release"} {
 		for _, pod := range kubetest.List[corev1.Pod](e, namespace, "pods", "!"+batchv1.JobNameLabel) {
 			switch name := pod.Labels["app.kubernetes.io/name"]; {
-			case pod.DeletionTimestamp != nil || name == mayRestart[len(mayRestart)-1]:
-			case slices.Contains(mayRestart, name):
+			case pod.DeletionTimestamp != nil || name == newWorkload && fromFirstRelease():
+			case slices.Contains(mayRestart(), name):
 				lines = append(lines, fmt.Sprintln(name, upstream.Version(pod.Spec.Containers[0].Image)))
 			default:
 				lines = append(lines, fmt.Sprintln(pod.Name, pod.UID, pod.Status.ContainerStatuses[0].RestartCount))
