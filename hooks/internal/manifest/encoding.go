@@ -37,6 +37,8 @@ func (r *Reader) readText(file io.Reader) ([]byte, error) {
 	// Files that were concatenated have their marks in the middle.
 	text = bytes.ReplaceAll(text, []byte("\n\ufeff"), []byte("\n"))
 	text = bytes.TrimLeft(text, "\ufeff")
+	// As kubectl does. It decides whether a block at the end of the file ends with a line end.
+	text = append(bytes.TrimSuffix(text, []byte("\n")), '\n')
 
 	number := 0
 	for line := range bytes.Lines(text) {

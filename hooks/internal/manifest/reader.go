@@ -82,7 +82,7 @@ func (r *Reader) objects(doc Document) ([]Document, error) {
 	// Faulty metadata is for Admit to report, and only in davit's kinds.
 	_ = json.Unmarshal(fields["metadata"], &meta)
 	// A custom resource such as an AllowList can have items too, but it also has a name.
-	listKind := Misspells(doc.Kind, "List") || doc.Kind == "List" || strings.HasSuffix(doc.Kind, "List") && meta.Name == ""
+	listKind := doc.Kind == "List" || meta.Name == "" && (Misspells(doc.Kind, "List") || strings.HasSuffix(doc.Kind, "List"))
 	if fields["items"] == nil || !listKind {
 		doc.Name, doc.Namespace = meta.Name, meta.Namespace
 		return []Document{doc}, nil

@@ -19,7 +19,7 @@ import (
 )
 
 // marker matches the lines that start and end a YAML document.
-var marker = regexp.MustCompile(`^(---|\.\.\.)(\s|$)`)
+var marker = regexp.MustCompile(`^(---|\.\.\.)(\s|#|$)`)
 
 // sections yields the text between the markers of a YAML stream, each with the number of its first line.
 func sections(text []byte) iter.Seq2[int, []byte] {
@@ -190,22 +190,34 @@ func (d *Document) index(node *yamlv3.Node, path string, offset int) {
 	}
 	seen := map[string]*yamlv3.Node{}
 	for i := 0; i+1 < len(node.Content); i += 2 {
-		key := node.Content[i]
+		key := cmp.Or(node.Content[i].Alias, node.Content[i])
 		if key.Tag == "!!merge" {
 			d.index(node.Content[i+1], path, offset)
 			continue
 		}
 		at := strings.TrimPrefix(path+"."+key.Value, ".")
-		value := node.Content[i+1]
-		if earlier := seen[key.Value]; earlier != nil {
+		name, value := keyName(key), node.Content[i+1]
+		if earlier := seen[name]; earlier != nil {
 			d.duplicates = append(d.duplicates, at)
 			if !sameNode(earlier, value) {
 				d.conflicts = append(d.conflicts, at)
 			}
 		}
-		seen[key.Value], d.lines[at] = value, offset+key.Line
+		seen[name], d.lines[at] = value, offset+node.Content[i].Line
 		d.index(value, at, offset)
 	}
+}
+
+// truthWord matches the words that only kubectl's parser takes for true or false.
+var truthWord = regexp.MustCompile(`(?i)^(y|n|yes|no|on|off)$`)
+
+// keyName is what a key becomes in JSON, where `on` and `y` are the same, and `1` and `01`.
+func keyName(key *yamlv3.Node) string {
+	var value any = key.Value
+	if key.Style == 0 && (key.Tag != "!!str" || truthWord.MatchString(key.Value)) {
+		_ = yamlv2.Unmarshal([]byte(key.Value), &value) // the whole document has been parsed before
+	}
+	return fmt.Sprint(value)
 }
 
 func sameNode(a, b *yamlv3.Node) bool {

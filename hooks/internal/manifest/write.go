@@ -1,7 +1,6 @@
 package manifest
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -19,23 +18,11 @@ func WriteYAML(w io.Writer, docs []Document) error {
 				return err
 			}
 		}
-		// Without a final newline, adding one would change a block scalar at the end.
-		if !bytes.HasSuffix(text, []byte("\n")) {
-			text = append(bytes.Clone(text), '\n')
-			if before, _ := yaml.YAMLToJSON(doc.YAML); !sameValue(text, before) {
-				text, _ = yaml.JSONToYAML(doc.JSON)
-			}
-		}
 		if _, err := fmt.Fprintf(w, "---\n%s", text); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-func sameValue(text, value []byte) bool {
-	parsed, err := yaml.YAMLToJSON(text)
-	return err == nil && bytes.Equal(parsed, value)
 }
 
 // WriteList writes the documents as one v1 List in JSON.

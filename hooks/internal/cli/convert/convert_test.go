@@ -136,7 +136,7 @@ func TestOtherDocumentsPassThrough(t *testing.T) {
 
 	output, _, err = run(t, "apiVersion: v1\nkind: ConfigMap\ntext: |\n  no newline", "")
 	require.NoError(t, err)
-	assert.YAMLEq(t, "{apiVersion: v1, kind: ConfigMap, text: no newline}", output)
+	assert.YAMLEq(t, `{apiVersion: v1, kind: ConfigMap, text: "no newline\n"}`, output, "as kubectl reads it")
 }
 
 func TestFaultsAreNamedAtTheirSource(t *testing.T) {

@@ -116,17 +116,22 @@ func TestNoPartOfAReleaseIsDroppedInSilence(t *testing.T) {
 		account = "apiVersion: v1\nkind: ServiceAccount\nmetadata: {name: operator}\n"
 	)
 	for name, c := range map[string]struct{ text, refusal string }{
-		"an end marker":            {secret + "...\n" + account, ""},
-		"CR line ends":             {strings.ReplaceAll(secret+"---\n"+account, "\n", "\r"), ""},
-		"text after the separator": {secret + "--- " + asJSON(t, account), ""},
-		"a label given twice":      {strings.Replace(secret, "}", ", labels: {a: b, a: b}}", 1) + "---\n" + account, ""},
-		"a kind that ends in List": {"{apiVersion: v1, kind: AllowList, metadata: {name: signing}, items: []}\n---\n" + account, ""},
-		"joined by cat":            {secret + account, "manifests[0]:4: document 1: apiVersion: duplicate field; keep one, or put a line with ---"},
-		"two flow objects":         {"{apiVersion: v1, kind: A}\n{apiVersion: v1, kind: B}", "document 1: line"},
-		"JSON and then YAML":       {asJSON(t, secret) + "\n" + account, "line 2: invalid JSON"},
-		"data given twice":         {secret + "data: {a: YQ==}\ndata: {b: Yg==}\n", "manifests[0]:5: document 1 (Secret signing): data: duplicate field"},
-		"a key twice in JSON":      {`{"apiVersion":"v1","kind":"A","spec":{"a":1,"a":2}}`, "spec.a: duplicate field"},
-		"a key twice in an item":   {"{apiVersion: v1, kind: List, items: [{apiVersion: v1, kind: A, a: 1, a: 2}]}", "items[0] (A): a: duplicate field"},
+		"an end marker":             {secret + "...\n" + account, ""},
+		"CR line ends":              {strings.ReplaceAll(secret+"---\n"+account, "\n", "\r"), ""},
+		"text after the separator":  {secret + "--- " + asJSON(t, account), ""},
+		"a label given twice":       {strings.Replace(secret, "}", ", labels: {a: b, a: b}}", 1) + "---\n" + account, ""},
+		"a kind that ends in List":  {"{apiVersion: v1, kind: AllowList, metadata: {name: signing}, items: []}\n---\n" + account, ""},
+		"a kind that is like List":  {"{apiVersion: v1, kind: Lint, metadata: {name: signing}, items: []}\n---\n" + account, ""},
+		"a comment at a separator":  {secret + "---#next\n" + account, ""},
+		"two spellings of a truth":  {secret + "data: {y: YQ==, on: Yg==}\n", "data.on: duplicate field"},
+		"two spellings of a number": {secret + "data: {1: YQ==, 01: Yg==}\n", "data.01: duplicate field"},
+		"an alias as a key":         {secret + "data: {&key a: YQ==, *key : Yg==}\n", "data.a: duplicate field"},
+		"joined by cat":             {secret + account, "manifests[0]:4: document 1: apiVersion: duplicate field; keep one, or put a line with ---"},
+		"two flow objects":          {"{apiVersion: v1, kind: A}\n{apiVersion: v1, kind: B}", "document 1: line"},
+		"JSON and then YAML":        {asJSON(t, secret) + "\n" + account, "line 2: invalid JSON"},
+		"data given twice":          {secret + "data: {a: YQ==}\ndata: {b: Yg==}\n", "manifests[0]:5: document 1 (Secret signing): data: duplicate field"},
+		"a key twice in JSON":       {`{"apiVersion":"v1","kind":"A","spec":{"a":1,"a":2}}`, "spec.a: duplicate field"},
+		"a key twice in an item":    {"{apiVersion: v1, kind: List, items: [{apiVersion: v1, kind: A, a: 1, a: 2}]}", "items[0] (A): a: duplicate field"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			documents, err := ReadRelease(t.Context(), nil, nil, []crds.Source{{Text: c.text}}, task.InvalidInput)
@@ -139,6 +144,14 @@ func TestNoPartOfAReleaseIsDroppedInSilence(t *testing.T) {
 			assert.Equal(t, []string{"signing", "operator"}, []string{documents[0].Name, documents[1].Name})
 		})
 	}
+}
+
+// kubectl reads it so too. Another value would change the digest of a release's Job, and run that again.
+func TestABlockEndsWithALineEndAlsoWhereItsFileDoesNot(t *testing.T) {
+	const text = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\ndata:\n  script: |\n    one\n    two"
+	documents, err := ReadRelease(t.Context(), nil, nil, []crds.Source{{Text: text}}, task.InvalidInput)
+	require.NoError(t, err)
+	assert.Contains(t, string(documents[0].JSON), `"script":"one\ntwo\n"`)
 }
 
 func TestConfigMapSource(t *testing.T) {

@@ -85,10 +85,10 @@ func TestHelmHooksThatDoNotInstallAreLeftOut(t *testing.T) {
 
 func TestBadSourcesAreRefusedByPlace(t *testing.T) {
 	for problem, text := range map[string]string{
-		"manifests[0] holds no object":                          "# helm printed nothing",
-		"document 1: not a Kubernetes object":                 "<html>Sign in</html>",
-		"document 1 (Job): the Job has no metadata.name":              "{apiVersion: batch/v1, kind: Job, metadata: {generateName: a-}}",
-		"document 1: apiVersion: every object needs":               "{kind: Service, metadata: {name: a}}",
+		"manifests[0] holds no object":                                          "# helm printed nothing",
+		"document 1: not a Kubernetes object":                                   "<html>Sign in</html>",
+		"document 1 (Job): the Job has no metadata.name":                        "{apiVersion: batch/v1, kind: Job, metadata: {generateName: a-}}",
+		"document 1: apiVersion: every object needs":                            "{kind: Service, metadata: {name: a}}",
 		"document 1 (Kustomization): it is a kustomization; give the output of": "{apiVersion: kustomize.config.k8s.io/v1beta1, kind: Kustomization}",
 	} {
 		_, err := prepared(t, "{}", text)
