@@ -122,6 +122,9 @@ func TestBucket(t *testing.T) {
 		c.setPassword(kubetest.MinIOSecretKey)
 		c.await(v1alpha1.ReasonReady)
 	})
+	run("a proxy in pod.env is not the way to the API server", func(_ *testing.T, c bucketCase) {
+		c.ready("pod: {env: [{name: HTTPS_PROXY, value: 'http://127.0.0.1:1'}]}")
+	})
 	run("a late server needs nobody's help", func(_ *testing.T, c bucketCase) {
 		late := c
 		late.minio.Namespace = c.namespace

@@ -95,7 +95,7 @@ func (r requestedRun) await(ctx context.Context) error {
 	shown, blocked := "", 0
 	return retry.Forever(ctx, runInterval, func(ctx context.Context) (bool, error) {
 		parent, err := kube.Get[cluster.Parent](ctx, r.client, kube.Path(r.query.Kind.Parent, r.query.Namespace), r.query.Name)
-		if status.Passing(err) {
+		if kube.Passing(err) {
 			return false, nil
 		} else if err != nil {
 			return false, err

@@ -3,6 +3,7 @@ package jobs_test
 import (
 	"context"
 	"log/slog"
+	"net/http"
 	"strings"
 	"testing"
 
@@ -55,6 +56,21 @@ func TestALostReportFailsOnlyARunThatDependsOnIt(t *testing.T) {
 		return nil
 	}).Run(t.Context(), lost, log))
 	assert.Empty(t, server.Writes(), "the report is the parent's to create")
+}
+
+func TestAReportOutlastsAnAPIServerThatRestarts(t *testing.T) {
+	server, refusals := argocdtest.Start(t, ""), 2
+	server.Intercept = func(w http.ResponseWriter, _ *http.Request) bool {
+		if refusals == 0 {
+			return false
+		}
+		refusals--
+		w.WriteHeader(http.StatusServiceUnavailable)
+		return true
+	}
+	report, err := server.Run(backingUp("first"), noInput)
+	require.NoError(t, err)
+	assert.Equal(t, "first", report.LastBackup.Name)
 }
 
 func TestAnInputForANewerWorkerIsRefused(t *testing.T) {

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/davit-dev/davit/hooks/internal/kube"
+	"github.com/davit-dev/davit/hooks/internal/retry"
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
 	"github.com/davit-dev/davit/sync/composite"
 	"github.com/davit-dev/davit/sync/task"
@@ -64,7 +65,8 @@ func (r Run[R]) rewrite(ctx context.Context, edit func(stored []byte) ([]byte, e
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), reportTimeout)
 	defer cancel()
 	configMaps := kube.Of(r.Client, composite.ConfigMaps, r.Client.Namespace)
-	err := kube.RetryRaces(ctx, func() error {
+	again := func(err error) bool { return kube.Raced(err) || kube.Passing(err) }
+	err := retry.While(ctx, kube.Contention, again, func(ctx context.Context) error {
 		live, err := kube.Find[corev1.ConfigMap](ctx, configMaps, r.report)
 		if live == nil {
 			return cmp.Or(err, errors.New("it does not exist"))

@@ -3,6 +3,8 @@ package kube
 import (
 	"cmp"
 	"fmt"
+	"net"
+	"net/http"
 	"os"
 	"time"
 
@@ -65,6 +67,9 @@ func Connect() (*Client, error) {
 	config, err := loader.ClientConfig()
 	if err != nil {
 		return nil, fmt.Errorf("finding the API server (outside a pod, set KUBECONFIG): %w", err)
+	}
+	if config.Host == "https://"+net.JoinHostPort(os.Getenv("KUBERNETES_SERVICE_HOST"), os.Getenv("KUBERNETES_SERVICE_PORT")) {
+		config.Proxy = http.ProxyURL(nil) // A pod's proxy is for the way out of the cluster.
 	}
 	config.DisableCompression = true // It costs the API server more than it saves inside a cluster.
 	config.WarningHandler = rest.NewWarningWriter(os.Stderr, rest.WarningWriterOptions{Deduplicate: true})

@@ -3,7 +3,9 @@ package kube
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"net/url"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -111,6 +113,12 @@ func AwaitRights(ctx context.Context, call func(context.Context) error) error {
 // Raced tells a write that lost against someone else's, or against the server's load.
 func Raced(err error) bool {
 	return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || apierrors.IsTooManyRequests(err)
+}
+
+// Passing tells an API server that restarts, which is no reason to give up.
+func Passing(err error) bool {
+	_, unreachable := errors.AsType[*url.Error](err)
+	return unreachable || apierrors.IsServiceUnavailable(err) || apierrors.IsInternalError(err)
 }
 
 // Contention are the pauses between the attempts at a write that others race for.

@@ -3,7 +3,6 @@ package status
 import (
 	"context"
 	"errors"
-	"net/url"
 	"reflect"
 	"time"
 
@@ -24,7 +23,7 @@ func Watch(ctx context.Context, client *kube.Client, query Query, every time.Dur
 		switch {
 		case ctx.Err() != nil:
 			return false, ctx.Err()
-		case last != nil && Passing(err):
+		case last != nil && kube.Passing(err):
 		case last != nil && len(last.Resources) > 0 && (apierrors.IsNotFound(err) || err == nil && len(report.Resources) == 0):
 			return false, ErrGone
 		case err != nil:
@@ -35,10 +34,4 @@ func Watch(ctx context.Context, client *kube.Client, query Query, every time.Dur
 		}
 		return false, nil
 	})
-}
-
-// Passing tells an API server that restarts, which is no reason to give up.
-func Passing(err error) bool {
-	_, unreachable := errors.AsType[*url.Error](err)
-	return unreachable || apierrors.IsServiceUnavailable(err) || apierrors.IsInternalError(err)
 }
