@@ -40,6 +40,8 @@ type JobState struct {
 	FinishedAt time.Time
 	// Failure is set for a failed Job.
 	Failure Failure
+	// ExitCode is set for a Job that its worker's exit has failed.
+	ExitCode int
 }
 
 // Inspect reads a Job that runs this worker.
@@ -60,7 +62,7 @@ func (t Template) Inspect(job *composite.Observed) JobState {
 		case batchv1.JobComplete:
 			state.Result = v1alpha1.RunSucceeded
 		case batchv1.JobFailed:
-			state.Result, state.Failure = v1alpha1.RunFailed, t.failureOf(condition)
+			state.Result, state.Failure, state.ExitCode = v1alpha1.RunFailed, t.failureOf(condition), exitCode(condition)
 		default:
 			continue
 		}
@@ -74,11 +76,15 @@ func (t Template) failureOf(condition batchv1.JobCondition) Failure {
 	if condition.Reason == batchv1.JobReasonDeadlineExceeded {
 		return timedOut
 	}
-	code := int(WorkerFailed.Code)
+	code := cmp.Or(exitCode(condition), int(WorkerFailed.Code))
+	return t.failure(func(f Failure) bool { return int(f.Code) == code })
+}
+
+func exitCode(condition batchv1.JobCondition) (code int) {
 	if match := exitCodePattern.FindStringSubmatch(condition.Message); match != nil {
 		code, _ = strconv.Atoi(match[1])
 	}
-	return t.failure(func(f Failure) bool { return int(f.Code) == code })
+	return code
 }
 
 func (t Template) failureWith(reason v1alpha1.Reason) Failure {

@@ -31,6 +31,10 @@ func read[T any](r *composite.Request, report string) T {
 	if tooLarge || json.Unmarshal([]byte(text), &content) != nil {
 		return none
 	}
+	// A time such as the year 0 in an eastern zone can be read, but status could not hold it.
+	if again, err := json.Marshal(content); err != nil || json.Unmarshal(again, new(T)) != nil {
+		return none
+	}
 	return content
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
 	"github.com/davit-dev/davit/sync/composite"
+	"github.com/davit-dev/davit/sync/task"
 )
 
 // maxOwner is far above the length of a name that a worker reports.
@@ -28,6 +29,18 @@ func readReport(r *composite.Request, b *v1alpha1.Bucket) {
 	}
 	if lost := report.LastLoss; !lost.IsZero() && (status.LastLoss == nil || !status.LastLoss.Time.Equal(lost)) {
 		status.LastLoss = &v1alpha1.BucketLoss{Time: *lost}
+	}
+}
+
+// lossCodes are how the release b703f93 told of a loss. A Job that ran during the upgrade is the only record of it.
+var lossCodes = []int{94, 100}
+
+func readLossCodes(r *composite.Request, b *v1alpha1.Bucket, worker task.Template) {
+	for _, job := range slices.Concat(r.Children(composite.Jobs), verifications(b, worker).Jobs(r)) {
+		state, known := worker.Inspect(job), b.Status.LastLoss
+		if slices.Contains(lossCodes, state.ExitCode) && (known == nil || known.Time.Time.Before(state.FinishedAt)) {
+			b.Status.LastLoss = &v1alpha1.BucketLoss{Time: metav1.NewTime(state.FinishedAt)}
+		}
 	}
 }
 

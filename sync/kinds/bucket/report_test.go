@@ -102,6 +102,40 @@ func TestARepairFromBeforeTheUpgradeIsNoFailure(t *testing.T) {
 	assert.Equal(t, v1alpha1.ReasonReady, w.Settle().Reason())
 }
 
+func TestALossThatOnlyAJobFromBeforeTheUpgradeKnowsOfShows(t *testing.T) {
+	for _, code := range []int32{94, 100} {
+		for _, own := range []bool{true, false} {
+			w := readyWorld(t, "verifyEvery: 1h")
+			if own {
+				w.SetSpec(true, "versioning")
+				w.Finish(running(w), code)
+			} else {
+				w.Finish(startVerification(w), code)
+			}
+			w.Settle()
+			require.NotNil(t, statusOf(w).LastLoss)
+			assert.True(t, w.Now.Equal(statusOf(w).LastLoss.Time.Time))
+
+			w.Parent.SetAnnotations(map[string]string{v1alpha1.BucketLossSeenAnnotation: timestamp(w.Now)})
+			w.Settle()
+			w.Parent.SetAnnotations(nil)
+			assert.Empty(t, w.Settle().Condition(v1alpha1.BucketConditionRecreated))
+		}
+	}
+}
+
+// The release b703f93 ended a run that found someone else's bucket with the exit code 103, and recorded a success.
+func TestASuccessFromBeforeTheUpgradeDoesNotRunAgain(t *testing.T) {
+	w := newWorld(t)
+	job := running(w)
+	w.Finish(job, 103)
+	w.Set(w.Parent, string(v1alpha1.RunSucceeded), "status", "run", "result")
+	w.Set(w.Parent, timestamp(w.Now), "status", "run", "finishedAt")
+	w.Settle()
+	assert.Equal(t, v1alpha1.ReasonReady, wait(w, time.Minute).Reason())
+	assert.EqualValues(t, 1, statusOf(w).Run.Number)
+}
+
 func TestTheFirstRunNamesTheOwner(t *testing.T) {
 	for code, reason := range map[int32]v1alpha1.Reason{task.Conflict.Code: v1alpha1.ReasonConflict, 0: v1alpha1.ReasonReady} {
 		w := newWorld(t)
@@ -128,7 +162,10 @@ func TestTheFirstRunNamesTheOwner(t *testing.T) {
 func TestAForgedReportCannotBreakStatus(t *testing.T) {
 	w := readyWorld(t)
 	before := w.Settle()
-	for _, fields := range []string{"creator: {origin: Mars}", "creator: {owner: " + strings.Repeat("a", 400) + "}", `lastLoss: "0001-01-01T00:00:00Z"`} {
+	for _, fields := range []string{
+		"creator: {origin: Mars}", "creator: {owner: " + strings.Repeat("a", 400) + "}", `lastLoss: "0001-01-01T00:00:00Z"`,
+		`lastLoss: "0000-01-01T00:00:00+23:00"`, `lastLoss: null, lastRepair: "9999-12-31T23:59:59-23:00"`,
+	} {
 		report(w, fields)
 		assert.JSONEq(t, string(before.Status), string(w.Settle().Status), fields)
 	}

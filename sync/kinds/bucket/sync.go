@@ -55,6 +55,7 @@ func sync(r *composite.Request, b *v1alpha1.Bucket) composite.Plan {
 		forgetRemovedEntries(b)
 	}
 	verifier := ensureTemplate(r, b, Verification)
+	readLossCodes(r, b, verifier)
 	verification := verified(r, b, verifier)
 	return composite.Plan{
 		Stages: []composite.Stage{
