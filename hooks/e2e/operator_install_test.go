@@ -118,7 +118,7 @@ func TestOperatorSources(t *testing.T) {
 	assert.Contains(t, c.await(v1alpha1.ReasonSourceUnavailable), "create configmap "+c.name)
 
 	c.putSource(c.crd() + "\n---\n{apiVersion: v1, kind: ServiceAccount, metadata: {name: extra}}")
-	c.awaitMessage(v1alpha1.ReasonInvalidCRD, "crds[0], crds.yaml, document 2: ServiceAccount extra is not a CRD")
+	c.awaitMessage(v1alpha1.ReasonInvalidCRD, "crds[0], crds.yaml:6: document 2 (ServiceAccount extra) is not a CRD")
 	c.putSource(c.crd(`"type": "object"`, `"type": "thing"`))
 	c.awaitMessage(v1alpha1.ReasonInvalidCRD, `Unsupported value: "thing"`)
 	assert.False(t, c.has("", "namespaces/"+c.name))
