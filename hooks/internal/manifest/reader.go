@@ -66,7 +66,7 @@ func (r *Reader) objects(doc Document) ([]Document, error) {
 		value *string
 	}{{"apiVersion", &doc.APIVersion}, {"kind", &doc.Kind}} {
 		// The last one would win, and the object before it vanish.
-		if slices.Contains(doc.duplicates, doc.item+head.name) {
+		if len(doc.conflicts) > 0 && slices.Contains(doc.duplicates, doc.item+head.name) {
 			return nil, doc.Errorf(head.name, "duplicate field; keep one, or put a line with --- between two objects")
 		}
 		if json.Unmarshal(fields[head.name], head.value) == nil && *head.value != "" {

@@ -121,6 +121,7 @@ func TestNoPartOfAReleaseIsDroppedInSilence(t *testing.T) {
 		"text after the separator":  {secret + "--- " + asJSON(t, account), ""},
 		"a label given twice":       {strings.Replace(secret, "}", ", labels: {a: b, a: b}}", 1) + "---\n" + account, ""},
 		"a kind that ends in List":  {"{apiVersion: v1, kind: AllowList, metadata: {name: signing}, items: []}\n---\n" + account, ""},
+		"apiVersion given twice":    {"apiVersion: v1\n" + secret + "---\n" + account, ""},
 		"a kind that is like List":  {"{apiVersion: v1, kind: Lint, metadata: {name: signing}, items: []}\n---\n" + account, ""},
 		"a comment at a separator":  {secret + "---#next\n" + account, ""},
 		"two spellings of a truth":  {secret + "data: {y: YQ==, on: Yg==}\n", "data.on: duplicate field"},
