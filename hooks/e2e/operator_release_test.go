@@ -37,6 +37,7 @@ kind: Deployment
 metadata: {name: CASE-operator}
 spec:
   replicas: 1
+  revisionHistoryLimit: 2
   selector: {matchLabels: {app: op}}
   template:
     metadata: {labels: {app: op}}
@@ -142,7 +143,7 @@ func TestOperatorReleaseNamesAControllerThatKeepsEditingIt(t *testing.T) {
 	c.await(v1alpha1.ReasonReady)
 	first := c.status().Install.Number
 	kubetest.Eventually(t, func() error {
-		kubetest.Kubectl(t, "-n", c.name, "patch", c.deploymentRef(), "--field-manager=tuner", "-p", `{"spec":{"replicas":2}}`)
+		kubetest.Kubectl(t, "-n", c.name, "patch", c.deploymentRef(), "--field-manager=tuner", "-p", `{"spec":{"revisionHistoryLimit":3}}`)
 		return kubetest.Get[kubetest.Parent](t, "", c.ref()).Shows(v1alpha1.ReasonRepairUndone)
 	})
 	assert.Contains(t, c.await(v1alpha1.ReasonRepairUndone), "was changed by tuner after")
@@ -150,7 +151,7 @@ func TestOperatorReleaseNamesAControllerThatKeepsEditingIt(t *testing.T) {
 
 	kubetest.Kubectl(t, "annotate", c.ref(), "davit.dev/run=the-controller-is-stopped")
 	c.awaitRunAfter(first + 3)
-	assert.EqualValues(t, 1, *c.deployment().Spec.Replicas)
+	assert.EqualValues(t, 2, *c.deployment().Spec.RevisionHistoryLimit)
 	c.delete()
 	c.awaitGone()
 }
