@@ -15,6 +15,7 @@ import (
 
 	"github.com/davit-dev/davit/hooks/internal/testing/kubetest"
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
+	"github.com/davit-dev/davit/sync/rbac"
 )
 
 // paste runs the command with which a message ends, in a shell as a user would.
@@ -129,5 +130,7 @@ func TestAForgedJobDoesNotReopenARestore(t *testing.T) {
 	kubetest.AwaitGone(t, namespace, "jobs/"+job.Name)
 	kubetest.RequireQuiet(t, namespace, backupRestoreRef)
 	assert.Equal(t, before, kubetest.Get[v1alpha1.ArgoCDRestore](t, namespace, backupRestoreRef).Status)
-	assert.Empty(t, kubetest.List[rbacv1.Role](t, namespace, "roles", "app.kubernetes.io/name=argocd-restore"))
+	roles := kubetest.List[rbacv1.Role](t, namespace, "roles", "app.kubernetes.io/name=argocd-restore")
+	require.Len(t, roles, 1)
+	assert.Equal(t, []rbacv1.PolicyRule{rbac.Rule("", "configmaps", "get patch", "back-restore-report")}, roles[0].Rules)
 }
