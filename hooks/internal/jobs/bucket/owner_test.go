@@ -28,8 +28,9 @@ func asJob(input plan.Input) plan.Input {
 // runAs makes the later runs of a test those of a Bucket's Job.
 func runAs(t *testing.T, resource string, occasion plan.Occasion) {
 	t.Helper()
+	before := fromJob
 	fromJob = plan.Input{Resource: resource, Occasion: occasion}
-	t.Cleanup(func() { fromJob = plan.Input{} })
+	t.Cleanup(func() { fromJob = before })
 }
 
 var public = v1alpha1.BucketSettings{AnonymousAccess: v1alpha1.AnonymousDownload}
