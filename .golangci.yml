@@ -75,6 +75,7 @@ linters:
             - "**/hooks/internal/fielddiff/**"
             - "**/hooks/internal/install/**"
             - "**/hooks/internal/kube/**"
+            - "**/hooks/internal/leftover/**"
             - "**/hooks/internal/manifest/**"
             - "**/hooks/internal/network/**"
             - "**/hooks/internal/retry/**"

@@ -9,3 +9,7 @@ patches:
   - path: keep.yaml
     target:
       kind: Namespace|CustomResourceDefinition|ValidatingAdmissionPolicy|ValidatingAdmissionPolicyBinding
+  - path: keep.yaml
+    target:
+      kind: ClusterRole
+      name: davit-removal

@@ -24,6 +24,12 @@ proxy:
   httpProxy: ""
   httpsProxy: ""
   noProxy: ""
+  # For a proxy with a password: a Secret with the entries HTTP_PROXY and HTTPS_PROXY, in place
+  # of the first two values. Each pod looks for it in its own namespace.
+  secretName: ""
+
+# Requests and limits for davit's Jobs, as {limits: {memory: 1Gi}}. What is not set keeps its default.
+workerResources: {}
 
 # PEM certificates of private authorities, which every pod that davit starts trusts.
 caBundle: ""
@@ -71,6 +77,7 @@ resources:
     cpu: 10m
     memory: 32Mi
   limits:
+    cpu: "1"
     memory: 128Mi
 # Keep it well below the memory limit: the heap overshoots it under many large requests.
 goMemLimit: 80MiB

@@ -232,3 +232,51 @@ metadata:
 spec:
   policyName: davit-ownership
   validationActions: [Deny]
+---
+# If Argo CD deleted its own bootstrap, nothing would be left to sync the commit that brings it back.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: davit-bootstrap-deletion
+  labels:
+    app.kubernetes.io/component: admission
+    app.kubernetes.io/part-of: davit
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups: [davit.dev]
+        apiVersions: ["*"]
+        operations: [DELETE]
+        resources: [argocdbootstraps]
+        scope: Cluster
+  validations:
+    - expression: >-
+        !request.userInfo.username.startsWith('system:serviceaccount:' + oldObject.spec[?'namespace'].orValue('argocd') + ':') ||
+        oldObject.metadata.?annotations[?'davit.dev/allow-deletion'].orValue('') == 'true'
+      reason: Forbidden
+      message: >-
+        Argo CD may not delete the bootstrap that runs it. Put the bootstrap back into Git. To remove Argo CD on purpose,
+        delete the bootstrap with kubectl, or first give it the annotation davit.dev/allow-deletion=true
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: davit-bootstrap-deletion
+  labels:
+    app.kubernetes.io/component: admission
+    app.kubernetes.io/part-of: davit
+spec:
+  policyName: davit-bootstrap-deletion
+  validationActions: [Deny]
+---
+# It grants nothing. It owns the policy davit-removal, which keeps davit's CRDs and this ClusterRole from being
+# deleted. Metacontroller creates that policy, since `kubectl delete -f` would delete one that stood in this file.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: davit-removal
+  labels:
+    app.kubernetes.io/component: admission
+    app.kubernetes.io/part-of: davit
+    davit.dev/guard: davit-removal

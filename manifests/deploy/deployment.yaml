@@ -75,6 +75,7 @@ spec:
               cpu: 10m
               memory: 32Mi
             limits:
+              cpu: "1"
               memory: 128Mi
           securityContext:
             allowPrivilegeEscalation: false

@@ -10,3 +10,5 @@ namespace:
     path: spec/hooks/finalize/webhook/service/namespace
   - kind: CompositeController
     path: spec/hooks/customize/webhook/service/namespace
+  - kind: DecoratorController
+    path: spec/hooks/sync/webhook/service/namespace

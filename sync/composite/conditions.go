@@ -2,6 +2,7 @@ package composite
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -13,6 +14,11 @@ import (
 // maxMessage keeps a message readable, and far below what the CRD refuses.
 const maxMessage = 4096
 
+// refusals are the reasons that admission can cause, unseen by sync.
+var refusals = []v1alpha1.Reason{
+	v1alpha1.ReasonChildMissing, v1alpha1.ReasonChildOutdated, v1alpha1.ReasonChildRemains, v1alpha1.ReasonPodNotStarted, v1alpha1.ReasonTimedOut,
+}
+
 func (w *walk) setConditions() {
 	w.parent.status.Common().ObservedGeneration = w.Parent.GetGeneration()
 	outcome := w.verdict.Outcome
@@ -21,6 +27,8 @@ func (w *walk) setConditions() {
 		outcome = Waiting(v1alpha1.ReasonDeleting, "%s", cmp.Or(w.plan.Ready, "Nothing is left to do before deletion."))
 	case outcome.Done():
 		outcome.Reason, outcome.Message = cmp.Or(w.plan.ReadyReason, v1alpha1.ReasonReady), oneLine(w.plan.Ready)
+	case w.plan.Obstacle != "" && slices.Contains(refusals, outcome.Reason):
+		outcome.Message = w.plan.Obstacle + " " + outcome.Message
 	case w.plan.Note != "":
 		outcome.Message = w.plan.Note + " " + outcome.Message
 	}

@@ -27,7 +27,10 @@ type Definition[P metav1.Object] struct {
 	Related func(P, *pod.Settings) []Rule
 	// RelatedKinds are the kinds that Related names and Children does not.
 	RelatedKinds []Resource
-	Sync         func(*Request, P) Plan
+	// Uses tells whether a cluster-scoped parent needs an object that is in another namespace than davit's.
+	// Tenants can make any number of others appear in its requests; see Trim. The object may have only its metadata and its status.
+	Uses func(P, *Observed) bool
+	Sync func(*Request, P) Plan
 	// Finalize, if set, gives the kind a finalizer.
 	Finalize func(*Request, P) Plan
 	// Expired, if set, returns children that are never kept: they go unless a stage that is
@@ -53,6 +56,7 @@ type boundParent struct {
 	meta           metav1.Object
 	status         Status
 	related        func(*pod.Settings) []Rule
+	uses           func(*Observed) bool
 	sync, finalize func(*Request) Plan
 }
 
@@ -69,6 +73,7 @@ func New[T any, P interface {
 		return &boundParent{
 			meta:   parent,
 			status: d.Status(parent),
+			uses:   func(o *Observed) bool { return d.Uses == nil || d.Uses(parent, o) },
 			sync:   func(r *Request) Plan { return d.Sync(r, parent) },
 			finalize: func(r *Request) Plan {
 				if d.Finalize == nil {

@@ -26,7 +26,7 @@ const (
 // Cascade tells how the parent is being deleted. The kind's related rules must show at least
 // one of its children: an orphan is no child, and is often the only sign of --cascade=orphan.
 func (r *Request) Cascade() Cascade {
-	orphan := func(o *Observed) bool { return o.ownership() == Labelled }
+	orphan := func(o *Observed) bool { return o.ownership() == Labelled && r.Uses(o) }
 	if Orphans(r.Parent) || slices.ContainsFunc(r.related.all, orphan) {
 		return CascadeOrphan
 	}
@@ -45,9 +45,7 @@ func (r *Request) InForeground() bool {
 	return slices.Contains(r.Parent.GetFinalizers(), metav1.FinalizerDeleteDependents)
 }
 
-// Orphans tells whether a parent that is being deleted leaves its children behind. The garbage
-// collector first shows that by its finalizer, and then only by the former children.
-func Orphans(parent metav1.Object, formerChildren ...metav1.Object) bool {
-	return slices.Contains(parent.GetFinalizers(), metav1.FinalizerOrphanDependents) ||
-		slices.ContainsFunc(formerChildren, func(o metav1.Object) bool { return OwnershipOf(o, parent.GetUID()) == Labelled })
+// Orphans tells whether the garbage collector is orphaning a parent's children. Once it is through, only the former children show that.
+func Orphans(parent metav1.Object) bool {
+	return slices.Contains(parent.GetFinalizers(), metav1.FinalizerOrphanDependents)
 }

@@ -54,6 +54,29 @@ func (o *Observed) ownership() Ownership {
 	}, o.request.Parent.GetUID())
 }
 
+// IsLeftover tells a child of an earlier parent, which was deleted with --cascade=orphan or was restored with a new UID.
+func (o *Observed) IsLeftover() bool {
+	return o != nil && o.Label(OwnerLabel) != "" && o.ownership() == Ownerless && !o.Terminating()
+}
+
+// AwaitAdoption stalls if one of the objects is a leftover. A kind calls it for those that have no child's name, and so cause no conflict.
+func (r *Request) AwaitAdoption(objects ...*Observed) Outcome {
+	i := slices.IndexFunc(objects, (*Observed).IsLeftover)
+	if i < 0 {
+		return Outcome{}
+	}
+	return Stalled(v1alpha1.ReasonConflict,
+		"%s is left from an earlier resource, as after --cascade=orphan or a restore by Velero. Adopt all that it left (that is then deleted with this resource): %s",
+		objects[i], r.davitAdopt())
+}
+
+func (r *Request) davitAdopt() string {
+	if namespace := r.Parent.GetNamespace(); namespace != "" {
+		return "davit adopt " + r.Ref() + " -n " + namespace
+	}
+	return "davit adopt " + r.Ref()
+}
+
 // Taken tells whether a related rule shows someone else's object under a name.
 func (r *Request) Taken(resource Resource, namespace, name string) bool {
 	return r.holder(objectKey{resource.group(), namespace, name}) != nil
@@ -74,6 +97,8 @@ func (w *walk) conflict(children []child) Outcome {
 		case other == nil:
 		case other.Terminating():
 			return Waiting(v1alpha1.ReasonProgressing, "Waiting for the earlier %s to be deleted.", other)
+		case other.IsLeftover():
+			return w.AwaitAdoption(other)
 		case other.ownership() == Foreign:
 			kind, name, _ := other.Controller()
 			return Stalled(v1alpha1.ReasonConflict,

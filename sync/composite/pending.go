@@ -111,12 +111,13 @@ func (w *walk) stalledOn(late []pending) Outcome {
 	}
 	const causes = "A quota or an admission policy may refuse it, its namespace may be gone, or another object has its name."
 	adopt := w.adoptCommand(late[0].key.namespace)
-	if adopt == "" || late[0].key.group == Jobs.group() {
+	if adopt == "" || late[0].key.group == Jobs.group() || w.plan.Obstacle != "" {
 		return Stalled(v1alpha1.ReasonChildMissing, "Asked for %s, which did not appear. %s Look with: %s", list, causes, look)
 	}
 	return Stalled(v1alpha1.ReasonChildMissing,
-		"Asked for %s, which did not appear. %s The events of `%s` show a refusal. To adopt objects of these names, as after a restore by Velero, run: %s",
-		list, causes, look, adopt)
+		"Asked for %s, which did not appear. %s The events of `%s` show a refusal. "+
+			"After a restore by a tool such as Velero, run `%s`. To adopt other objects of these names, run: %s",
+		list, causes, look, w.davitAdopt(), adopt)
 }
 
 func (p pending) String() string {

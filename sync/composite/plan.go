@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"time"
 
+	batchv1 "k8s.io/api/batch/v1"
+
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
 )
 
@@ -23,6 +25,9 @@ type Plan struct {
 	ReadyReason v1alpha1.Reason
 	// Note goes before the message for as long as a stage is not done.
 	Note string
+	// Obstacle, if set, names something that the kind suspects of refusing children or pods. It
+	// goes before the message when one does not appear, change or go.
+	Obstacle string
 	// Conclude, if set, is called last, to fill status fields that follow from the verdict.
 	Conclude func(Verdict)
 
@@ -62,6 +67,8 @@ type Stage struct {
 	Hint string
 	// Run says how far the stage has come with the present value of davit.dev/run.
 	Run RunProgress
+	// Due is the Job that the stage waits for, while no pod of it has started. It may not exist yet.
+	Due *batchv1.Job
 }
 
 // RunProgress is how far a stage has come with the run that the user asked for.

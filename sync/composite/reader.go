@@ -24,10 +24,7 @@ const (
 	maxValues = 20000
 )
 
-var (
-	errNoObject = errors.New("must be an object")
-	errTooLarge = fmt.Errorf("is larger than %d MiB", maxObjectSize>>20)
-)
+var errNoObject = errors.New("must be an object")
 
 // reader decodes a request one object at a time, so that it stops at the first that breaks a limit.
 // A plain json.Unmarshal can check the limits only afterwards. With it, a request with 200,000 tiny
@@ -36,11 +33,17 @@ type reader struct {
 	*json.Decoder
 	request *Request
 	source  *io.LimitedReader
+	// limit is the size of the largest object.
+	limit int64
 }
 
-func newReader(request *Request, body []byte) reader {
-	source := &io.LimitedReader{R: bytes.NewReader(body), N: maxObjectSize}
-	return reader{Decoder: json.NewDecoder(source), request: request, source: source}
+func newReader(request *Request, body io.Reader, limit int64) reader {
+	source := &io.LimitedReader{R: body, N: limit}
+	return reader{Decoder: json.NewDecoder(source), request: request, source: source, limit: limit}
+}
+
+func readerOf(request *Request, body []byte) reader {
+	return newReader(request, bytes.NewReader(body), maxObjectSize)
 }
 
 // members calls read for each member of the object that comes next. A null has none.
@@ -68,12 +71,12 @@ func (d reader) members(read func(key string) error) error {
 // limited calls read, and fails if that takes more text than one object may have.
 func (d reader) limited(read func() error) error {
 	start := d.InputOffset()
-	d.source.N = maxObjectSize + 1
+	d.source.N = d.limit + 1
 	err := read()
-	if d.InputOffset()-start > maxObjectSize || err != nil && d.source.N == 0 {
-		return errTooLarge
+	if d.InputOffset()-start > d.limit || err != nil && d.source.N == 0 {
+		return fmt.Errorf("is larger than %d MiB", d.limit>>20)
 	}
-	d.source.N = maxObjectSize
+	d.source.N = d.limit
 	return err
 }
 

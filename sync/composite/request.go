@@ -71,7 +71,7 @@ func (c *Controller) parse(body []byte, settings *pod.Settings, now time.Time) (
 
 // read fills the request from its body, and returns the parent.
 func (r *Request) read(body []byte) (parent *Observed, err error) {
-	d := newReader(r, body)
+	d := readerOf(r, body)
 	err = d.members(func(key string) (err error) {
 		switch key {
 		case "children":
@@ -125,6 +125,9 @@ func (r *Request) bind(parent *Observed) error {
 	}
 	return nil
 }
+
+// Kind is the parent's kind.
+func (r *Request) Kind() Resource { return r.controller.Parent }
 
 // Changed is when the parent was last written, not counting its status.
 func (r *Request) Changed() time.Time { return r.observedParent.Changed() }

@@ -7,13 +7,17 @@ import (
 	"strconv"
 	"time"
 
+	batchv1 "k8s.io/api/batch/v1"
 	"k8s.io/apimachinery/pkg/types"
 )
 
 // Response is the answer to a sync or finalize request.
 type Response struct {
 	// Parent is not sent; it says whose answer this is.
-	Parent      types.NamespacedName
+	Parent types.NamespacedName
+	// Due is not sent either. It is the first Job that a stage waits for, and that has not started.
+	Due *batchv1.Job
+
 	Status      Status
 	Children    []json.RawMessage
 	ResyncAfter time.Duration

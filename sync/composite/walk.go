@@ -1,10 +1,13 @@
 package composite
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"slices"
 	"time"
+
+	batchv1 "k8s.io/api/batch/v1"
 
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
 )
@@ -25,6 +28,7 @@ type walk struct {
 	pending []v1alpha1.PendingChild
 	// repair describes the first child that is not as asked, while no stage has work of its own.
 	repair string
+	due    *batchv1.Job
 }
 
 func (r *Request) answer(plan Plan) (*Response, error) {
@@ -47,7 +51,7 @@ func (r *Request) answer(plan Plan) (*Response, error) {
 	}
 
 	response := r.response()
-	response.Finalized = r.finalizing && w.verdict.Done()
+	response.Finalized, response.Due = r.finalizing && w.verdict.Done(), w.due
 	if !response.Finalized {
 		w.keepTheRest()
 		w.awaitDeletions()
@@ -90,6 +94,7 @@ func (w *walk) stages() error {
 		if outcome.Done() {
 			outcome = w.answerStage(stage, children)
 			gated = stage.Gate && !outcome.Done()
+			w.due = cmp.Or(w.due, stage.Due)
 		} else {
 			w.held, gated = true, true
 		}

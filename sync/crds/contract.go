@@ -88,7 +88,7 @@ type Report struct {
 	Narrowed []string `json:"narrowed,omitempty"`
 	// NotDownloaded says why Input.Download was not used.
 	NotDownloaded string `json:"notDownloaded,omitempty"`
-	task.FailureReport
+	task.SharedReport
 	// Reason marks a failed run in a report that the first release stored.
 	Reason v1alpha1.Reason `json:"reason,omitempty"`
 }

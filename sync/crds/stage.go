@@ -7,6 +7,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
 	"github.com/davit-dev/davit/sync/composite"
@@ -73,7 +74,7 @@ func (n Needs) Stage(r *composite.Request, record **v1alpha1.Run) composite.Stag
 }
 
 func (n Needs) task(r *composite.Request, sources []Source) task.Task {
-	name := accountName(r)
+	name := AccountName(r)
 	input := Input{
 		User:            new(UserOf(r)),
 		Namespace:       n.Namespace,
@@ -102,7 +103,7 @@ func (n Needs) task(r *composite.Request, sources []Source) task.Task {
 	}
 }
 
-func lastReport(r *composite.Request) Report { return Worker.Read(r, accountName(r)) }
+func lastReport(r *composite.Request) Report { return Worker.Read(r, AccountName(r)) }
 
 // sourceInputs lists the fields whose change runs the Job again.
 func sourceInputs(sources []Source) []Source {
@@ -142,14 +143,27 @@ func (report Report) Statuses(known []v1alpha1.CRDStatus) []v1alpha1.CRDStatus {
 
 // UserOf is a request's parent, as the marks on a CRD name it.
 func UserOf(r *composite.Request) User {
-	resource, _, _ := strings.Cut(r.Ref(), ".")
-	return User{Resource: resource, Name: r.Parent.GetName(), UID: r.Parent.GetUID()}
+	return User{Resource: r.Kind().Plural, Name: r.Parent.GetName(), UID: r.Parent.GetUID()}
 }
 
-// accountName also names the roles and the report. Parents of several kinds share
-// davit's namespace, and can share a name.
-func accountName(r *composite.Request) string {
-	return composite.Name(r.Parent.GetName(), TaskName, composite.Hash(UserOf(r)))
+// AccountName names the worker's account, its roles and its report. Parents of
+// several kinds share davit's namespace, and can share a name.
+func AccountName(r *composite.Request) string { return UserOf(r).accountName() }
+
+func (u User) accountName() string { return composite.Name(u.Name, TaskName, composite.Hash(u)) }
+
+// Accounts asks for the accounts of all workers in davit's namespace.
+func Accounts(settings *pod.Settings) composite.Rule {
+	return composite.ServiceAccounts.Labelled(settings.Namespace, composite.Meta("", "").Labels)
+}
+
+// Leftovers returns the accounts of the stage that earlier parents of this kind and name have left. It needs the rule Accounts.
+func Leftovers(r *composite.Request) []*composite.Observed {
+	return slices.DeleteFunc(r.AllRelated(composite.ServiceAccounts), func(account *composite.Observed) bool {
+		earlier := UserOf(r)
+		earlier.UID = types.UID(account.Label(composite.OwnerLabel))
+		return account.Namespace != r.Home() || account.Name != earlier.accountName() || !account.IsLeftover()
+	})
 }
 
 // Pin fixes the content of each source in a list of the spec, so that a run installs what it was started for.

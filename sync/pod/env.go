@@ -40,17 +40,38 @@ func overlayEnv(earlier, later []corev1.EnvVar) []corev1.EnvVar {
 // which they read. For that reason too, one that the user sets replaces both.
 func (s *Settings) proxyEnv(user []corev1.EnvVar, direct []string) []corev1.EnvVar {
 	var env []corev1.EnvVar
-	for _, proxy := range [][2]string{{"HTTP_PROXY", s.HTTPProxy}, {"HTTPS_PROXY", s.HTTPSProxy}, {"NO_PROXY", s.noProxy(direct)}} {
-		name, value := proxy[0], proxy[1]
-		if value != "" && !slices.ContainsFunc(user, func(e corev1.EnvVar) bool { return strings.EqualFold(e.Name, name) }) {
-			env = append(env, Literal(name, value), Literal(strings.ToLower(name), value))
+	for _, variable := range s.proxies(direct) {
+		unset := variable.Value == "" && variable.ValueFrom == nil
+		if !unset && !slices.ContainsFunc(user, func(e corev1.EnvVar) bool { return strings.EqualFold(e.Name, variable.Name) }) {
+			lower := variable
+			lower.Name = strings.ToLower(variable.Name)
+			env = append(env, variable, lower)
 		}
 	}
 	return env
 }
 
+func (s *Settings) proxies(direct []string) []corev1.EnvVar {
+	proxy := func(name, address string) corev1.EnvVar {
+		if s.ProxySecret == "" {
+			return Literal(name, address)
+		}
+		// A namespace that needs no proxy then needs no copy of the password.
+		variable := FromSecret(name, s.ProxySecret, name)
+		variable.ValueFrom.SecretKeyRef.Optional = new(true)
+		return variable
+	}
+	return []corev1.EnvVar{proxy("HTTP_PROXY", s.HTTPProxy), proxy("HTTPS_PROXY", s.HTTPSProxy), Literal("NO_PROXY", s.noProxy(direct))}
+}
+
+// showsProxyCredentials tells a proxy's URL with a user name or a password, other than by a reference to another variable.
+func showsProxyCredentials(variable corev1.EnvVar) bool {
+	credentials, _, found := strings.Cut(variable.Value, "@")
+	return found && !strings.Contains(credentials, "$(") && slices.Contains([]string{"HTTP_PROXY", "HTTPS_PROXY"}, strings.ToUpper(variable.Name))
+}
+
 func (s *Settings) noProxy(direct []string) string {
-	if s.HTTPProxy == "" && s.HTTPSProxy == "" {
+	if s.HTTPProxy == "" && s.HTTPSProxy == "" && s.ProxySecret == "" {
 		return s.NoProxy
 	}
 	hosts := strings.FieldsFunc(s.NoProxy, func(r rune) bool { return r == ',' || r == ' ' })

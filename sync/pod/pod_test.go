@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	"sigs.k8s.io/yaml"
 
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
@@ -88,6 +89,34 @@ func TestSettingsForRealClusters(t *testing.T) {
 	}
 }
 
+func TestAProxyWithAPasswordComesFromASecret(t *testing.T) {
+	env := (&Settings{ProxySecret: "proxy"}).Template(Spec{Containers: []corev1.Container{{}}}).Spec.Containers[0].Env
+	require.Len(t, env, 6)
+	for _, variable := range env[:4] {
+		assert.Empty(t, variable.Value)
+		assert.Equal(t, []string{"proxy", strings.ToUpper(variable.Name)}, []string{variable.ValueFrom.SecretKeyRef.Name, variable.ValueFrom.SecretKeyRef.Key})
+	}
+	assert.Contains(t, env[4].Value, ".svc")
+	assert.Empty(t, Validate(overrides(t, `env: [{name: HTTP_PROXY, value: "http://me:$(PASSWORD)@proxy"}]`)))
+}
+
+func TestOnlyWorkersGetLimits(t *testing.T) {
+	for _, c := range []struct {
+		worker               bool
+		settings, user, want string
+	}{
+		{false, "{limits: {memory: 1Gi}}", "{}", "{requests: {cpu: 10m, memory: 32Mi}}"},
+		{true, "{}", "{}", "{requests: {cpu: 10m, memory: 32Mi}, limits: {cpu: 1, memory: 256Mi}}"},
+		{true, "{}", "{requests: {cpu: 2, memory: 1Gi}}", "{requests: {cpu: 2, memory: 1Gi}, limits: {cpu: 4, memory: 2Gi}}"},
+		{true, "{limits: {cpu: 2, memory: 16Mi}}", "{limits: {cpu: 3}}", "{requests: {cpu: 10m, memory: 16Mi}, limits: {cpu: 3, memory: 16Mi}}"},
+	} {
+		resources := func(text string) *corev1.ResourceRequirements { return overrides(t, "resources: "+text).Resources }
+		spec := Spec{Worker: c.worker, Containers: []corev1.Container{{}}, Overrides: v1alpha1.Pod{Resources: resources(c.user)}}
+		have := (&Settings{WorkerResources: resources(c.settings)}).Template(spec).Spec.Containers[0].Resources
+		assert.True(t, equality.Semantic.DeepEqual(*resources(c.want), have), "want %s, have %v", c.want, have)
+	}
+}
+
 func TestValidateNamesTheField(t *testing.T) {
 	for text, want := range map[string]string{
 		`labels: {"no spaces": a}`:             "spec.pod.labels",
@@ -106,6 +135,7 @@ func TestValidateNamesTheField(t *testing.T) {
 		`securityContext: {appArmorProfile: {type: Unconfined}}`:                                    "spec.pod.securityContext.appArmorProfile",
 		`env: [{name: A, valueFrom: {fieldRef: {fieldPath: spec.hostname}}}]`:                       "spec.pod.env[0].valueFrom.fieldRef",
 		`affinity: {podAffinity: {preferredDuringSchedulingIgnoredDuringExecution: [{weight: 0}]}}`: "[0].weight",
+		`env: [{name: https_proxy, value: "http://me:hunter2@proxy"}]`:                              "spec.pod.env[0].value",
 		`serviceAccountName: ../x`:                                                                  "spec.pod.serviceAccountName",
 	} {
 		err := Error(Validate(overrides(t, text)))

@@ -11,6 +11,8 @@ type Settings struct {
 	// WorkerImage and WorkerPullPolicy are davit's own.
 	WorkerImage      string
 	WorkerPullPolicy corev1.PullPolicy
+	// WorkerResources, if set, replace the workers' default requests and limits.
+	WorkerResources *corev1.ResourceRequirements
 	// RolloutsImage replaces the default image of Argo Rollouts.
 	RolloutsImage string
 	// RegistryMirror replaces the registry of every default image.
@@ -21,6 +23,8 @@ type Settings struct {
 	PullSecrets []string
 
 	HTTPProxy, HTTPSProxy, NoProxy string
+	// ProxySecret, looked up in each pod's namespace, holds proxy URLs with passwords in place of the first two.
+	ProxySecret string
 	// APIServerHost is the address at which pods reach the API server, never through a proxy.
 	APIServerHost string
 	// CABundle is PEM text that every pod trusts beside its image's roots.

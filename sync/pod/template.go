@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
@@ -38,6 +37,8 @@ type Spec struct {
 	ServiceAccount string
 	// User is the user and group id; 0 leaves them to the image.
 	User int64
+	// Worker is set for the pod of one of davit's own Jobs.
+	Worker bool
 	// OwnVolumes makes User the group of the pod's volumes.
 	OwnVolumes bool
 
@@ -90,8 +91,11 @@ func (s *Settings) containers(spec Spec, containers []corev1.Container) []corev1
 			ours = append(ours, Literal("SSL_CERT_DIR", "/etc/ssl/certs:"+trustDir))
 			c.VolumeMounts = append(slices.Clone(c.VolumeMounts), corev1.VolumeMount{Name: trustVolumeName, MountPath: trustDir, ReadOnly: true})
 		}
+		c.Resources = s.resources(spec, c.Resources)
+		if spec.Worker {
+			ours = append(ours, memoryLimit(c.Resources))
+		}
 		c.Env = overlayEnv(ours, user)
-		c.Resources = overlayResources(overlayResources(withRequests(c.Resources), spec.Overrides.Resources), spec.Resources)
 		c.TerminationMessagePolicy = corev1.TerminationMessageFallbackToLogsOnError
 		if c.SecurityContext == nil {
 			c.SecurityContext = &corev1.SecurityContext{
@@ -132,36 +136,6 @@ func (s *Settings) pullSecrets(user []v1alpha1.ObjectRef) []corev1.LocalObjectRe
 		}
 	}
 	return secrets
-}
-
-// Requests is a default of CPU and memory requests, with no limits.
-func Requests(cpu, memory string) corev1.ResourceRequirements {
-	return corev1.ResourceRequirements{Requests: corev1.ResourceList{
-		corev1.ResourceCPU: resource.MustParse(cpu), corev1.ResourceMemory: resource.MustParse(memory),
-	}}
-}
-
-func withRequests(resources corev1.ResourceRequirements) corev1.ResourceRequirements {
-	return overlayResources(Requests("10m", "32Mi"), &resources)
-}
-
-// overlayResources merges one resource at a time. An earlier value gives way where
-// it would put a request above its limit, which the API server refuses.
-func overlayResources(earlier corev1.ResourceRequirements, later *corev1.ResourceRequirements) corev1.ResourceRequirements {
-	if later == nil {
-		return earlier
-	}
-	merged := corev1.ResourceRequirements{Requests: Merge(earlier.Requests, later.Requests), Limits: Merge(earlier.Limits, later.Limits)}
-	for name, limit := range merged.Limits {
-		if request := merged.Requests[name]; request.Cmp(limit) > 0 {
-			if _, requested := later.Requests[name]; requested {
-				merged.Limits[name] = request
-			} else {
-				merged.Requests[name] = limit
-			}
-		}
-	}
-	return merged
 }
 
 // Merge returns a new map in which later entries win, or nil if there are none.

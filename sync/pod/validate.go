@@ -112,6 +112,8 @@ func ValidateEnv(env []corev1.EnvVar, path *field.Path) field.ErrorList {
 			errs = append(errs, field.Duplicate(at.Child("name"), variable.Name))
 		case variable.Value != "" && variable.ValueFrom != nil:
 			errs = append(errs, field.Forbidden(at.Child("valueFrom"), "set value or valueFrom, not both"))
+		case showsProxyCredentials(variable):
+			errs = append(errs, field.Forbidden(at.Child("value"), "whoever may read pods would see the proxy's password; put the URL into a Secret, and use valueFrom.secretKeyRef"))
 		case variable.ValueFrom != nil:
 			errs = append(errs, validateSource(variable.ValueFrom, at.Child("valueFrom"))...)
 		}

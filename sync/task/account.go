@@ -14,8 +14,8 @@ import (
 	"github.com/davit-dev/davit/sync/rbac"
 )
 
-// whileRunningLabel holds the name of the task whose runs a role or a binding is for.
-const whileRunningLabel = v1alpha1.Group + "/while-running"
+// WhileRunningLabel holds the name of the task whose runs a role or a binding is for.
+const WhileRunningLabel = v1alpha1.Group + "/while-running"
 
 // Account is the ServiceAccount that workers run as, with its rights and with the report that they write.
 type Account struct {
@@ -26,6 +26,8 @@ type Account struct {
 	Existing string
 	// Report names a ConfigMap in the parent's home. It is a child whose data the workers fill in.
 	Report string
+	// Witness is the Witness of a Deletion, for an account whose own Report is made only during the deletion.
+	Witness string
 
 	// Role, if set, is another name for the Role in the parent's home. That Role allows writing the report, and Rules.
 	Role  string
@@ -53,16 +55,26 @@ func (a Account) Children(r *composite.Request) []composite.Object {
 		children = append(children, &corev1.ServiceAccount{ObjectMeta: composite.Meta(r.Home(), a.Name, a.Labels)})
 	}
 	home := Grant{Name: a.Role, Namespace: r.Home(), Rules: append(slices.Clone(a.Rules), rbac.Rule("", "configmaps", "get patch", a.Report))}
+	if a.Witness != "" {
+		home.Rules = append(home.Rules, rbac.Rule("", "configmaps", "get", a.Witness))
+	}
+	if !r.Kind().Cluster {
+		home.Rules = append(home.Rules, ReadParent(r))
+	}
 	children = append(children, a.grants(r, append([]Grant{home}, a.Grants...))...)
 	// It has no data, so what the workers add is left alone.
 	return append(children, &corev1.ConfigMap{ObjectMeta: composite.Meta(r.Home(), a.Report, a.Labels)})
+}
+
+func (a Account) binding(grant Grant) Binding {
+	return Binding{Namespace: grant.Namespace, Name: cmp.Or(grant.Name, a.Name)}
 }
 
 func (a Account) grants(r *composite.Request, grants []Grant) []composite.Object {
 	var children []composite.Object
 	subjects := []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: r.Home(), Name: a.ServiceAccount()}}
 	for _, grant := range grants {
-		name := cmp.Or(grant.Name, a.Name)
+		name := a.binding(grant).Name
 		meta := composite.Meta(grant.Namespace, name, a.Labels)
 		if grant.Namespace == "" {
 			children = append(children,
@@ -77,18 +89,18 @@ func (a Account) grants(r *composite.Request, grants []Grant) []composite.Object
 	return children
 }
 
-// grants are the task's WhileRunning grants, labelled so that Expired finds them.
+// grants are the roles and bindings of a run, labelled so that Expired finds them.
 func (t Task) grants(r *composite.Request) []composite.Object {
 	account := t.Template.Account
-	account.Labels = pod.Merge(account.Labels, map[string]string{whileRunningLabel: t.Name})
-	return account.grants(r, t.WhileRunning)
+	account.Labels = pod.Merge(account.Labels, map[string]string{WhileRunningLabel: t.Name})
+	return account.grants(r, t.runGrants(r))
 }
 
 // Expired returns the rights of runs that are over, and when the next run times out. It needs
 // no spec, so they also go while the spec is refused or their stage is held back.
 func Expired(r *composite.Request) (expired []*composite.Observed, next time.Time) {
 	for _, grant := range r.Children(composite.ClusterRoleBindings, composite.ClusterRoles, composite.RoleBindings, composite.Roles) {
-		task := grant.Label(whileRunningLabel)
+		task := grant.Label(WhileRunningLabel)
 		if task == "" {
 			continue
 		}

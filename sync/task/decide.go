@@ -180,6 +180,9 @@ func (d *decision) finish() composite.Stage {
 
 	background := d.Background || d.periodic()
 	d.stage.Gate, d.stage.Background = !background, background
+	if d.Background {
+		d.stage.Due = nil
+	}
 	outcome := &d.stage.Outcome
 	switch {
 	case outcome.Reason != v1alpha1.ReasonProgressing:
@@ -196,7 +199,8 @@ func (d *decision) finish() composite.Stage {
 // podHash covers what can keep a pod from starting, whether or not it is among the inputs.
 func (d *decision) podHash() string {
 	settings, worker := d.r.Settings, d.Template.Pod.Containers[0]
-	return composite.Hash(d.Template.Pod.Overrides, cmp.Or(worker.Image, settings.WorkerImage), settings.PullSecrets, settings.OmitUserIDs)
+	return composite.Hash(d.Template.Pod.Overrides, cmp.Or(worker.Image, settings.WorkerImage), settings.PullSecrets, settings.OmitUserIDs,
+		settings.WorkerResources)
 }
 
 func (d *decision) podChanged() bool {
@@ -204,11 +208,15 @@ func (d *decision) podChanged() bool {
 	return hash != "" && hash != d.podHash()
 }
 
-// await leaves the running Job as it is. One that is overdue loses its rights.
+// await leaves the running Job as it is. One that is overdue loses its rights, and one that has given them up does not get them back.
 func (d *decision) await() {
 	outcome := d.Template.unfinished(d.r, d.job, d.state)
-	if outcome.Reason != v1alpha1.ReasonTimedOut {
+	gaveUp := read[SharedReport](d.r, d.Template.Account.Report).RightsEnded == d.job.Name
+	if outcome.Reason != v1alpha1.ReasonTimedOut && !gaveUp {
 		d.grant()
+	}
+	if !d.state.Started {
+		d.stage.Due = d.jobOf(*d.run, d.job.Name)
 	}
 	// A retry in the background may run for long, and says nothing of the failure before it.
 	if outcome.State == composite.IsWaiting && d.run.Reason != "" && d.run.Inputs == d.inputs && !d.Background {
@@ -259,22 +267,25 @@ func (d *decision) start(run v1alpha1.Run) {
 	if run.Reason != "" {
 		d.stage.Outcome = d.retrying(run.Reason, name)
 	}
+	d.stage.Due = d.jobOf(run, name)
 	absent := func(child composite.Object) bool {
 		observed := d.r.ChildOf(child)
 		return observed == nil || observed.Terminating()
 	}
-	if !d.r.Preview && slices.ContainsFunc(d.stage.Children, absent) {
-		return
+	if d.r.Preview || !slices.ContainsFunc(d.stage.Children, absent) {
+		d.answered = name
+		d.stage.Children = append(d.stage.Children, d.stage.Due)
 	}
+}
 
+func (d *decision) jobOf(run v1alpha1.Run, name string) *batchv1.Job {
 	job := &batchv1.Job{
 		ObjectMeta: composite.Meta(d.r.Home(), name, d.Labels, map[string]string{Label: d.Name}),
-		Spec:       d.Template.jobSpec(d.r.Settings),
+		Spec:       d.Template.jobSpec(d.r.Settings, d.assignment(d.r)),
 	}
 	job.Annotations = annotationsOf(run)
 	job.Annotations[podAnnotation] = d.podHash()
-	d.answered = name
-	d.stage.Children = append(d.stage.Children, job)
+	return job
 }
 
 func (d *decision) grant() {

@@ -56,11 +56,13 @@ var (
 		"An object that is needed belongs to someone else. The worker's log names it.", ByUser}
 	APIServerUnreachable = Failure{19, v1alpha1.ReasonAPIServerUnreachable,
 		"The worker cannot reach the Kubernetes API server to report. If a NetworkPolicy selects its pod, allow that traffic.", ByUser}
+	ParentChanged = Failure{20, v1alpha1.ReasonParentChanged,
+		"The worker changed nothing, since the resource that it was started for is gone, or no longer wants this work.", ByWaiting}
 )
 
 var sharedFailures = []Failure{
 	WorkerFailed, InvalidInput, Unreachable, InvalidCredentials, AccessDenied,
-	UntrustedCertificate, NameTaken, WrongRegion, Unsupported, Conflict, APIServerUnreachable,
+	UntrustedCertificate, NameTaken, WrongRegion, Unsupported, Conflict, APIServerUnreachable, ParentChanged,
 }
 
 // WithFix returns the same failure with advice that fits one parent.

@@ -23,9 +23,9 @@ type Template struct {
 }
 
 // jobSpec builds a Job that runs the worker once. Retries are sync's, which can pause between them and say why.
-func (t Template) jobSpec(settings *pod.Settings) batchv1.JobSpec {
+func (t Template) jobSpec(settings *pod.Settings, assignment Assignment) batchv1.JobSpec {
 	spec := t.Pod
-	spec.ServiceAccount = t.Account.ServiceAccount()
+	spec.Worker, spec.ServiceAccount = true, t.Account.ServiceAccount()
 	spec.Containers, spec.Volumes = slices.Clone(spec.Containers), slices.Clone(spec.Volumes)
 	container := &spec.Containers[0]
 	container.VolumeMounts = slices.Clone(container.VolumeMounts)
@@ -36,7 +36,10 @@ func (t Template) jobSpec(settings *pod.Settings) batchv1.JobSpec {
 	if spec.User == 0 {
 		spec.User = pod.WorkerUser
 	}
-	spec.Annotations = pod.Merge(spec.Annotations, map[string]string{InputAnnotation: t.Call.document(t.Account.Report)})
+	spec.Annotations = pod.Merge(spec.Annotations, map[string]string{
+		InputAnnotation:      t.Call.document(t.Account.Report),
+		AssignmentAnnotation: string(mustMarshal(assignment)),
+	})
 	// A sidecar that never exits would keep the Job from finishing.
 	spec.DefaultLabels = pod.Merge(map[string]string{"sidecar.istio.io/inject": "false"}, spec.DefaultLabels)
 	spec.DefaultAnnotations = pod.Merge(map[string]string{"linkerd.io/inject": "disabled"}, spec.DefaultAnnotations)
@@ -44,6 +47,7 @@ func (t Template) jobSpec(settings *pod.Settings) batchv1.JobSpec {
 	spec.NoProxy = slices.Concat(spec.NoProxy, []string{"169.254.170.23", "fd00:ec2::23"})
 	spec.Mount("davit-task", inputDir, corev1.VolumeSource{DownwardAPI: &corev1.DownwardAPIVolumeSource{Items: []corev1.DownwardAPIVolumeFile{
 		pod.FieldFile(inputFile, "metadata.annotations['"+InputAnnotation+"']"),
+		pod.FieldFile(assignmentFile, "metadata.annotations['"+AssignmentAnnotation+"']"),
 		pod.FieldFile(jobNameFile, "metadata.labels['"+batchv1.JobNameLabel+"']"),
 	}}})
 
@@ -77,7 +81,7 @@ func (t Template) CronJob(r *composite.Request, suffix, schedule string, labels 
 		ConcurrencyPolicy:          batchv1.ForbidConcurrent,
 		SuccessfulJobsHistoryLimit: new(int32(1)),
 		FailedJobsHistoryLimit:     new(int32(1)),
-		JobTemplate:                batchv1.JobTemplateSpec{Spec: t.jobSpec(r.Settings)},
+		JobTemplate:                batchv1.JobTemplateSpec{Spec: t.jobSpec(r.Settings, Assignment{Parent: parentOf(r)})},
 	}}
 	cronJob.Spec.JobTemplate.Labels = meta.Labels
 	return cronJob

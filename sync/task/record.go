@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -145,6 +146,18 @@ func (d *decision) runOfJob() *v1alpha1.Run {
 		run.FinishedAt = &metav1.Time{Time: d.state.FinishedAt}
 	}
 	return run
+}
+
+// ranLocally returns the record of the run that is due, if `davit run --local` has done its work.
+func (d *decision) ranLocally() *v1alpha1.Run {
+	done := strings.Split(d.r.Parent.GetAnnotations()[v1alpha1.RanLocallyAnnotation], ",")
+	if d.stage.Due == nil || !d.r.Kind().Cluster || !slices.Contains(done, d.stage.Due.Name) {
+		return nil
+	}
+	run := *cmp.Or(d.next, d.run)
+	run.Job, run.Result, run.FinishedAt = d.stage.Due.Name, v1alpha1.RunSucceeded, &metav1.Time{Time: d.r.Now}
+	run.Failures, run.Reason = 0, ""
+	return &run
 }
 
 // records tells whether the stored status has caught up with a Job, which until

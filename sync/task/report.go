@@ -8,9 +8,11 @@ import (
 	"github.com/davit-dev/davit/sync/composite"
 )
 
-// FailureReport is the part that all reports share. The workers' frame writes it.
-type FailureReport struct {
+// SharedReport is the part that all reports share. The workers' frame writes it.
+type SharedReport struct {
 	LastFailure *v1alpha1.RunFailure `json:"lastFailure,omitempty"`
+	// RightsEnded names the Job whose worker has deleted the Bindings of its Assignment.
+	RightsEnded string `json:"rightsEnded,omitempty"`
 }
 
 // MaxWords bounds a worker's words, which leaves room in a condition's message for the fix.
@@ -40,7 +42,7 @@ func read[T any](r *composite.Request, report string) T {
 
 // Words returns what the worker said of a failure, or "".
 func (a Account) Words(r *composite.Request, reason v1alpha1.Reason, job string) string {
-	said := read[FailureReport](r, a.Report).LastFailure
+	said := read[SharedReport](r, a.Report).LastFailure
 	if said == nil || said.Reason != reason || len(said.Message) > 2*MaxWords {
 		return ""
 	}

@@ -96,6 +96,10 @@ func (t Task) Stage(r *composite.Request, record **v1alpha1.Run, want Want) comp
 	default:
 		d.pause()
 	}
+	if run := d.ranLocally(); run != nil {
+		*record = run
+		return t.Stage(r, record, want)
+	}
 	d.stage.Outcome = d.stage.Outcome.NoLaterThan(deadline)
 	return d.finish()
 }

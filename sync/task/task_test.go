@@ -254,10 +254,48 @@ func TestTextReachesTheWorkerOnlyAsAFile(t *testing.T) {
 	template := synctest.As[batchv1.Job](t, w.One("Job")).Spec.Template
 	assert.JSONEq(t, `{"report":"c-report","text":"$(SECRET) \"quoted\"\n../x"}`, template.Annotations[task.InputAnnotation])
 	assert.Equal(t, []string{"job", "work"}, template.Spec.Containers[0].Args)
-	assert.Empty(t, template.Spec.Containers[0].Env)
+	assert.Equal(t, []corev1.EnvVar{{Name: "GOMEMLIMIT", Value: "205MiB"}}, template.Spec.Containers[0].Env)
 }
 
 func TestErrorsCarryTheirFailure(t *testing.T) {
 	assert.Equal(t, task.NameTaken, task.FailureOf(fmt.Errorf("creating: %w", task.NameTaken.Errorf("taken"))))
 	assert.Equal(t, task.WorkerFailed, task.FailureOf(errors.New("plain")))
+}
+
+func TestRightsThatAWorkerHasGivenUpDoNotComeBack(t *testing.T) {
+	for ended, bindings := range map[bool]int{true: 0, false: 1} {
+		w := world(t, nil)
+		w.Settle()
+		job := w.One("Job")
+		w.Start(job)
+		if ended {
+			w.Set(w.One("ConfigMap"), `{"rightsEnded":"`+job.GetName()+`"}`, "data", task.ReportKey)
+		}
+		w.Remove(w.One("ClusterRoleBinding"))
+		assert.Len(t, synctest.OfKind(w.Settle().Children, "ClusterRoleBinding"), bindings)
+	}
+}
+
+func TestWorkThatRanLocallyCountsAsARun(t *testing.T) {
+	for name, reach := range map[string]func(*synctest.World){
+		"the Job does not exist": func(*synctest.World) {},
+		"the Job has no pod":     func(w *synctest.World) { w.Settle() },
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := world(t, nil)
+			reach(w)
+			response, err := w.Controller.Sync(w.Request(), w.Settings, w.Now)
+			require.NoError(t, err)
+			w.Parent.SetAnnotations(map[string]string{v1alpha1.RanLocallyAnnotation: "another," + response.Due.Name})
+			assert.Equal(t, v1alpha1.ReasonReady, w.Settle().Reason())
+			assert.Empty(t, synctest.OfKind(w.Children, "Job"))
+
+			w.SetSpec("b", "text")
+			assert.Equal(t, v1alpha1.ReasonProgressing, w.Settle().Reason(), "it stands for that one run")
+			w.Start(w.One("Job"))
+			response, err = w.Controller.Sync(w.Request(), w.Settings, w.Now)
+			require.NoError(t, err)
+			assert.Nil(t, response.Due, "a Job that has started does its own work")
+		})
+	}
 }

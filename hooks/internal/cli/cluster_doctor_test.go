@@ -11,7 +11,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/davit-dev/davit/hooks/internal/manifest"
+	"github.com/davit-dev/davit/sync/guard"
 	"github.com/davit-dev/davit/sync/kinds"
+	"github.com/davit-dev/davit/sync/synctest"
 )
 
 // installed is a healthy cluster, made of the manifests that install davit.
@@ -35,6 +37,9 @@ func installed(t *testing.T) *apiServer {
 	}
 	s.set("Deployment", "davit-hooks", "status", "{readyReplicas: 2}")
 	s.texts["/apis/metacontroller.k8s.io/v1alpha1"] = "{}"
+	for _, attachment := range guard.Sync().Attachments {
+		s.addAll([]manifest.Document{{JSON: synctest.As[json.RawMessage](t, attachment)}})
+	}
 	s.add(`
 {apiVersion: v1, kind: Namespace, metadata: {name: metacontroller, labels: {kubernetes.io/metadata.name: metacontroller}}}
 ---
@@ -122,6 +127,10 @@ func TestDoctorWaitsForControllersThatWereJustInstalled(t *testing.T) {
 	})
 }
 
+const bindingOfARun = `---
+{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, subjects: [{kind: ServiceAccount, namespace: davit-system, name: worker}],
+ metadata: {name: wide, labels: {davit.dev/while-running: release, controller-uid: u}}}`
+
 func TestDoctorNamesEachFaultWithItsFix(t *testing.T) {
 	runs := func(container string) func(*apiServer) {
 		return func(s *apiServer) {
@@ -137,6 +146,15 @@ func TestDoctorNamesEachFaultWithItsFix(t *testing.T) {
 		fault                  func(*apiServer)
 	}{
 		{"error", "lacks the admission policies", "1.30", func(s *apiServer) { s.texts["/version"] = `{"gitVersion":"v1.29.9-eks-1"}` }},
+		{"error", "ClusterRole davit-removal is missing", "install davit again", func(s *apiServer) { s.remove("ClusterRole", guard.Name) }},
+		{"error", "Binding davit-removal is missing", "describe decoratorcontroller", func(s *apiServer) { s.remove(guard.Bindings.Kind, guard.Name) }},
+		{"error", "a run that is over", "kubectl delete clusterrolebindings/wide", func(s *apiServer) { s.add(bindingOfARun) }},
+		{"warning", "a Job whose resource is gone", "kubectl delete clusterrolebindings/wide", func(s *apiServer) {
+			s.add(bindingOfARun + `
+---
+{apiVersion: batch/v1, kind: Job, spec: {activeDeadlineSeconds: 900},
+ metadata: {namespace: davit-system, name: job, creationTimestamp: "` + time.Now().Format(time.RFC3339) + `", labels: {davit.dev/task: release, controller-uid: u}}}`)
+		}},
 		{"error", "credentials", "kubectl version", func(s *apiServer) { s.codes["/version"] = http.StatusUnauthorized }},
 		{"error", "not installed", "install Metacontroller", func(s *apiServer) { delete(s.texts, "/apis/metacontroller.k8s.io/v1alpha1") }},
 		{"error", "no StatefulSet or Deployment runs it", "install Metacontroller", func(s *apiServer) { s.remove("StatefulSet", "metacontroller") }},

@@ -12,8 +12,9 @@ import (
 // shop serves an installed release with a Deployment, a claim and three Widgets.
 func shop(t *testing.T, uninstall string) *apiServer {
 	s := newAPIServer(t)
+	s.texts["/apis"] = `{"groups": [{"name": "apps", "versions": [{"version": "v1"}]}]}`
 	s.texts["/apis/apps"] = `{"versions": [{"version": "v1"}]}`
-	s.texts["/apis/apps/v1"] = `{"resources": [{"name": "deployments", "kind": "Deployment", "namespaced": true}]}`
+	s.texts["/apis/apps/v1"] = `{"resources": [{"name": "deployments", "kind": "Deployment", "namespaced": true, "verbs": ["list", "patch"]}]}`
 	s.texts["/api/v1"] = `{"resources": [{"name": "persistentvolumeclaims", "kind": "PersistentVolumeClaim", "namespaced": true}]}`
 	s.add(crdtest.CRD("Widget", "metadata:", "metadata:\n  labels: {davit.dev/created: 'true'}\n  annotations: {used-by.davit.dev/u: operatorinstalls/shop}") + `---
 apiVersion: davit.dev/v1alpha1
@@ -58,6 +59,21 @@ func TestPlanOfADeletion(t *testing.T) {
 		out := shop(t, uninstall).run("plan", "--delete", "shop")
 		require.Zero(t, out.code, out.stderr)
 		assert.Equal(t, "OperatorInstall shop\n"+want, out.stdout)
+	}
+}
+
+func TestPlanOfADeletionNeedsNoRecord(t *testing.T) {
+	for name, lose := range map[string]func(*apiServer){
+		"deleted": func(s *apiServer) { s.remove("ConfigMap", "shop-release-record") },
+		"damaged": func(s *apiServer) { s.set("ConfigMap", "shop-release-record", "data", `{record.json: "{"}`) },
+	} {
+		s := shop(t, "{}")
+		lose(s)
+		s.set("Deployment", "op", "metadata.managedFields", "[{manager: davit/shop}]")
+		s.add("{apiVersion: apps/v1, kind: Deployment, metadata: {namespace: shop, name: copied-label, labels: {davit.dev/release: shop}}}")
+		out := s.run("plan", "--delete", "shop")
+		assert.Contains(t, out.stdout, "delete  Deployment shop/op\n", name)
+		assert.NotContains(t, out.stdout, "copied-label", name)
 	}
 }
 

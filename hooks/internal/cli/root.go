@@ -11,7 +11,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/davit-dev/davit/hooks/internal/version"
-
 	"github.com/davit-dev/davit/sync/composite"
 )
 
@@ -25,7 +24,7 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		SilenceErrors: true,
 	}
 	root.AddCommand(
-		renderCommand(), planCommand(), convertCommand(), doctorCommand(), statusCommand(), runCommand(),
+		renderCommand(), planCommand(), convertCommand(), doctorCommand(), statusCommand(), runCommand(), adoptCommand(),
 		backupCommand(), crdsCommand(), jobCommand(), versionCommand(),
 	)
 	root.SetArgs(args)

@@ -2,19 +2,20 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/davit-dev/davit/hooks/internal/cli/cluster"
+	"github.com/davit-dev/davit/hooks/internal/cli/local"
 	"github.com/davit-dev/davit/hooks/internal/cli/status"
 	"github.com/davit-dev/davit/hooks/internal/kube"
 	"github.com/davit-dev/davit/hooks/internal/retry"
@@ -45,6 +46,7 @@ func runCommand() *cobra.Command {
 	}
 	flags := bindCluster(cmd)
 	timeout := cmd.Flags().Duration("timeout", 0, "stop waiting after this long, while the run goes on; 0 waits for ever")
+	here := cmd.Flags().Bool("local", false, "do the Jobs' work on this machine, with your rights, for a cluster in which no Job can start")
 	cmd.ValidArgsFunction = completeResources(flags)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		query, err := status.ParseQuery(args)
@@ -57,6 +59,9 @@ func runCommand() *cobra.Command {
 		if !slices.Contains(query.Kind.Children, composite.Jobs) {
 			return fmt.Errorf("a %s has no Job to run", query.Kind.Parent.Kind)
 		}
+		if *here && !query.Kind.Parent.Cluster {
+			return fmt.Errorf("--local is for the cluster-scoped kinds; the Jobs of a %s need the Secrets and the network of its namespace", query.Kind.Parent.Kind)
+		}
 		client, namespace, err := flags.Connect()
 		if err != nil {
 			return err
@@ -64,7 +69,15 @@ func runCommand() *cobra.Command {
 		query.Namespace = namespace
 		return within(cmd.Context(), *timeout, "the run has not ended", func(ctx context.Context) error {
 			run := requestedRun{client: client, query: query, value: time.Now().UTC().Format(time.RFC3339Nano), out: cmd.OutOrStdout()}
-			if err := run.request(ctx); err != nil {
+			if *here {
+				settings, err := cluster.Settings(ctx, client, query.Kind)
+				if err != nil {
+					return err
+				}
+				log := slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
+				run.local = &local.Runner{Client: client, Kind: query.Kind, Name: query.Name, Settings: settings, Log: log}
+			}
+			if err := kube.Annotate(ctx, kube.Of(client, query.Kind.Parent, namespace), query.Name, v1alpha1.RunAnnotation, run.value); err != nil {
 				return err
 			}
 			return run.await(ctx)
@@ -79,27 +92,32 @@ type requestedRun struct {
 	query  status.Query
 	value  string
 	out    io.Writer
-}
-
-func (r requestedRun) request(ctx context.Context) error {
-	patch, err := json.Marshal(map[string]metav1.ObjectMeta{"metadata": {Annotations: map[string]string{v1alpha1.RunAnnotation: r.value}}})
-	if err == nil {
-		_, err = kube.Of(r.client, r.query.Kind.Parent, r.query.Namespace).
-			Patch(ctx, r.query.Name, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: kube.FieldManager})
-	}
-	return err
+	// local is set if the work is done on this machine.
+	local *local.Runner
 }
 
 func (r requestedRun) await(ctx context.Context) error {
 	fmt.Fprintf(r.out, "%s  Asked for a run of %s %s.\n", time.Now().Format(time.TimeOnly), r.query.Kind.Parent.Kind, r.query.Name)
-	shown, blocked := "", 0
+	shown, blocked, deleting := "", 0, false
 	return retry.Forever(ctx, runInterval, func(ctx context.Context) (bool, error) {
 		parent, err := kube.Get[cluster.Parent](ctx, r.client, kube.Path(r.query.Kind.Parent, r.query.Namespace), r.query.Name)
-		if kube.Passing(err) {
+		if err == nil && r.local != nil {
+			// Its status may be older than the step, and so is judged at the next look.
+			if worked, err := r.local.Step(ctx); worked || err != nil {
+				deleting, blocked = parent.DeletionTimestamp != nil, 0
+				return false, err
+			}
+		}
+		switch {
+		case kube.Passing(err):
 			return false, nil
-		} else if err != nil {
+		case deleting && apierrors.IsNotFound(err):
+			fmt.Fprintf(r.out, "%s  The resource is deleted.\n", time.Now().Format(time.TimeOnly))
+			return true, nil
+		case err != nil:
 			return false, err
 		}
+		deleting = parent.DeletionTimestamp != nil
 		ready := meta.FindStatusCondition(parent.Status.Conditions, v1alpha1.ConditionReady)
 		if ready == nil || !parent.Synced() {
 			return false, nil

@@ -1,5 +1,5 @@
 // Package jobs is the frame of the workers below it, and the Job's side of the contract
-// in sync/task: the input and the report.
+// in sync/task: the input, the assignment and the report.
 package jobs
 
 import (
@@ -11,6 +11,7 @@ import (
 	"os"
 	"strings"
 
+	"github.com/davit-dev/davit/hooks/internal/kube"
 	"github.com/davit-dev/davit/sync/task"
 )
 
@@ -20,6 +21,10 @@ type Invocation struct {
 	Input []byte
 	// Job is the name of the Job that runs the worker; empty outside a cluster.
 	Job string
+	// Assignment is nil for a worker that someone starts by hand.
+	Assignment *task.Assignment
+	// Client, if set, is used in place of the pod's own connection.
+	Client *kube.Client
 }
 
 // Load reads the invocation from the files that a Job mounts. Only the default
@@ -30,10 +35,20 @@ func Load(inputPath string) (Invocation, error) {
 		return Invocation{}, task.InvalidInput.Errorf("reading --input: %w", err)
 	}
 	job, err := os.ReadFile(task.JobNamePath)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if errors.Is(err, fs.ErrNotExist) {
+		return Invocation{Input: input}, nil
+	} else if err != nil {
 		return Invocation{}, task.InvalidInput.Errorf("reading the Job's name: %w", err)
 	}
-	return Invocation{Input: input, Job: strings.TrimSpace(string(job))}, nil
+	invocation := Invocation{Input: input, Job: strings.TrimSpace(string(job))}
+	assignment, err := os.ReadFile(task.AssignmentPath)
+	if err == nil {
+		err = json.Unmarshal(assignment, &invocation.Assignment)
+	}
+	if err != nil {
+		return Invocation{}, task.InvalidInput.Errorf("reading whom the Job works for (is davit's server older than this image?): %w", err)
+	}
+	return invocation, nil
 }
 
 // decode fills the worker's own input, and returns the name of the report.

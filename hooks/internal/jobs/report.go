@@ -27,7 +27,7 @@ const reportTimeout = 10 * time.Second
 func (r Run[R]) Report(ctx context.Context, change func(*R)) error {
 	return r.rewrite(ctx, func(stored []byte) ([]byte, error) {
 		var own R
-		var shared task.FailureReport
+		var shared task.SharedReport
 		_, _ = json.Unmarshal(stored, &own), json.Unmarshal(stored, &shared) // a damaged report starts afresh
 		change(&own)
 		return merge(own, shared)
@@ -41,19 +41,26 @@ func (r Run[R]) TryReport(ctx context.Context, change func(*R)) {
 	}
 }
 
-func (r Run[R]) reportFailure(ctx context.Context, failure error) {
-	words := failure.Error()
-	if len(words) > task.MaxWords {
-		words = strings.ToValidUTF8(words[:task.MaxWords], "") + "…"
+// reportEnd writes the shared part of the report.
+func (r Run[R]) reportEnd(ctx context.Context, failure error, rightsEnd bool) {
+	var news task.SharedReport
+	if rightsEnd {
+		news.RightsEnded = r.Job
 	}
-	last := &v1alpha1.RunFailure{Time: metav1.Now(), Job: r.Job, Reason: task.FailureOf(failure).Reason, Message: words}
+	if failure != nil {
+		words := failure.Error()
+		if len(words) > task.MaxWords {
+			words = strings.ToValidUTF8(words[:task.MaxWords], "") + "…"
+		}
+		news.LastFailure = &v1alpha1.RunFailure{Time: metav1.Now(), Job: r.Job, Reason: task.FailureOf(failure).Reason, Message: words}
+	}
 	err := r.rewrite(ctx, func(stored []byte) ([]byte, error) {
 		var others map[string]json.RawMessage
 		_ = json.Unmarshal(stored, &others) // a damaged report starts afresh
-		return merge(others, task.FailureReport{LastFailure: last})
+		return merge(others, news)
 	})
 	if err != nil {
-		r.Log.Warn("status will not show this run's error", "error", err)
+		r.Log.Warn("status will not show how this run ended", "error", err)
 	}
 }
 
@@ -85,7 +92,12 @@ func (r Run[R]) rewrite(ctx context.Context, edit func(stored []byte) ([]byte, e
 		}
 		return err
 	})
-	err = kube.Error(err, "writing the report to ConfigMap "+r.Client.Namespace+"/"+r.report)
+	return ownError(err, "writing the report to ConfigMap "+r.Client.Namespace+"/"+r.report)
+}
+
+// ownError is kube.Error for the requests that the frame makes.
+func ownError(err error, doing string) error {
+	err = kube.Error(err, doing)
 	if task.FailureOf(err) == task.Unreachable {
 		// The worker cannot say so in words, and Unreachable would send the user to the storage server.
 		return task.APIServerUnreachable.Errorf("%w", err)

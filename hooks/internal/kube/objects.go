@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/dynamic"
 
@@ -78,6 +79,15 @@ func List[T any](ctx context.Context, client dynamic.Interface, kind composite.R
 		return err
 	})
 	return items, err
+}
+
+// Annotate sets one annotation of an object.
+func Annotate(ctx context.Context, of dynamic.ResourceInterface, name, key, value string) error {
+	patch, err := json.Marshal(map[string]metav1.ObjectMeta{"metadata": {Annotations: map[string]string{key: value}}})
+	if err == nil {
+		_, err = of.Patch(ctx, name, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: FieldManager})
+	}
+	return err
 }
 
 // As converts an object to a type.

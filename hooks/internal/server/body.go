@@ -1,6 +1,7 @@
 package server
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -11,15 +12,19 @@ import (
 	"time"
 
 	"golang.org/x/sync/semaphore"
+
+	"github.com/davit-dev/davit/sync/composite"
 )
 
 // Together these bound the memory that requests can take, however many come and
 // however slowly: maxInFlight small bodies, and large ones of maxBody in all.
 const (
-	maxBody      = 32 << 20
-	smallBody    = 256 << 10
-	maxInFlight  = 128
-	maxComputing = 4
+	maxBody   = 32 << 20
+	smallBody = 256 << 10
+	// untrimmedBody is too small to break a limit of the request's reader.
+	untrimmedBody = 1 << 20
+	maxInFlight   = 128
+	maxComputing  = 4
 	// largeWait is how long a large body waits for its turn.
 	largeWait = 3 * time.Second
 )
@@ -35,9 +40,12 @@ func newBodies() *bodies {
 	return &bodies{inFlight: semaphore.NewWeighted(maxInFlight), large: semaphore.NewWeighted(maxBody)}
 }
 
-// use calls answer with a request's body, once there is room for it.
-func (b *bodies) use(r *http.Request, answer func(body []byte) error) error {
-	if r.ContentLength > maxBody {
+// trimmer copies what matters of a body into a buffer, as composite.Controller.Trim does.
+type trimmer func(body io.Reader, buffer []byte) ([]byte, error)
+
+// use calls answer with a request's body, once there is room for it. If trim is set, a large body may have any length.
+func (b *bodies) use(r *http.Request, trim trimmer, answer func(body []byte) error) error {
+	if r.ContentLength > maxBody && trim == nil {
 		return errTooLarge
 	}
 	if !b.inFlight.TryAcquire(1) {
@@ -45,7 +53,7 @@ func (b *bodies) use(r *http.Request, answer func(body []byte) error) error {
 	}
 	defer b.inFlight.Release(1)
 	size := r.ContentLength
-	if size < 0 {
+	if size < 0 || size > maxBody {
 		size = maxBody
 	}
 
@@ -67,11 +75,16 @@ func (b *bodies) use(r *http.Request, answer func(body []byte) error) error {
 		// A run of such bodies would outpace the garbage collector.
 		defer debug.FreeOSMemory()
 	}
-	if body, err = fill(r.Body, append(make([]byte, 0, size+1), body...)); err != nil {
-		return err
+	if buffer := make([]byte, 0, size+1); trim != nil && size > untrimmedBody {
+		body, err = trim(io.MultiReader(bytes.NewReader(body), r.Body), buffer)
+	} else {
+		body, err = fill(r.Body, append(buffer, body...))
 	}
-	if len(body) > maxBody {
+	switch {
+	case len(body) > maxBody, errors.Is(err, composite.ErrTooLarge):
 		return errTooLarge
+	case err != nil:
+		return err
 	}
 	return answer(body)
 }

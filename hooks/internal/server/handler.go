@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"net/http"
 	"runtime/debug"
@@ -20,6 +21,7 @@ import (
 
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
 	"github.com/davit-dev/davit/sync/composite"
+	"github.com/davit-dev/davit/sync/guard"
 	"github.com/davit-dev/davit/sync/kinds"
 	"github.com/davit-dev/davit/sync/pod"
 )
@@ -83,9 +85,14 @@ func NewHandler(config Config) *Handler {
 	engine.GET("/metrics", gin.WrapH(h.metrics.handler()))
 
 	for _, controller := range config.Controllers {
-		route := func(hook string, call func([]byte) (answer, error)) {
-			h.metrics.declare(controller.Parent.Kind, hook)
-			engine.POST(kinds.Route(controller, hook), func(c *gin.Context) { h.serve(c, controller.Parent.Kind, hook, call) })
+		var trim trimmer
+		if controller.Parent.Cluster {
+			trim = func(body io.Reader, buffer []byte) ([]byte, error) {
+				return controller.Trim(body, config.Settings, buffer)
+			}
+		}
+		route := func(name string, call func([]byte) (answer, error)) {
+			h.route(engine, kinds.Route(controller, name), hook{controller.Parent.Kind, name, trim, call})
 		}
 		route("sync", func(body []byte) (answer, error) {
 			return encode(controller.Sync(body, config.Settings, config.Now()))
@@ -108,7 +115,23 @@ func NewHandler(config Config) *Handler {
 			return answer{[][]byte{text}, outcomeAnswered}, err
 		})
 	}
+	h.route(engine, guard.Route, hook{kind: "Guard", name: "sync", call: func([]byte) (answer, error) {
+		text, err := json.Marshal(guard.Sync())
+		return answer{[][]byte{text}, outcomeAnswered}, err
+	}})
 	return h
+}
+
+// hook is one route that Metacontroller calls.
+type hook struct {
+	kind, name string
+	trim       trimmer
+	call       func(body []byte) (answer, error)
+}
+
+func (h *Handler) route(engine *gin.Engine, path string, hook hook) {
+	h.metrics.declare(hook.kind, hook.name)
+	engine.POST(path, func(c *gin.Context) { h.serve(c, hook) })
 }
 
 func encode(response *composite.Response, err error) (answer, error) {
@@ -128,9 +151,9 @@ func encode(response *composite.Response, err error) (answer, error) {
 	return answer{pieces, outcome}, err
 }
 
-func (h *Handler) serve(c *gin.Context, kind, hook string, call func([]byte) (answer, error)) {
+func (h *Handler) serve(c *gin.Context, hook hook) {
 	start := time.Now()
-	outcome, err := h.respond(c, call)
+	outcome, err := h.respond(c, hook)
 	level, detail := slog.LevelDebug, slog.Attr{}
 	if bad, ok := errors.AsType[*composite.RequestError](err); ok {
 		// Its text can quote the body, so it goes to the caller alone.
@@ -144,12 +167,12 @@ func (h *Handler) serve(c *gin.Context, kind, hook string, call func([]byte) (an
 		refuse(c, &refusal{http.StatusInternalServerError, "davit failed on this request, and no child was changed; the log of davit-hooks says why"})
 	}
 	took := time.Since(start)
-	h.metrics.record(kind, hook, outcome, took)
-	h.config.Log.LogAttrs(c.Request.Context(), level, "hook", slog.String("kind", kind), slog.String("hook", hook),
+	h.metrics.record(hook.kind, hook.name, outcome, took)
+	h.config.Log.LogAttrs(c.Request.Context(), level, "hook", slog.String("kind", hook.kind), slog.String("hook", hook.name),
 		slog.String("outcome", outcome), slog.Int("status", c.Writer.Status()), slog.Duration("took", took), detail)
 }
 
-func (h *Handler) respond(c *gin.Context, call func([]byte) (answer, error)) (outcome string, err error) {
+func (h *Handler) respond(c *gin.Context, hook hook) (outcome string, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
@@ -162,8 +185,8 @@ func (h *Handler) respond(c *gin.Context, call func([]byte) (answer, error)) (ou
 	if err := authorize(c.Request, h.config.Token); err != nil {
 		return "", err
 	}
-	err = h.bodies.use(c.Request, func(body []byte) error {
-		reply, err := h.compute(call, body)
+	err = h.bodies.use(c.Request, hook.trim, func(body []byte) error {
+		reply, err := h.compute(hook.call, body)
 		if err == nil {
 			outcome = reply.outcome
 			send(c, reply)

@@ -10,7 +10,6 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
-	"strings"
 	"time"
 
 	"github.com/davit-dev/davit/hooks/internal/server/settings"
@@ -75,9 +74,6 @@ func (o options) serve(ctx context.Context, config Config) error {
 		if _, err := config.Token(); err != nil {
 			return err
 		}
-	}
-	if strings.Contains(config.Settings.HTTPProxy+config.Settings.HTTPSProxy, "@") {
-		config.Log.Warn("a proxy's URL holds credentials; they are copied into every pod, where whoever may read pods sees them")
 	}
 	listener, err := o.open(ctx, config.Log)
 	if err != nil {

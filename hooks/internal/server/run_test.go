@@ -80,21 +80,31 @@ func TestBadSettingsEndTheServerWithTheirName(t *testing.T) {
 	dir := t.TempDir()
 	issue(t, dir)
 	for arg, want := range map[string]string{
-		"--worker-pull-policy=Sometimes":          "Always, IfNotPresent or Never",
-		"--davit-namespace=A_B":                   "--davit-namespace",
-		"--registry-mirror=https://m":             "--registry-mirror",
-		"--crd-mirror=https://me:secret@m":        "--crd-mirror must be off, or",
-		"--crd-mirror=false":                      "--crd-mirror must be off, or",
-		"--tls-cert-file=" + dir + "/tls.crt":     "set both",
-		"--token-file=" + dir + "/none":           "--token-file",
-		"--ca-bundle-file=" + dir + "/tls.key":    "PRIVATE KEY that is no valid certificate",
-		"--listen=127.0.0.1:port-that-is-no-port": "--listen",
+		`--worker-resources={"limit":{}}`:                "--worker-resources must have a form",
+		`--worker-resources={"limits":{"memroy":"1Gi"}}`: "resources.limits[memroy]",
+		"--worker-pull-policy=Sometimes":                 "Always, IfNotPresent or Never",
+		"--davit-namespace=A_B":                          "--davit-namespace",
+		"--registry-mirror=https://m":                    "--registry-mirror",
+		"--crd-mirror=https://me:secret@m":               "--crd-mirror must be off, or",
+		"--crd-mirror=false":                             "--crd-mirror must be off, or",
+		"--tls-cert-file=" + dir + "/tls.crt":            "set both",
+		"--token-file=" + dir + "/none":                  "--token-file",
+		"--ca-bundle-file=" + dir + "/tls.key":           "PRIVATE KEY that is no valid certificate",
+		"--listen=127.0.0.1:port-that-is-no-port":        "--listen",
 		"serve": "takes only flags",
 	} {
 		var stderr bytes.Buffer
 		assert.NotZero(t, Main(t.Context(), []string{arg}, func(string) string { return "" }, io.Discard, &stderr), arg)
 		assert.Contains(t, stderr.String(), want)
 	}
+}
+
+func TestAProxysPasswordIsRefused(t *testing.T) {
+	var stderr bytes.Buffer
+	getenv := func(name string) string { return map[string]string{"https_proxy": "http://me:hunter2@proxy"}[name] }
+	assert.NotZero(t, Main(t.Context(), nil, getenv, io.Discard, &stderr))
+	assert.Contains(t, stderr.String(), "--proxy-secret")
+	assert.NotContains(t, stderr.String(), "hunter2")
 }
 
 func TestShutdownFinishesARequestInFlight(t *testing.T) {

@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/davit-dev/davit/hooks/internal/manifest"
+	"github.com/davit-dev/davit/sync/guard"
 )
 
 // placeholder is the image that the manifests name.
@@ -49,7 +50,7 @@ func (r *release) installYAML() error {
 		if err := object.UnmarshalJSON(bytes.ReplaceAll(doc.JSON, []byte(`"`+placeholder+`"`), []byte(`"`+r.image+`"`))); err != nil {
 			return err
 		}
-		if slices.Contains(keptKinds, doc.Kind) {
+		if slices.Contains(keptKinds, doc.Kind) || doc.Kind == "ClusterRole" && doc.Name == guard.Name {
 			annotations := maps.Clone(keep.Annotations)
 			maps.Copy(annotations, object.GetAnnotations())
 			object.SetAnnotations(annotations)

@@ -8,32 +8,39 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/davit-dev/davit/sync/composite"
+	"github.com/davit-dev/davit/sync/guard"
 	"github.com/davit-dev/davit/sync/kinds"
 )
 
 // The part of Metacontroller's API that davit uses.
 type (
-	compositeController struct {
+	controller[Spec any] struct {
 		metav1.TypeMeta `json:",inline"`
 		Metadata        metav1.ObjectMeta `json:"metadata"`
-		Spec            controllerSpec    `json:"spec"`
+		Spec            Spec              `json:"spec"`
 	}
-	controllerSpec struct {
+	decoratorSpec struct {
+		Resources   []resource      `json:"resources"`
+		Attachments []resource      `json:"attachments"`
+		Hooks       map[string]hook `json:"hooks"`
+	}
+	compositeSpec struct {
 		GenerateSelector bool            `json:"generateSelector"`
 		ParentResource   resource        `json:"parentResource"`
 		ChildResources   []resource      `json:"childResources"`
 		Hooks            map[string]hook `json:"hooks"`
 	}
 	resource struct {
-		APIVersion     string   `json:"apiVersion"`
-		Resource       string   `json:"resource"`
-		UpdateStrategy strategy `json:"updateStrategy,omitzero"`
+		APIVersion     string                `json:"apiVersion"`
+		Resource       string                `json:"resource"`
+		UpdateStrategy strategy              `json:"updateStrategy,omitzero"`
+		LabelSelector  *metav1.LabelSelector `json:"labelSelector,omitempty"`
 	}
 	strategy struct {
 		Method string `json:"method"`
 	}
 	hook struct {
-		Version string  `json:"version"`
+		Version string  `json:"version,omitempty"`
 		Webhook webhook `json:"webhook"`
 	}
 	webhook struct {
@@ -48,11 +55,13 @@ type (
 	}
 )
 
+var server = service{"davit-hooks", "davit-system", 8080}
+
 // timeouts has customize alone: Metacontroller calls it inside an event handler that other people's controllers share.
 var timeouts = map[string]string{"customize": "2s"}
 
-func compositeControllerOf(c *composite.Controller) compositeController {
-	spec := controllerSpec{
+func compositeControllerOf(c *composite.Controller) controller[compositeSpec] {
+	spec := compositeSpec{
 		GenerateSelector: true,
 		ParentResource:   resource{APIVersion: c.Parent.APIVersion, Resource: c.Parent.Plural},
 		Hooks:            map[string]hook{},
@@ -63,16 +72,37 @@ func compositeControllerOf(c *composite.Controller) compositeController {
 			// A Job cannot be changed, and making it again would run it again.
 			method = "OnDelete"
 		}
-		spec.ChildResources = append(spec.ChildResources, resource{child.APIVersion, child.Plural, strategy{method}})
+		spec.ChildResources = append(spec.ChildResources, updated(child, method))
 	}
 	for name, registered := range map[string]bool{"sync": true, "finalize": c.HasFinalizer, "customize": c.HasRelated} {
 		if registered {
-			spec.Hooks[name] = hook{"v2", webhook{service{"davit-hooks", "davit-system", 8080}, kinds.Route(c, name), timeouts[name]}}
+			spec.Hooks[name] = hook{"v2", webhook{server, kinds.Route(c, name), timeouts[name]}}
 		}
 	}
-	return compositeController{
-		TypeMeta: metav1.TypeMeta{APIVersion: "metacontroller.k8s.io/v1alpha1", Kind: "CompositeController"},
-		Metadata: metav1.ObjectMeta{Name: c.Name(), Labels: map[string]string{"app.kubernetes.io/part-of": "davit"}},
+	return newController("CompositeController", c.Name(), spec)
+}
+
+func guardController() controller[decoratorSpec] {
+	owner := resource{
+		APIVersion:    composite.ClusterRoles.APIVersion,
+		Resource:      composite.ClusterRoles.Plural,
+		LabelSelector: &metav1.LabelSelector{MatchLabels: map[string]string{guard.Label: guard.Name}},
+	}
+	return newController("DecoratorController", guard.Name, decoratorSpec{
+		Resources:   []resource{owner},
+		Attachments: []resource{updated(guard.Policies, "InPlace"), updated(guard.Bindings, "InPlace")},
+		Hooks:       map[string]hook{"sync": {Webhook: webhook{Service: server, Path: guard.Route}}},
+	})
+}
+
+func updated(kind composite.Resource, method string) resource {
+	return resource{APIVersion: kind.APIVersion, Resource: kind.Plural, UpdateStrategy: strategy{method}}
+}
+
+func newController[Spec any](kind, name string, spec Spec) controller[Spec] {
+	return controller[Spec]{
+		TypeMeta: metav1.TypeMeta{APIVersion: "metacontroller.k8s.io/v1alpha1", Kind: kind},
+		Metadata: metav1.ObjectMeta{Name: name, Labels: map[string]string{"app.kubernetes.io/part-of": "davit"}},
 		Spec:     spec,
 	}
 }
@@ -83,6 +113,9 @@ func writeControllers() error {
 		if err := writeObject(filepath.Join("manifests/controllers", controller.Parent.Plural+".yaml"), compositeControllerOf(controller)); err != nil {
 			return err
 		}
+	}
+	if err := writeObject("manifests/controllers/guard.yaml", guardController()); err != nil {
+		return err
 	}
 	for _, dir := range []string{"manifests/crds", "manifests/controllers"} {
 		files, err := filepath.Glob(filepath.Join(dir, "*.yaml"))

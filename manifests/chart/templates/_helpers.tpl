@@ -37,6 +37,7 @@ labels:
 {{- define "davit.kindsOff" -}}
 {{- $plurals := list -}}
 {{- range $path, $_ := .Files.Glob "files/controllers/*.yaml" }}{{ $plurals = append $plurals (base $path | trimSuffix ".yaml") }}{{ end -}}
+{{- $plurals = without $plurals "guard" -}}
 {{- $off := list -}}
 {{- range $plural, $on := .Values.kinds -}}
   {{- if not (has $plural $plurals) }}{{ fail (printf "kinds.%s is unknown: the kinds are %s" $plural (join ", " $plurals)) }}{{ end -}}

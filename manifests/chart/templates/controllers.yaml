@@ -19,7 +19,7 @@
       {{- $_ := set $hook.webhook "authorization" (dict "type" "Bearer" "secretRef" (dict "name" . "namespace" $namespace "key" "token")) }}
     {{- end }}
   {{- end }}
-  {{- if not (has $controller.spec.parentResource.resource $off) }}
+  {{- if not (has (base $path | trimSuffix ".yaml") $off) }}
     {{- include "davit.requireMetacontroller" $ }}
 ---
 {{ toYaml $controller }}

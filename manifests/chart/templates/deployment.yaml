@@ -3,13 +3,18 @@
 {{- range .Values.imagePullSecrets }}{{ $pullSecrets = append $pullSecrets .name }}{{ end }}
 {{- /* YAML reads a bare off as false. */}}
 {{- $crdMirror := ternary "off" .Values.crdMirror (kindIs "bool" .Values.crdMirror) }}
+{{- if contains "@" (print .Values.proxy.httpProxy .Values.proxy.httpsProxy) }}
+  {{- fail "proxy.httpProxy or proxy.httpsProxy holds credentials, which every pod would show: put the URLs into a Secret, and name it in proxy.secretName" }}
+{{- end }}
 {{- $settings := dict
   "ARGO_ROLLOUTS_IMAGE" .Values.rolloutsImage
   "DAVIT_CA_BUNDLE_FILE" (and .Values.caBundle "/etc/davit/ca/ca.crt")
   "DAVIT_CRD_MIRROR" $crdMirror
   "DAVIT_OMIT_USER_IDS" .Values.omitUserIDs
+  "DAVIT_PROXY_SECRET" .Values.proxy.secretName
   "DAVIT_PULL_SECRETS" (join "," $pullSecrets)
   "DAVIT_REGISTRY_MIRROR" .Values.registryMirror
+  "DAVIT_WORKER_RESOURCES" (and .Values.workerResources (toJson .Values.workerResources))
   "HTTP_PROXY" .Values.proxy.httpProxy
   "HTTPS_PROXY" .Values.proxy.httpsProxy
   "NO_PROXY" .Values.proxy.noProxy }}
@@ -100,7 +105,7 @@ spec:
             {{- range $name, $value := $settings }}
             {{- with $value }}
             - name: {{ $name }}
-              {{- /* The kubelet would expand $(…), and halve $$, in a proxy's password. */}}
+              {{- /* The kubelet would expand $(…), and halve $$. */}}
               value: {{ toString . | replace "$" "$$" | quote }}
             {{- end }}
             {{- end }}

@@ -72,6 +72,16 @@ spec:
           annotations:
             summary: {{ `"The hooks of {{ $labels.kind }} keep failing"` }}
             description: Run davit doctor.
+        - alert: DavitMetacontrollerDown
+          # Metacontroller calls the hook of the guard every minute, also when there are no resources.
+          expr: |-
+            sum(increase(davit_hook_requests_total[5m])) == 0
+          for: 5m
+          labels:
+            severity: critical
+          annotations:
+            summary: Metacontroller has stopped calling davit, so no resource is kept up to date
+            description: Every status stays as it was, and may be wrong. Run davit doctor.
         - alert: DavitHooksDown
           expr: |-
             absent(davit_build_info)

@@ -11,7 +11,7 @@ resources:
   # No memory limit: it caches every object of each child kind, so its size is your cluster's.
   requests:
     cpu: 50m
-    memory: 128Mi
+    memory: 320Mi
 securityContext:
   allowPrivilegeEscalation: false
   capabilities:

@@ -14,4 +14,8 @@ const (
 
 	// RunAnnotation on a parent runs its Job again when it gets a new value.
 	RunAnnotation = Group + "/run"
+	// RanLocallyAnnotation on a cluster-scoped parent lists, with commas, the Jobs whose work `davit run --local` has done.
+	RanLocallyAnnotation = Group + "/ran-locally"
+	// AllowDeletionAnnotation, set to "true", lifts the admission policies that keep an object from being deleted.
+	AllowDeletionAnnotation = Group + "/allow-deletion"
 )

@@ -53,6 +53,9 @@ const (
 	// Fix: `davit status` shows why. Common causes are a missing Secret, an image that cannot be pulled, and a sidecar
 	// that outlives the worker.
 	ReasonPodNotStarted Reason = "PodNotStarted"
+	// A Job changed nothing, because its resource was deleted or created again after the Job was made.
+	// Fix: None, if you deleted the resource. If you restored it, run `davit adopt`, and then `davit run`.
+	ReasonParentChanged Reason = "ParentChanged"
 	// A Job did not finish before its deadline.
 	// Fix: Look at its pod with `davit status`. If the pod's node is down, delete the Job.
 	ReasonTimedOut Reason = "TimedOut"

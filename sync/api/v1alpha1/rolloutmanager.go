@@ -11,6 +11,7 @@ import (
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
 // +kubebuilder:resource:shortName=drm,categories={davit,davit-namespaced}
+// +kubebuilder:metadata:labels="app.kubernetes.io/part-of=davit"
 // +kubebuilder:printcolumn:name=Ready,type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
 // +kubebuilder:printcolumn:name=Reason,type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
 // +kubebuilder:printcolumn:name=Image,type=string,JSONPath=`.status.image`
@@ -200,4 +201,7 @@ type RolloutManagerStatus struct {
 
 	// The image that the controller should run.
 	Image string `json:"image,omitempty"`
+
+	// Set for a RolloutManager that was refused while there was a ClusterRolloutManager. From then on it gives way to every ClusterRolloutManager.
+	GivesWay bool `json:"givesWay,omitempty"`
 }

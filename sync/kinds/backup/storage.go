@@ -65,7 +65,7 @@ func (s storage) claim() corev1.PersistentVolumeClaimSpec {
 func workerPod(container string, labels map[string]string, overrides v1alpha1.Pod) pod.Spec {
 	return pod.Spec{
 		Labels:     labels,
-		Containers: []corev1.Container{{Name: container, Resources: pod.Requests("100m", "96Mi")}},
+		Containers: []corev1.Container{{Name: container, Resources: pod.Requests("100m", "128Mi")}},
 		User:       user, OwnVolumes: true,
 		Overrides: overrides,
 	}

@@ -28,7 +28,8 @@ func (b *bootstrap) runsSets() bool {
 		return true
 	}
 	another := slices.ContainsFunc(b.AllRelated(composite.Deployments), func(other *composite.Observed) bool {
-		ours := other.Label(composite.OwnerLabel) == string(b.Parent.GetUID()) && other.Name == string(setController)
+		// A leftover waits for its adoption, like the rest of its Argo CD.
+		ours := (other.Label(composite.OwnerLabel) == string(b.Parent.GetUID()) || other.IsLeftover()) && other.Name == string(setController)
 		return !ours && (other.Name == string(setController) || setController.runsAs(other))
 	})
 	return !another && b.phase == withDavit

@@ -61,7 +61,7 @@ func TestHandOverToGitChildByChild(t *testing.T) {
 	assert.Contains(t, answer.Message(), "ClusterRole/argocd-application-controller")
 	assert.Equal(t, v1alpha1.SuccessorGit, w.status().HandedOverTo)
 	assert.False(t, w.watchInput().Recreate)
-	assert.Len(t, synctest.OfKind(w.Children, "ClusterRole"), 2, "the release worker's rights are gone")
+	assert.Len(t, w.writingClusterRoles(), 1, "the release worker's rights are gone")
 }
 
 func TestALostRecordDoesNotUndoARelease(t *testing.T) {

@@ -96,7 +96,7 @@ func TestDavitsArgoCDGoesOnceTheOperatorsRuns(t *testing.T) {
 	assert.NotEqual(t, v1alpha1.ReasonHandedOver, w.settle().Reason())
 	w.others = []*synctest.Object{w.operatorsController(1)}
 	assert.Equal(t, v1alpha1.ReasonHandedOver, w.finish("retire").Reason())
-	assert.Empty(t, synctest.OfKind(w.Children, "ClusterRole"))
+	assert.Empty(t, w.writingClusterRoles())
 }
 
 // The Job's first deletions take away the reason for which it began, often before its pod is seen to run.

@@ -29,9 +29,12 @@ func Controller() *composite.Controller {
 		RelatedKinds: []composite.Resource{bootstraps, composite.Namespaces},
 		Status:       func(p *v1alpha1.ArgoCDBootstrap) composite.Status { return &p.Status },
 		Related:      related,
-		Sync:         func(r *composite.Request, p *v1alpha1.ArgoCDBootstrap) composite.Plan { return look(r, p).sync() },
-		Finalize:     func(r *composite.Request, p *v1alpha1.ArgoCDBootstrap) composite.Plan { return look(r, p).finalize() },
-		Expired:      task.Expired,
+		Uses: func(p *v1alpha1.ArgoCDBootstrap, o *composite.Observed) bool {
+			return slices.Contains(namespacesOf(withDefaults(p.Spec)), o.Namespace)
+		},
+		Sync:     func(r *composite.Request, p *v1alpha1.ArgoCDBootstrap) composite.Plan { return look(r, p).sync() },
+		Finalize: func(r *composite.Request, p *v1alpha1.ArgoCDBootstrap) composite.Plan { return look(r, p).finalize() },
+		Expired:  task.Expired,
 	})
 }
 
@@ -54,6 +57,7 @@ func related(parent *v1alpha1.ArgoCDBootstrap, settings *pod.Settings) []composi
 			rule.Names = append(rule.Names, p.name)
 		}
 	}
+	rules = append(rules, composite.CronJobs.Labelled(settings.Namespace, workerLabels(parent.Name)))
 	return append(rules, crds.Related(parent.Spec.CRDs, settings)...)
 }
 
@@ -118,10 +122,10 @@ func (b *bootstrap) sync() composite.Plan {
 		})
 	stages = append(stages, b.watchStages()...)
 	handOver := b.handOverOutcome()
-	stages = append(stages, composite.Stage{Name: "hand-over", Outcome: handOver}, composite.Stage{Name: "root", Outcome: b.rootOutcome()})
+	stages = append(stages, composite.Stage{Name: "hand-over", Outcome: handOver}, composite.Stage{Name: "root", Outcome: b.rootOutcome()}, b.adoptionStage())
 	plan := composite.Plan{
 		Stages:     stages,
-		Namespaces: b.namespaces(),
+		Namespaces: namespacesOf(b.spec),
 		Ready:      b.readyMessage() + b.reportCRDs(),
 		Conclude:   func(composite.Verdict) { b.report(handOver) },
 	}
@@ -154,7 +158,7 @@ func (b *bootstrap) finalize() composite.Plan {
 			stages = append(stages, stop)
 		}
 	}
-	return composite.Plan{Stages: append(stages, composite.Remove("argocd", b.ours...)), Namespaces: b.namespaces()}
+	return composite.Plan{Stages: append(stages, composite.Remove("argocd", b.ours...)), Namespaces: namespacesOf(b.spec)}
 }
 
 func stopped(observed *composite.Observed) bool {
@@ -171,9 +175,20 @@ func (b *bootstrap) namespaceGone() bool {
 	return crds.NamespaceLost(b.Request, b.spec.Namespace) != ""
 }
 
-func (b *bootstrap) namespaces() []string {
-	if b.spec.Operator == nil {
-		return []string{b.spec.Namespace}
+func namespacesOf(spec v1alpha1.ArgoCDBootstrapSpec) []string {
+	if spec.Operator == nil {
+		return []string{spec.Namespace}
 	}
-	return []string{b.spec.Namespace, b.spec.Operator.Namespace}
+	return []string{spec.Namespace, spec.Operator.Namespace}
+}
+
+// adoptionStage stalls on what an earlier bootstrap has left, also where this one wants nothing of that name.
+func (b *bootstrap) adoptionStage() composite.Stage {
+	objects := b.AllRelated(composite.CronJobs)
+	for _, p := range b.parts {
+		if !b.given[p] {
+			objects = append(objects, b.Related(p.Resource, p.namespace, p.name))
+		}
+	}
+	return composite.Stage{Name: "leftovers", Outcome: b.AwaitAdoption(objects...)}
 }

@@ -1,6 +1,7 @@
 package bootstrap_test
 
 import (
+	"cmp"
 	"testing"
 	"time"
 
@@ -40,7 +41,7 @@ func TestTheControllerComesLast(t *testing.T) {
 
 	assert.Equal(t, v1alpha1.ReasonReady, w.rollOut().Reason())
 	assert.NotNil(t, w.running("follow"), "Ready does not wait for Git")
-	assert.Len(t, synctest.OfKind(w.Children, "ClusterRole"), 2, "no worker keeps cluster-wide rights")
+	assert.Equal(t, []string{"argocd-application-controller"}, w.writingClusterRoles(), "no worker keeps cluster-wide rights")
 	for _, id := range w.argoCD() {
 		assert.Equal(t, "argocd", w.child(id).GetLabels()["app.kubernetes.io/part-of"], id)
 		assert.Equal(t, "Prune=false", w.child(id).GetAnnotations()["argocd.argoproj.io/sync-options"], id)
@@ -221,4 +222,20 @@ func TestFinalizeEnds(t *testing.T) {
 	w.Delete()
 	w.settle()
 	assert.True(t, w.finish("release").Finalized, "with a spec that is refused")
+}
+
+func TestReadyMeansThatNothingIsLeftOver(t *testing.T) {
+	for _, id := range []string{"Deployment/argocd-applicationset-controller", "CronJob"} {
+		w := readyWorld(t)
+		left := w.Disown(cmp.Or(w.child(id), w.One("CronJob")))
+		w.Set(left, "an-earlier-bootstrap", "metadata", "labels", "controller-uid")
+		if id == "CronJob" {
+			left.SetName("cluster-watch-earlier")
+		}
+		w.others = append(w.others, left)
+		answer := w.settle()
+		assert.Equal(t, v1alpha1.ReasonConflict, answer.Reason(), id)
+		assert.Contains(t, answer.Message(), ": davit adopt argocdbootstraps.davit.dev/cluster")
+		assert.NotNil(t, w.child("ServiceAccount/argocd-applicationset-controller"), "what is adopted first is not deleted meanwhile")
+	}
 }

@@ -28,9 +28,11 @@ const (
 //go:embed placeholders.yaml
 var placeholders string
 
-func (b *bootstrap) workerLabels() map[string]string {
-	return map[string]string{nameLabel: "argocd-bootstrap", "app.kubernetes.io/instance": composite.Name(b.Parent.GetName())}
+func workerLabels(parent string) map[string]string {
+	return map[string]string{nameLabel: "argocd-bootstrap", "app.kubernetes.io/instance": composite.Name(parent)}
 }
+
+func (b *bootstrap) workerLabels() map[string]string { return workerLabels(b.Parent.GetName()) }
 
 func (b *bootstrap) workerPod() pod.Spec {
 	return pod.Spec{Labels: b.workerLabels(), Containers: []corev1.Container{{Name: "worker"}}, Overrides: pod.ForWorkers(b.spec.Pod)}

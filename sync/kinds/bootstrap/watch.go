@@ -47,7 +47,9 @@ func (b *bootstrap) watchStages() []composite.Stage {
 			Name: b.ownName("repair"), Namespace: in.Operator.Namespace, Rules: []rbacv1.PolicyRule{rbac.Rule("", "pods", "list delete")},
 		})
 	}
-	account.Grants = append(account.Grants, task.Grant{Namespace: in.Namespace, Rules: b.watchRules(in)})
+	account.Grants = append(account.Grants,
+		task.Grant{Namespace: in.Namespace, Rules: b.watchRules(in)},
+		task.Grant{Name: "davit:" + account.Name, Rules: []rbacv1.PolicyRule{task.ReadParent(b.Request)}})
 	watch := task.Template{Call: WatchWorker.Call(in), Account: account, Pod: spec, Deadline: workerDeadline}
 
 	schedule := "*/" + strings.TrimSuffix(b.spec.WatchEvery, "m") + " * * * *"

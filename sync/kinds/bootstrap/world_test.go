@@ -9,6 +9,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 	batchv1 "k8s.io/api/batch/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
@@ -142,4 +143,18 @@ func (w *world) watchInput() bootstrap.WatchInput {
 	template := synctest.As[batchv1.CronJob](w.T, w.One("CronJob")).Spec.JobTemplate.Spec.Template
 	require.NoError(w.T, json.Unmarshal([]byte(template.Annotations[task.InputAnnotation]), &in))
 	return in
+}
+
+// writingClusterRoles names the ClusterRoles that allow a write, other than the deletion of their own binding.
+func (w *world) writingClusterRoles() (names []string) {
+	for _, role := range synctest.OfKind(w.Children, "ClusterRole") {
+		writes := func(rule rbacv1.PolicyRule) bool {
+			return !slices.Equal(rule.ResourceNames, []string{role.GetName()}) &&
+				slices.ContainsFunc(rule.Verbs, func(verb string) bool { return !slices.Contains([]string{"get", "list", "watch"}, verb) })
+		}
+		if slices.ContainsFunc(synctest.As[rbacv1.ClusterRole](w.T, role).Rules, writes) {
+			names = append(names, role.GetName())
+		}
+	}
+	return names
 }

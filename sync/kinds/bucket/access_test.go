@@ -111,7 +111,7 @@ func TestRemovedEntriesStayUntilARunHasRevokedThem(t *testing.T) {
 	input := clusterInputOf(w, running(w))
 	assert.Equal(t, []string{"harbor-app-keys", "harbor-scanner-keys"}, input.Removed)
 	assert.True(t, input.Issued)
-	assert.Equal(t, input.Removed, synctest.As[rbacv1.Role](t, w.One("Role")).Rules[2].ResourceNames)
+	assert.Equal(t, input.Removed, synctest.As[rbacv1.Role](t, w.One("Role")).Rules[0].ResourceNames)
 
 	assert.Equal(t, v1alpha1.ReasonReady, issue(w, time.Time{}).Reason())
 	assert.Empty(t, statusOf(w).Access)
@@ -124,7 +124,6 @@ func TestRemovedEntriesStayUntilARunHasRevokedThem(t *testing.T) {
 func beginRevocation(w *synctest.World) *synctest.Object {
 	w.Delete()
 	w.Settle()
-	wait(w, orphanGrace)
 	require.Len(w.T, jobsOf(w, revokeTask), 1)
 	require.Empty(w.T, jobsOf(w, deleteTask))
 	return jobsOf(w, revokeTask)[0]
@@ -167,7 +166,6 @@ func TestDeletionRevokesTheKeys(t *testing.T) {
 		w.Delete()
 		w.Children, w.Now = nil, w.Now.Add(time.Hour)
 		w.Settle()
-		wait(w, orphanGrace)
 		w.Finish(running(w), 0)
 		assert.True(t, w.Ask().Finalized)
 		assert.Contains(t, w.Ask().Message(), "The bucket is retained")

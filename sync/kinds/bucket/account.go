@@ -30,11 +30,7 @@ func clusterInput(b *v1alpha1.Bucket) *ClusterInput {
 
 // account is the one that all workers of the Bucket run as.
 func account(b *v1alpha1.Bucket) task.Account {
-	rules := []rbacv1.PolicyRule{
-		rbac.Rule(v1alpha1.Group, "buckets", "get", b.Name),
-		// A Role can grant its own namespace.
-		rbac.Rule("", "namespaces", "get", b.Namespace),
-	}
+	var rules []rbacv1.PolicyRule
 	if input := clusterInput(b); input != nil {
 		names := input.Removed
 		for _, application := range input.Access {

@@ -14,9 +14,6 @@ import (
 )
 
 const (
-	// orphanGrace lets Metacontroller's caches catch up with --cascade=orphan, which
-	// can be over before the first request and then shows only on the former children.
-	orphanGrace = 5 * time.Second
 	// giveUpAfter is how long a deletion whose Job cannot run holds the finalizer.
 	giveUpAfter = 5 * time.Minute
 	// retainedShownFor is how long status says why a bucket is retained, before the resource goes.
@@ -136,12 +133,7 @@ func stop(r *composite.Request, b *v1alpha1.Bucket) (stage composite.Stage, busy
 			stuck = append(stuck, job)
 		}
 	}
-	stage = composite.Remove("stop", slices.Concat(cronJobs, stuck)...)
-	if until := b.Status.Deletion.Since.Add(orphanGrace); r.Now.Before(until) {
-		// Nothing is dropped yet: the CronJob may be one that is meant to be left behind.
-		stage.Drop, stage.Outcome = nil, composite.Waiting(v1alpha1.ReasonDeleting, "About to delete the bucket.").Until(until)
-	}
-	return stage, false
+	return composite.Remove("stop", slices.Concat(cronJobs, stuck)...), false
 }
 
 // retain lets the resource go once status has shown the reason for a while.

@@ -25,8 +25,6 @@ func wait(w *synctest.World, d time.Duration) synctest.Answer {
 func beginDeletion(w *synctest.World) *synctest.Object {
 	w.Delete()
 	w.Settle()
-	require.Empty(w.T, jobsOf(w, deleteTask), "nothing is deleted before an orphaning would show")
-	wait(w, orphanGrace)
 	require.Len(w.T, jobsOf(w, deleteTask), 1)
 	return jobsOf(w, deleteTask)[0]
 }
@@ -61,7 +59,6 @@ func TestOrphaningDeletesNothing(t *testing.T) {
 	for _, kind := range []string{"ConfigMap", "Job", "CronJob"} {
 		w := readyWorld(t, "deletionPolicy: Delete", "verifyEvery: 1h")
 		w.Delete()
-		assert.Len(t, w.Settle().Children, 7, "while the caches lag, all stays")
 		left := w.Disown(synctest.OfKind(w.Children, kind)[0])
 		w.Children, w.Related = nil, []*synctest.Object{left}
 		assert.True(t, w.Ask().Finalized, kind)
@@ -106,7 +103,7 @@ func TestDeletionWaitsForWhatCouldCreateTheBucketAgain(t *testing.T) {
 		w.Finish(job, 0)
 		assert.Empty(t, synctest.OfKind(w.Step().Children, "CronJob"))
 		assert.Empty(t, jobsOf(w, deleteTask), "not before the CronJob is gone")
-		w.Step()
+		w.Settle()
 		assert.Len(t, jobsOf(w, deleteTask), 1)
 	})
 }

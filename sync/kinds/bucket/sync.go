@@ -22,6 +22,7 @@ func Controller() *composite.Controller {
 		Related:  related,
 		Sync:     sync,
 		Finalize: finalize,
+		Expired:  task.Expired,
 	})
 }
 

@@ -1,15 +1,13 @@
 package operator
 
 import (
-	"k8s.io/apimachinery/pkg/types"
-
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
 	"github.com/davit-dev/davit/sync/crds"
 	"github.com/davit-dev/davit/sync/task"
 )
 
 // UninstallWorker does one step of the removal of an operator.
-var UninstallWorker = task.Worker[UninstallInput, task.NoReport]{
+var UninstallWorker = task.Worker[UninstallInput, UninstallReport]{
 	Command:  "uninstall",
 	Failures: []task.Failure{CustomResourcesRemain, PodsRemain, ObjectsRemain},
 }
@@ -29,13 +27,9 @@ const (
 type UninstallInput struct {
 	Step Step      `json:"step"`
 	User crds.User `json:"user"`
-	// Namespace and Deployment name the operator, and PodLabels select its pods.
-	Namespace  string            `json:"namespace"`
-	Deployment string            `json:"deployment"`
-	PodLabels  map[string]string `json:"podLabels,omitempty"`
-	// Account is the release worker's ServiceAccount. A release has no Deployment among
-	// the children, so this child shows whether the deletion orphans them.
-	Account *types.NamespacedName `json:"account,omitempty"`
+	// Namespace is the operator's, and PodLabels select its pods.
+	Namespace string            `json:"namespace"`
+	PodLabels map[string]string `json:"podLabels,omitempty"`
 	// Record lists the objects of a release.
 	Record *crds.ConfigMap `json:"record,omitempty"`
 	// DeleteCustomResources lets all of the release's own custom resources go with it, also those that can stand for data.
@@ -48,6 +42,12 @@ type UninstallInput struct {
 	// left as it is, because deleting it would leave it stuck.
 	Unserved       bool  `json:"unserved,omitempty"`
 	TimeoutSeconds int32 `json:"timeoutSeconds"`
+}
+
+// UninstallReport is what the uninstall worker has to say beyond its exit code.
+type UninstallReport struct {
+	// Confirmed says that the API server agrees with the uninstall, so that sync may delete the operator's Deployment.
+	Confirmed bool `json:"confirmed,omitempty"`
 }
 
 // The failures of the uninstall worker, beside the shared ones.

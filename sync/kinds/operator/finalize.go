@@ -129,8 +129,8 @@ func (in install) podsStage() composite.Stage {
 		return in.taskOf(step).Stage(in.r, record, task.Want{Mode: task.Cancel})
 	}
 	stage := in.taskOf(step).Stage(in.r, record, task.Want{})
-	// The Job comes first: afterwards it is the only sign that there were pods.
-	if begun {
+	// The Job comes first: it confirms the deletion, and afterwards it is the only sign that there were pods.
+	if begun && UninstallWorker.Read(in.r, in.uninstallAccount().Report).Confirmed {
 		stage.Drop = append(stage.Drop, in.r.Children(composite.Deployments)...)
 	}
 	return stage

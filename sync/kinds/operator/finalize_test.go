@@ -42,13 +42,16 @@ func TestUninstallOrder(t *testing.T) {
 	assert.Equal(t, []string{ownCRD.Name}, inputOf[operator.UninstallInput](w, "resources").CRDs)
 	for _, role := range synctest.OfKind(w.Children, "ClusterRole") {
 		for _, rule := range synctest.As[rbacv1.ClusterRole](t, role).Rules {
-			if slices.Contains(rule.Verbs, "delete") {
+			if slices.Contains(rule.Verbs, "delete") && len(rule.ResourceNames) == 0 {
 				assert.Equal(t, []string{"widgets"}, rule.Resources)
 			}
 		}
 	}
 
 	w.finish("resources", 0, crds.Report{})
+	w.Settle()
+	assert.Equal(t, all, w.kinds("operator"), "the operator stays until a worker has confirmed the deletion")
+	w.report("pods", operator.UninstallReport{Confirmed: true})
 	w.Settle()
 	assert.Equal(t, []string{"ClusterRole", "ClusterRoleBinding", "Role", "RoleBinding", "ServiceAccount"}, w.kinds("operator"))
 	assert.Equal(t, v1alpha1.OperatorStageDeletingDeployment, w.status().Stage)

@@ -75,17 +75,21 @@ func ReleaseInputOf(user crds.User, spec v1alpha1.OperatorInstallSpec, sources [
 }
 
 func (in install) releaseTask(sources []crds.Source) task.Task {
+	input := ReleaseInputOf(crds.UserOf(in.r), in.spec, sources, in.r.Settings)
+	if len(in.leftovers()) > 0 {
+		input.Leftovers = in.workerLabels()
+	}
 	return task.Task{
 		Name:   releaseTask,
 		Labels: in.workerLabels(),
 		Inputs: []any{sources, in.spec.Patches, in.spec.Images, in.spec.UseRegistryMirror, in.spec.UsePullSecrets, in.spec.Adopt},
 		Template: task.Template{
-			Call:     ReleaseWorker.Call(ReleaseInputOf(crds.UserOf(in.r), in.spec, sources, in.r.Settings)),
+			Call:     ReleaseWorker.Call(input),
 			Account:  in.workerAccount(releaseTask),
 			Deadline: releaseDeadline,
 			Pod: pod.Spec{
 				Overrides:  pod.ForInstallers(in.spec.Pod),
-				Containers: []corev1.Container{{Name: "worker", Resources: pod.Requests("100m", "256Mi")}},
+				Containers: []corev1.Container{{Name: "worker", Resources: pod.Requests("100m", "128Mi")}},
 			},
 		},
 		// A release can hold any kind and grant any right, and only the worker ever reads it.

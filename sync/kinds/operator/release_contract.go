@@ -59,6 +59,8 @@ type ReleaseInput struct {
 	Adopt          bool     `json:"adopt,omitempty"`
 	// Record lists what was applied.
 	Record crds.ConfigMap `json:"record"`
+	// Leftovers, if set, are the labels of the workers' objects that an earlier install of this name has left. The run adopts them.
+	Leftovers map[string]string `json:"leftovers,omitempty"`
 }
 
 // ReleaseReport is what the release worker has to say beyond its exit code.

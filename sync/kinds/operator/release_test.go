@@ -2,6 +2,7 @@ package operator_test
 
 import (
 	"encoding/json"
+	"strings"
 	"testing"
 	"time"
 
@@ -241,4 +242,35 @@ func TestTheCRDJobMayListOnlyWhatItMayChange(t *testing.T) {
 	assert.False(t, w.Settle().Stalled())
 	w.after(time.Minute)
 	assert.Contains(t, rules(), `"resources":["things"],"verbs":["list"]`)
+}
+
+func TestAWebhookThatCanStopJobsIsNamed(t *testing.T) {
+	for webhook, named := range map[string]bool{
+		`rules: [{apiGroups: [""], resources: [pods]}]`:                        true,
+		`rules: [{apiGroups: ["*"], resources: ["*"]}]`:                        true,
+		`rules: [{apiGroups: [""], resources: [pods]}], failurePolicy: Ignore`: false,
+		`rules: [{apiGroups: [example.com], resources: ["*"]}]`:                false,
+	} {
+		w := newRelease(t, "")
+		w.relate(`{apiVersion: admissionregistration.k8s.io/v1, kind: MutatingWebhookConfiguration, metadata: {name: policy}, webhooks: [{name: a.example.com, %s}]}`, webhook)
+		assert.NotContains(t, w.Settle().Message(), "a.example.com")
+		answer := w.after(2 * time.Minute)
+		require.Equal(t, v1alpha1.ReasonPodNotStarted, answer.Reason())
+		assert.Equal(t, named, strings.Contains(answer.Message(), "a.example.com of MutatingWebhookConfiguration policy"), webhook)
+	}
+}
+
+func TestARunAdoptsWhatAnEarlierInstallHasLeft(t *testing.T) {
+	w := released(t, "")
+	w.relate(`{apiVersion: v1, kind: ServiceAccount, metadata: {namespace: davit-system, name: shop-release-earlier,
+		labels: {controller-uid: earlier, app.kubernetes.io/component: worker}}}`)
+	assert.Contains(t, w.after(time.Minute).Message(), "shop-release-earlier is left from an earlier resource")
+	assert.Equal(t, "shop", inputOf[operator.ReleaseInput](w, "release").Leftovers["app.kubernetes.io/instance"])
+}
+
+func TestATenantCannotMakeAnUninstallLookLikeAnOrphaning(t *testing.T) {
+	w := released(t, "")
+	w.Delete()
+	w.relate(`{apiVersion: apps/v1, kind: Deployment, metadata: {namespace: tenant, name: x, labels: {davit.dev/release: shop, controller-uid: %s}}}`, w.Parent.GetUID())
+	assert.Contains(t, w.uninstall(), v1alpha1.OperatorStageDeletingRelease)
 }

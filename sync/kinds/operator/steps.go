@@ -7,7 +7,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
 	"github.com/davit-dev/davit/sync/composite"
@@ -38,6 +37,10 @@ func (in install) deleteCustomResources() step {
 	s.input.Order = in.spec.Uninstall.Order.Kinds()
 	// A custom resource that owns a workload is deleted last.
 	s.rules = append(s.rules, rbac.Rule("apps", "daemonsets deployments statefulsets", "list"))
+	if in.isRelease() {
+		s.input.Record = new(RecordOf(in.r.Home(), in.r.Parent.GetName()))
+		s.rules = append(s.rules, openWebhooks())
+	}
 	return s
 }
 
@@ -46,8 +49,13 @@ func (in install) deleteRelease() step {
 	s.input.Record = new(RecordOf(in.r.Home(), in.r.Parent.GetName()))
 	s.input.DeleteCustomResources = in.spec.Uninstall.CustomResources == v1alpha1.Delete
 	s.input.Unserved = !in.releaseServes()
-	s.rules = []rbacv1.PolicyRule{rbac.Rule("*", "*", "get list delete")}
+	s.rules = []rbacv1.PolicyRule{rbac.Rule("*", "*", "get list delete"), openWebhooks()}
 	return s
+}
+
+// openWebhooks is the right to get past a webhook of the release that is down, and refuses a deletion.
+func openWebhooks() rbacv1.PolicyRule {
+	return rbac.Rule("admissionregistration.k8s.io", "mutatingwebhookconfigurations validatingwebhookconfigurations", "list update")
 }
 
 func (in install) awaitPods() step {
@@ -64,21 +72,16 @@ func (in install) deleteCRDs() step {
 }
 
 func (in install) newStep(name, doing string, what Step) step {
-	s := step{
-		task: name, doing: doing,
+	return step{
+		task:  name,
+		doing: doing,
 		input: UninstallInput{
-			Step: what, User: crds.UserOf(in.r), Namespace: in.namespace, Deployment: in.deployment,
+			Step:           what,
+			User:           crds.UserOf(in.r),
+			Namespace:      in.namespace,
 			TimeoutSeconds: cmp.Or(in.spec.Uninstall.TimeoutSeconds, defaultTimeoutSeconds),
 		},
 	}
-	readChild := rbac.Rule("apps", "deployments", "get", in.deployment)
-	if in.isRelease() {
-		s.input.Deployment = ""
-		s.input.Account = &types.NamespacedName{Namespace: in.r.Home(), Name: in.workerName(releaseTask)}
-		readChild = rbac.Rule("", "serviceaccounts", "get", s.input.Account.Name)
-	}
-	s.rules = []rbacv1.PolicyRule{crds.ReadUsers(), readChild}
-	return s
 }
 
 // onCRDs aims the step at the CRDs that davit wrote, with rights on them and on their objects.
@@ -89,7 +92,7 @@ func (s *step) onCRDs(statuses []v1alpha1.CRDStatus, crdVerbs, objectVerbs strin
 			s.rules = append(s.rules, rbac.Rule(group, plural, objectVerbs))
 		}
 	}
-	s.rules = append(s.rules, rbac.Rule("apiextensions.k8s.io", "customresourcedefinitions", crdVerbs, s.input.CRDs...))
+	s.rules = append(s.rules, crds.ReadUsers(), rbac.Rule("apiextensions.k8s.io", "customresourcedefinitions", crdVerbs, s.input.CRDs...))
 }
 
 func (in install) workerName(purpose string) string {
@@ -99,6 +102,15 @@ func (in install) workerName(purpose string) string {
 func (in install) workerAccount(purpose string) task.Account {
 	name := in.workerName(purpose)
 	return task.Account{Name: name, Labels: in.workerLabels(), Report: name}
+}
+
+func (in install) uninstallAccount() task.Account {
+	account := in.workerAccount("uninstall")
+	account.Witness = crds.AccountName(in.r)
+	if in.isRelease() {
+		account.Witness = in.workerName(releaseTask)
+	}
+	return account
 }
 
 func (in install) taskOf(s step) task.Task {
@@ -117,9 +129,12 @@ func (in install) taskOf(s step) task.Task {
 		Inputs: inputs,
 		Template: task.Template{
 			Call:     UninstallWorker.Call(s.input),
-			Account:  in.workerAccount("uninstall"),
+			Account:  in.uninstallAccount(),
 			Deadline: time.Duration(s.input.TimeoutSeconds)*time.Second + jobSlack,
-			Pod:      pod.Spec{Overrides: pod.ForInstallers(in.spec.Pod), Containers: []corev1.Container{{Name: "worker"}}},
+			Pod: pod.Spec{
+				Overrides:  pod.ForInstallers(in.spec.Pod),
+				Containers: []corev1.Container{{Name: "worker", Resources: pod.Requests("10m", "128Mi")}},
+			},
 		},
 		WhileRunning:        grants,
 		IgnoreRunAnnotation: true,

@@ -26,7 +26,8 @@ func Controller() *composite.Controller {
 		Children:     append(crds.Children(), composite.Deployments),
 		Status:       func(o *v1alpha1.OperatorInstall) composite.Status { return &o.Status },
 		Related:      related,
-		RelatedKinds: []composite.Resource{composite.Namespaces, installs, composite.StatefulSets, composite.DaemonSets},
+		RelatedKinds: append(WebhookKinds(), composite.Namespaces, installs, composite.StatefulSets, composite.DaemonSets),
+		Uses:         uses,
 		Sync:         func(r *composite.Request, o *v1alpha1.OperatorInstall) composite.Plan { return observe(r, o).sync() },
 		Finalize: func(r *composite.Request, o *v1alpha1.OperatorInstall) composite.Plan {
 			return observe(r, o).finalize()
@@ -39,11 +40,11 @@ func related(o *v1alpha1.OperatorInstall, settings *pod.Settings) []composite.Ru
 	rules := append(crds.Related(slices.Concat(o.Spec.CRDs, o.Spec.Manifests), settings),
 		// Any other install can depend on this one.
 		installs.Named(""),
-		// The workers' accounts show an orphaning deletion even when the operator is gone.
-		composite.ServiceAccounts.Labelled(settings.Namespace, map[string]string{composite.OwnerLabel: string(o.UID)}),
+		// The workers' accounts show an orphaning deletion even when the operator is gone, and what an earlier install has left.
+		composite.ServiceAccounts.Labelled(settings.Namespace, namesOf(o).workerLabels()),
 	)
 	if len(o.Spec.Manifests) > 0 {
-		for _, kind := range WorkloadKinds() {
+		for _, kind := range append(WorkloadKinds(), WebhookKinds()...) {
 			rules = append(rules, kind.Labelled("", map[string]string{ReleaseLabel: ReleaseName(o.Name)}))
 		}
 		return rules
@@ -56,6 +57,13 @@ func related(o *v1alpha1.OperatorInstall, settings *pod.Settings) []composite.Ru
 		rules = append(rules, composite.ClusterRoles.Named("", o.Spec.ClusterRole))
 	}
 	return rules
+}
+
+func uses(o *v1alpha1.OperatorInstall, object *composite.Observed) bool {
+	applied := func(w v1alpha1.ReleaseWorkload) bool {
+		return w.Kind == object.Kind() && w.Namespace == object.Namespace && w.Name == object.Name
+	}
+	return object.Namespace == o.Spec.Namespace || o.Status.Release != nil && slices.ContainsFunc(o.Status.Release.Workloads, applied)
 }
 
 // install is one request for one OperatorInstall.
@@ -110,18 +118,32 @@ func (in install) sync() composite.Plan {
 			Outcome:  in.r.OrderEnv(deployment),
 			Hint:     "The operator runs as a user other than root, and can write only to /tmp.",
 		},
+		composite.Stage{Name: string(v1alpha1.OperatorStageDeployment), Outcome: in.r.AwaitAdoption(in.leftovers()...)},
 	)
 }
 
 func (in install) plan(done string, stages ...composite.Stage) composite.Plan {
-	return composite.Plan{Stages: stages, Namespaces: []string{in.namespace}, Ready: done, Conclude: func(verdict composite.Verdict) {
-		switch {
-		case verdict.Stage != "":
-			in.status.Stage = v1alpha1.OperatorStage(verdict.Stage)
-		case verdict.Done() && in.r.Parent.GetDeletionTimestamp() == nil:
-			in.status.Stage = v1alpha1.OperatorStageInstalled
-		}
-	}}
+	return composite.Plan{
+		Stages:     stages,
+		Namespaces: []string{in.namespace},
+		Ready:      done,
+		Obstacle:   in.lockout(),
+		Conclude: func(verdict composite.Verdict) {
+			switch {
+			case verdict.Stage != "":
+				in.status.Stage = v1alpha1.OperatorStage(verdict.Stage)
+			case verdict.Done() && in.r.Parent.GetDeletionTimestamp() == nil:
+				in.status.Stage = v1alpha1.OperatorStageInstalled
+			}
+		},
+	}
+}
+
+// leftovers are the accounts of the workers of earlier installs of this name.
+func (in install) leftovers() []*composite.Observed {
+	return slices.DeleteFunc(in.r.AllRelated(composite.ServiceAccounts), func(account *composite.Observed) bool {
+		return account.Namespace != in.r.Home() || account.Label(componentLabel) != workerComponent || !account.IsLeftover()
+	})
 }
 
 func (in install) validate() error {

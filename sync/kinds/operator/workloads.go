@@ -41,6 +41,9 @@ func (in install) damage(latest *v1alpha1.Run) string {
 	if succeeded := !latest.SucceededAt().IsZero(); succeeded && (in.status.Release == nil || in.status.Release.Job != latest.Job) {
 		return "The report of the latest run is missing."
 	}
+	if left := in.leftovers(); len(left) > 0 {
+		return fmt.Sprintf("%s is left from an earlier resource of this name.", left[0])
+	}
 	for _, w := range in.workloads() {
 		if w.live == nil {
 			return fmt.Sprintf("%s is missing.", w)
@@ -105,6 +108,6 @@ func (in install) stoppedWorkloads() (names []string) {
 // releaseServes tells whether a workload is left that could serve the finalizers of custom resources.
 func (in install) releaseServes() bool {
 	return slices.ContainsFunc(in.r.AllRelated(WorkloadKinds()...), func(live *composite.Observed) bool {
-		return !live.Terminating() && live.Label(ReleaseLabel) == ReleaseName(in.r.Parent.GetName())
+		return !live.Terminating() && in.r.Uses(live) && live.Label(ReleaseLabel) == ReleaseName(in.r.Parent.GetName())
 	})
 }

@@ -90,19 +90,25 @@ func saying(reason v1alpha1.Reason, words string) (report crds.Report) {
 // finish ends a task's Job as its worker would.
 func (w world) finish(name string, code int32, report crds.Report) {
 	w.t.Helper()
-	to := inputOf[struct{ Report string }](w, name).Report
 	if code == 0 {
 		report.Job = w.job(name).GetName()
 	}
 	if report.LastFailure != nil {
 		report.LastFailure.Job = w.job(name).GetName()
 	}
+	w.report(name, report)
+	w.Finish(w.job(name), code)
+}
+
+// report writes the report of a task's Job.
+func (w world) report(name string, report any) {
+	w.t.Helper()
+	to := inputOf[struct{ Report string }](w, name).Report
 	for _, configMap := range synctest.OfKind(w.Children, "ConfigMap") {
 		if configMap.GetName() == to {
 			w.Set(configMap, string(synctest.As[json.RawMessage](w.t, report)), "data", task.ReportKey)
 		}
 	}
-	w.Finish(w.job(name), code)
 }
 
 // kinds lists the kinds of the observed children of a component, operator or worker.

@@ -34,6 +34,9 @@ func clusterManagerController() *composite.Controller {
 		RelatedKinds: []composite.Resource{managers, composite.Namespaces},
 		Status:       func(m *v1alpha1.ClusterRolloutManager) composite.Status { return &m.Status },
 		Related:      clusterManagerRelated,
+		Uses: func(m *v1alpha1.ClusterRolloutManager, o *composite.Observed) bool {
+			return o.Namespace == namespaceOf(m) || blocks(o, m)
+		},
 		Sync: func(r *composite.Request, m *v1alpha1.ClusterRolloutManager) composite.Plan {
 			image := imageOf(&m.Spec.RolloutManagerSpec, r.Settings, m.Status.Image, liveImage(r, namespaceOf(m)))
 			plan := clusterManagerPlan(r, m, image)
@@ -59,6 +62,7 @@ func clusterManagerRelated(m *v1alpha1.ClusterRolloutManager, settings *pod.Sett
 		composite.ClusterRoleBindings.Named("", controllerName),
 		managers.Named(""),
 		composite.Namespaces.Named("", namespace),
+		crds.Accounts(settings),
 	})
 }
 
@@ -92,7 +96,8 @@ func clusterManagerPlan(r *composite.Request, m *v1alpha1.ClusterRolloutManager,
 	if err != nil {
 		return composite.Invalid(err)
 	}
-	switch older := olderManagers(r); {
+	older := slices.DeleteFunc(r.AllRelated(managers), func(other *composite.Observed) bool { return !blocks(other, m) })
+	switch {
 	case len(older) == 1:
 		return refuse(yield(older[0].String()))
 	case len(older) > 1:
@@ -114,7 +119,7 @@ func clusterManagerPlan(r *composite.Request, m *v1alpha1.ClusterRolloutManager,
 
 	return composite.Plan{
 		Namespaces: []string{namespace},
-		Stages:     []composite.Stage{prepare, in.stage(r)},
+		Stages:     []composite.Stage{prepare, in.stage(r), {Name: "leftovers", Outcome: r.AwaitAdoption(crds.Leftovers(r)...)}},
 		Ready:      "Argo Rollouts runs in namespace " + namespace + " for the whole cluster." + notes,
 	}
 }

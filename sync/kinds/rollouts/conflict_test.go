@@ -93,6 +93,43 @@ func TestClusterManagerAndManagerYieldByAge(t *testing.T) {
 	}
 }
 
+func TestARefusedManagerNeverDisplacesTheClusterManager(t *testing.T) {
+	for name, refuse := range map[string]func(cluster *synctest.World) *synctest.World{
+		"it came second": func(cluster *synctest.World) *synctest.World { return sibling(cluster, "main", time.Second) },
+		"it came first, with a spec that is not valid": func(cluster *synctest.World) *synctest.World {
+			manager := sibling(cluster, "main", -time.Second)
+			manager.SetSpec(false, "namespaceScoped")
+			return manager
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			first := clusterWorld(t, `{}`)
+			manager := refuse(first)
+			manager.Settle()
+			ready(first)
+			manager.SetSpec(true, "namespaceScoped")
+			requireYields(t, manager, "ClusterRolloutManager cluster")
+
+			manager.Related = nil
+			ready(manager)
+			second := clusterWorld(t, `{}`)
+			second.Parent.SetCreationTimestamp(metav1.NewTime(second.Now.Add(time.Hour)))
+			second.Related, manager.Related = append(second.Related, manager.Parent), []*synctest.Object{second.Parent}
+			ready(second)
+			requireYields(t, manager, "ClusterRolloutManager cluster")
+		})
+	}
+}
+
+func TestTheClusterManagerIsNotReadyWhileAWorkerIsLeftOver(t *testing.T) {
+	earlier := clusterWorld(t, `{}`)
+	earlier.Parent.SetUID("earlier")
+	earlier.Settle()
+	w := ready(clusterWorld(t, `{}`))
+	w.Related = append(w.Related, earlier.Disown(earlier.One("ServiceAccount")))
+	assert.Contains(t, w.Settle().Message(), "davit adopt clusterrolloutmanagers.davit.dev/cluster")
+}
+
 const foreignDeployment = `
 apiVersion: apps/v1
 kind: Deployment

@@ -51,19 +51,24 @@ func managerRelated(m *v1alpha1.RolloutManager, _ *pod.Settings) []composite.Rul
 }
 
 func managerPlan(r *composite.Request, m *v1alpha1.RolloutManager, image string) composite.Plan {
+	in, invalid := newInstallation(r, &m.Spec, m.Namespace, image, false)
 	if scoped := m.Spec.NamespaceScoped; scoped != nil && !*scoped {
-		return composite.Invalid(errors.New("spec.namespaceScoped: a RolloutManager serves its own namespace; for the whole cluster, create a ClusterRolloutManager named cluster"))
+		invalid = errors.New("spec.namespaceScoped: a RolloutManager serves its own namespace; for the whole cluster, create a ClusterRolloutManager named cluster")
 	}
-	in, err := newInstallation(r, &m.Spec, m.Namespace, image, false)
-	if err != nil {
-		return composite.Invalid(err)
+	older, release := olderSibling(r, m)
+	runs := r.Child(composite.Deployments, m.Namespace, controllerName) != nil
+	for _, clusterManager := range r.AllRelated(clusterManagers) {
+		refused := !runs && (invalid != nil || older != nil)
+		m.Status.GivesWay = refused || !comesFirst(m.CreationTimestamp.Time, m.Status, clusterManager.Created())
+		if m.Status.GivesWay {
+			older, release = clusterManager, runs || release
+		}
 	}
-	if older := olderClusterManager(r); older != nil {
-		return refuse(yield(older.String()))
-	}
-	switch older, release := olderSibling(r, m); {
-	case release:
+	switch {
+	case release && (invalid == nil || runs):
 		return composite.Plan{Stages: []composite.Stage{{Name: "controller", Outcome: yield(older.String())}}}
+	case invalid != nil:
+		return composite.Invalid(invalid)
 	case older != nil:
 		return refuse(yield(older.String()))
 	}

@@ -12,27 +12,23 @@ import (
 
 // Of two managers that would serve the same Rollouts, the older one runs. Ages
 // are whole seconds, so ties are common, and both sides must break them alike.
+// A RolloutManager that was once refused beside a ClusterRolloutManager loses its claim
+// for good. Otherwise it would shut the cluster's out whenever that is created again.
 
-// olderClusterManager returns the ClusterRolloutManager that a RolloutManager yields to, or nil.
-func olderClusterManager(r *composite.Request) *composite.Observed {
-	for _, other := range r.AllRelated(clusterManagers) {
-		if other.Created().Before(r.Parent.GetCreationTimestamp().Time) {
-			return other
-		}
-	}
-	return nil
+// comesFirst tells whether a RolloutManager keeps a ClusterRolloutManager from running.
+// It wins a tie: the other has a Job to run first, and so has no controller yet.
+func comesFirst(created time.Time, status v1alpha1.RolloutManagerStatus, clusterManagerCreated time.Time) bool {
+	return !created.After(clusterManagerCreated) && !status.GivesWay
 }
 
-// olderManagers returns the RolloutManagers that a ClusterRolloutManager yields to.
-// They win a tie: it has a Job to run first, so it has no controller yet.
-func olderManagers(r *composite.Request) []*composite.Observed {
-	var older []*composite.Observed
-	for _, other := range r.AllRelated(managers) {
-		if !other.Created().After(r.Parent.GetCreationTimestamp().Time) {
-			older = append(older, other)
-		}
+// blocks is comesFirst from the side of the ClusterRolloutManager.
+func blocks(other *composite.Observed, parent *v1alpha1.ClusterRolloutManager) bool {
+	if other.Kind() != managers.Kind {
+		return false
 	}
-	return older
+	var status v1alpha1.RolloutManagerStatus
+	other.DecodeStatus(&status)
+	return comesFirst(other.Created(), status, parent.CreationTimestamp.Time)
 }
 
 // olderSibling returns the RolloutManager of the same namespace that parent yields

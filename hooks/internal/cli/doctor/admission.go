@@ -10,16 +10,16 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"github.com/davit-dev/davit/hooks/internal/kube"
 	"github.com/davit-dev/davit/hooks/internal/manifest"
 	"github.com/davit-dev/davit/manifests"
-
-	"github.com/davit-dev/davit/hooks/internal/kube"
+	"github.com/davit-dev/davit/sync/guard"
 )
 
 const policyKind = "ValidatingAdmissionPolicy"
 
-// guard is a policy or its binding.
-type guard struct {
+// rule is a policy or its binding.
+type rule struct {
 	Spec struct {
 		PolicyName        string
 		ValidationActions []string
@@ -35,18 +35,19 @@ func (e *doctor) admission(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	docs = slices.DeleteFunc(docs, func(doc manifest.Document) bool { return doc.Name == guard.Name })
 	const risk = ", so whoever may write davit's kinds can gain rights, or take over other people's objects: "
 	var missing, lax, different []string
 	for _, doc := range docs {
-		plural := "validatingadmissionpolicybindings"
+		plural := guard.Bindings.Plural
 		if doc.Kind == policyKind {
-			plural = "validatingadmissionpolicies"
+			plural = guard.Policies.Plural
 		}
-		var want guard
+		var want rule
 		if err := json.Unmarshal(doc.JSON, &want); err != nil {
 			return "", err
 		}
-		live, err := kube.Get[guard](ctx, e.client, "/apis", doc.APIVersion, plural, doc.Name)
+		live, err := kube.Get[rule](ctx, e.client, "/apis", doc.APIVersion, plural, doc.Name)
 		switch {
 		case apierrors.IsNotFound(err):
 			missing = append(missing, doc.Kind+" "+doc.Name)

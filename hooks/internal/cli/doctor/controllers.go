@@ -20,10 +20,6 @@ import (
 	"github.com/davit-dev/davit/sync/kinds"
 )
 
-var compositeControllers = composite.Resource{
-	APIVersion: "metacontroller.k8s.io/v1alpha1", Kind: "CompositeController", Plural: "compositecontrollers", Cluster: true,
-}
-
 // kindsOffAnnotation, on the hook server's Deployment, lists the plurals that have no controller on purpose.
 const kindsOffAnnotation = v1alpha1.Group + "/kinds-off"
 
@@ -48,7 +44,7 @@ func (e *doctor) serves(kind *composite.Controller) bool {
 }
 
 func (e *doctor) compositeControllers(ctx context.Context) (string, error) {
-	all, err := kube.List[controller](ctx, e.client, compositeControllers, "", metav1.ListOptions{})
+	all, err := kube.List[controller](ctx, e.client, cluster.CompositeControllers, "", metav1.ListOptions{})
 	if err != nil && !apierrors.IsNotFound(err) {
 		return "", err
 	}
@@ -102,7 +98,7 @@ func (e *doctor) secured(servers []workload) {
 
 // started looks for controllers that Metacontroller could not start, or does not look at.
 func (e *doctor) started(ctx context.Context) error {
-	events, err := cluster.LatestEvents(ctx, e.client, metav1.NamespaceDefault, "involvedObject.kind="+compositeControllers.Kind)
+	events, err := cluster.LatestEvents(ctx, e.client, metav1.NamespaceDefault, "involvedObject.kind="+cluster.CompositeControllers.Kind)
 	if err != nil {
 		return err
 	}

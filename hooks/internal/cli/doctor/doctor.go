@@ -14,9 +14,7 @@ import (
 	apiversion "k8s.io/apimachinery/pkg/version"
 
 	"github.com/davit-dev/davit/hooks/internal/cli/cluster"
-
 	"github.com/davit-dev/davit/hooks/internal/kube"
-
 	"github.com/davit-dev/davit/sync/composite"
 )
 
@@ -105,6 +103,8 @@ func Run(ctx context.Context, client *kube.Client, namespace string, now time.Ti
 	e.run(ctx, "rights", e.rights)
 	e.run(ctx, "hooks", e.hooks)
 	e.run(ctx, "admission", e.admission)
+	e.run(ctx, "removal", e.removalGuard)
+	e.run(ctx, "worker-rights", e.workerRights)
 	e.run(ctx, "resources", e.resources)
 	e.run(ctx, "foreign-crds", e.foreignCRDs)
 	e.run(ctx, "argo-rollouts", e.rolloutsCRDs)

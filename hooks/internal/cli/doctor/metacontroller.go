@@ -13,9 +13,9 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/version"
 
-	"github.com/davit-dev/davit/sync/composite"
-
+	"github.com/davit-dev/davit/hooks/internal/cli/cluster"
 	"github.com/davit-dev/davit/hooks/internal/kube"
+	"github.com/davit-dev/davit/sync/composite"
 )
 
 var (
@@ -32,7 +32,7 @@ const slowQPS = 20
 const installMetacontroller = "install Metacontroller (docs/install.md)"
 
 func (e *doctor) metacontroller(ctx context.Context) (string, error) {
-	_, err := kube.Get[struct{}](ctx, e.client, "/apis", compositeControllers.APIVersion)
+	_, err := kube.Get[struct{}](ctx, e.client, "/apis", cluster.CompositeControllers.APIVersion)
 	if apierrors.IsNotFound(err) {
 		e.add(Error, "not installed: the cluster has no compositecontrollers.metacontroller.k8s.io", installMetacontroller)
 		return "", nil

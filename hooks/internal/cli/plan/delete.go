@@ -96,15 +96,12 @@ func (p Planner) deleteObjects(ctx context.Context, install *v1alpha1.OperatorIn
 	record := operator.RecordOf(p.Settings.Namespace, install.Name)
 	removal, err := release.PlanRemoval(ctx, p.Client, operator.UninstallInput{
 		User:                  userOf(install),
+		Namespace:             install.Spec.Namespace,
 		Record:                &record,
 		DeleteCustomResources: install.Spec.Uninstall.CustomResources == v1alpha1.Delete,
 	}, quiet)
 	if err != nil {
 		return nil, err
-	}
-	if len(removal.Steps) == 0 && install.Status.Release != nil {
-		return nil, fmt.Errorf("the record of the release, ConfigMap %s/%s, is missing; if davit runs in another namespace, pass --davit-namespace",
-			record.Namespace, record.Name)
 	}
 	return removal.Steps, nil
 }

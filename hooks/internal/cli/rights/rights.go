@@ -5,11 +5,11 @@ package rights
 import (
 	"maps"
 	"slices"
-	"strings"
 
 	rbacv1 "k8s.io/api/rbac/v1"
 
 	"github.com/davit-dev/davit/sync/composite"
+	"github.com/davit-dev/davit/sync/guard"
 )
 
 var (
@@ -26,23 +26,28 @@ func Metacontroller(kinds []*composite.Controller) []rbacv1.PolicyRule {
 	g.add("apiextensions.k8s.io", "customresourcedefinitions", read)
 	g.add("", "events", []string{"create", "patch"})
 	g.add("", "namespaces", read)
+	g.add(rbacv1.GroupName, composite.ClusterRoles.Plural, read)
+	g.add(rbacv1.GroupName, composite.ClusterRoles.Plural+"/finalizers", []string{"update"})
+	for _, attachment := range []composite.Resource{guard.Policies, guard.Bindings} {
+		g.add(attachment.Group(), attachment.Plural, read, write)
+	}
 
 	for _, kind := range kinds {
-		g.add(group(kind.Parent), kind.Parent.Plural, read, []string{"update"})
-		g.add(group(kind.Parent), kind.Parent.Plural+"/status", []string{"update"})
+		g.add(kind.Parent.Group(), kind.Parent.Plural, read, []string{"update"})
+		g.add(kind.Parent.Group(), kind.Parent.Plural+"/status", []string{"update"})
 		// An owner reference that blocks deletion needs this, where OwnerReferencesPermissionEnforcement is on.
-		g.add(group(kind.Parent), kind.Parent.Plural+"/finalizers", []string{"update"})
+		g.add(kind.Parent.Group(), kind.Parent.Plural+"/finalizers", []string{"update"})
 		for _, related := range kind.RelatedKinds {
-			g.add(group(related), related.Plural, read)
+			g.add(related.Group(), related.Plural, read)
 		}
 		for _, child := range kind.Children {
-			g.add(group(child), child.Plural, read, write)
+			g.add(child.Group(), child.Plural, read, write)
 			switch child {
 			case composite.Roles, composite.ClusterRoles:
 				// The roles that it creates hold rights that it does not.
-				g.add(group(child), child.Plural, []string{"escalate", "bind"})
+				g.add(child.Group(), child.Plural, []string{"escalate", "bind"})
 			case composite.ClusterRoleBindings:
-				g.add(group(child), composite.ClusterRoles.Plural, []string{"bind"})
+				g.add(child.Group(), composite.ClusterRoles.Plural, []string{"bind"})
 			}
 		}
 	}
@@ -57,21 +62,14 @@ func Aggregated(kinds []*composite.Controller) (view, edit, admin []rbacv1.Polic
 		if kind.Parent.Cluster {
 			continue
 		}
-		viewer.add(group(kind.Parent), kind.Parent.Plural, read)
+		viewer.add(kind.Parent.Group(), kind.Parent.Plural, read)
 		writer := administrator
 		if kind.Parent.Kind == "Bucket" {
 			writer = editor
 		}
-		writer.add(group(kind.Parent), kind.Parent.Plural, write, []string{"deletecollection"})
+		writer.add(kind.Parent.Group(), kind.Parent.Plural, write, []string{"deletecollection"})
 	}
 	return viewer.rules(), editor.rules(), administrator.rules()
-}
-
-func group(kind composite.Resource) string {
-	if group, _, found := strings.Cut(kind.APIVersion, "/"); found {
-		return group
-	}
-	return ""
 }
 
 // grants holds verbs by API group and resource.

@@ -31,10 +31,10 @@ var endpointSlices = composite.Resource{APIVersion: "discovery.k8s.io/v1", Kind:
 // pollEvery is short, since a run waits for several things one after the other.
 const pollEvery = 250 * time.Millisecond
 
-// awaitPods lets the workloads go before a new webhook. Their pods must exist first, or the webhook could
+// awaitPods lets the workloads go before a webhook that is new, or was opened. Their pods must exist first, or the webhook could
 // block the pods that serve it. They need not be ready, since some turn ready only once it is registered.
 func (p *Plan) awaitPods(ctx context.Context, deadline time.Time) error {
-	if !slices.ContainsFunc(p.writtenIn(webhooks), func(o *object) bool { return o.action == installcrds.Create }) {
+	if !slices.ContainsFunc(p.writtenIn(webhooks), func(o *object) bool { return o.action == installcrds.Create || len(opened(o.live)) > 0 }) {
 		return nil
 	}
 	created, err := retry.Until(ctx, deadline, pollEvery, func() (bool, error) { return p.eachWorkloadHas(ctx, "replicas", "currentNumberScheduled") })
@@ -56,16 +56,21 @@ func (p *Plan) eachWorkloadHas(ctx context.Context, field, daemonSetField string
 		if err != nil {
 			return false, kube.Error(err, "reading "+o.String())
 		}
-		count := func(path ...string) int64 {
-			n, _, _ := unstructured.NestedInt64(live.Object, path...)
-			return n
-		}
-		wanted := count("spec", "replicas") + count("status", "desiredNumberScheduled")
-		if count("status", "observedGeneration") == 0 || wanted > 0 && count("status", field)+count("status", daemonSetField) == 0 {
+		wanted, have := countPods(live, field, daemonSetField)
+		if seen, _, _ := unstructured.NestedInt64(live.Object, "status", "observedGeneration"); seen == 0 || wanted > 0 && have == 0 {
 			return false, nil
 		}
 	}
 	return true, nil
+}
+
+// countPods returns how many pods a workload wants, and how many a field of its status counts.
+func countPods(workload *unstructured.Unstructured, field, daemonSetField string) (wanted, have int64) {
+	count := func(path ...string) int64 {
+		n, _, _ := unstructured.NestedInt64(workload.Object, path...)
+		return n
+	}
+	return count("spec", "replicas") + count("status", "desiredNumberScheduled"), count("status", field) + count("status", daemonSetField)
 }
 
 // awaitEndpoints fails unless each webhook, APIService and conversion webhook has a ready endpoint.

@@ -133,7 +133,7 @@ func (p *Plan) tryOut(ctx context.Context, o *object, namespaceAbsent bool) erro
 	result, err := p.send(ctx, o, []string{metav1.DryRunAll})
 	switch {
 	case unanswered(err):
-		o.postponed = o.live != nil
+		o.postponed, o.unanswered = o.live != nil, err
 	case o.live != nil && o.replaceable() && immutable(err):
 		o.action = Replace
 	case err != nil && strings.Contains(err.Error(), "error looking up service account"):

@@ -3,7 +3,6 @@ package release
 import (
 	"context"
 	"slices"
-	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -32,8 +31,7 @@ func operated(live *unstructured.Unstructured) bool {
 
 // ownsStorage tells a custom resource, such as a database, with which Kubernetes would delete claims or a StatefulSet.
 func (c cluster) ownsStorage(ctx context.Context, e entry, live *unstructured.Unstructured) (bool, error) {
-	builtIn := !strings.Contains(e.Group, ".") || strings.HasSuffix(e.Group, ".k8s.io")
-	if live == nil || builtIn {
+	if live == nil || !e.custom {
 		return false, nil
 	}
 	owned := func(object metav1.PartialObjectMetadata) bool {

@@ -1,6 +1,7 @@
 package release
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -83,10 +84,32 @@ type entry struct {
 	UID types.UID `json:"uid,omitempty"`
 	// Applied is the digest of a Job that was created. It is not run again when its TTL has removed it.
 	Applied string `json:"applied,omitempty"`
+
+	// custom is set for a custom resource, wherever its CRD came from.
+	custom bool
+	// doubtful is set for an object that only a search has found, in a namespace that may be a
+	// tenant's. It is deleted like any other, but nothing waits for that.
+	doubtful bool
+}
+
+// removedIn takes every custom resource away while its operator may still run, also one that was written early.
+func (e entry) removedIn() phase {
+	if e.custom {
+		return customResources
+	}
+	return e.Phase
+}
+
+func phaseOf(r ref, manifest *unstructured.Unstructured) phase {
+	late := slices.ContainsFunc(hookEvents(manifest), func(event string) bool { return strings.HasPrefix(event, "post-") })
+	if r.groupKind() == jobKind && late {
+		return lateJobs
+	}
+	return cmp.Or(phaseOfKind[r.groupKind()], configuration)
 }
 
 func inPhase(entries []entry, wanted phase) []entry {
-	return slices.DeleteFunc(slices.Clone(entries), func(e entry) bool { return e.Phase != wanted })
+	return slices.DeleteFunc(slices.Clone(entries), func(e entry) bool { return e.removedIn() != wanted })
 }
 
 // object is one object of a release, other than a CRD.
@@ -108,6 +131,9 @@ type object struct {
 	// postponed is set for an object that exists, and that a webhook which is down keeps from being checked.
 	// It is written last, since the repair of that webhook may be among the other writes.
 	postponed bool
+	// unanswered is the error of that webhook.
+	unanswered error
+	plural     string
 }
 
 func (o *object) client() dynamic.ResourceInterface { return o.resource.Namespace(o.Namespace) }

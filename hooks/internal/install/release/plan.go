@@ -46,6 +46,8 @@ type Plan struct {
 	leftOut []string
 	// stale have left the release and are pruned. retained have left it and stay.
 	stale, retained []entry
+	// incomplete is set if the record was lost, and an API that is down could not be searched.
+	incomplete bool
 }
 
 // Check reads a release and tries it against the cluster with dry runs. It writes nothing.
@@ -59,17 +61,13 @@ func Check(ctx context.Context, client *kube.Client, input operator.ReleaseInput
 		return nil, operator.InvalidRelease.Errorf("%w", err)
 	}
 	p := &Plan{cluster: newCluster(client, input.User.Name, input.Record, log), input: input, leftOut: found.leftOut}
-	recorded, err := p.recorded(ctx)
-	if err != nil {
-		return nil, err
-	}
 	if p.crds, err = p.installer().Check(ctx, found.definitions); err != nil {
 		return nil, err
 	}
 	if err := p.identify(ctx, found.manifests); err != nil {
 		return nil, err
 	}
-	if err := p.compare(ctx, recorded); err != nil {
+	if err := p.compare(ctx); err != nil {
 		return nil, err
 	}
 	return p, p.checkObjects(ctx)
@@ -80,8 +78,17 @@ func (p *Plan) installer() installcrds.Installer {
 }
 
 // compare sorts the recorded objects into those that are still in the release, are pruned, and stay.
-func (p *Plan) compare(ctx context.Context, recorded []entry) error {
-	for _, e := range recorded {
+func (p *Plan) compare(ctx context.Context) error {
+	used := []string{p.input.Namespace}
+	for _, o := range p.objects {
+		used = append(used, o.Namespace)
+	}
+	recorded, err := p.inventory(ctx, false, used)
+	if err != nil {
+		return err
+	}
+	p.incomplete = recorded.Incomplete
+	for _, e := range recorded.Objects {
 		if o := p.object(e.ref); o != nil {
 			o.UID, o.Applied = e.UID, e.Applied
 			continue
@@ -107,15 +114,6 @@ func (p *Plan) compare(ctx context.Context, recorded []entry) error {
 		}
 	}
 	return nil
-}
-
-// record stores the release's objects, and others that must not be forgotten.
-func (p *Plan) record(ctx context.Context, others []entry) error {
-	var entries []entry
-	for _, o := range p.objects {
-		entries = append(entries, o.entry)
-	}
-	return p.store.Update(ctx, func(stored *record) { stored.Objects = append(entries, others...) })
 }
 
 // Steps lists what applying the plan would do, in its order.

@@ -150,10 +150,42 @@ func (p *Plan) identify(ctx context.Context, manifests []*unstructured.Unstructu
 			return operator.InvalidRelease.Errorf("the sources hold two different objects %s; keep one of them", o.ref)
 		}
 	}
+	if err := p.delayOwnResources(ctx); err != nil {
+		return err
+	}
 	// Kubernetes deletes a token Secret whose account does not exist yet.
 	isAccount := func(o *object) bool { return o.groupKind() == composite.ServiceAccounts.Kind }
 	accounts := slices.DeleteFunc(slices.Clone(p.objects), func(o *object) bool { return !isAccount(o) })
 	p.objects = append(accounts, slices.DeleteFunc(p.objects, isAccount)...)
+	return nil
+}
+
+// delayOwnResources treats a custom resource that a webhook of the release names as if its CRD were in the release.
+// Any other stays configuration, since the pods may need it in order to start, as they do a Certificate.
+func (p *Plan) delayOwnResources(ctx context.Context) error {
+	var rules []map[string]any
+	for _, o := range p.writtenIn(webhooks) {
+		for _, webhook := range mapsAt(o.manifest.Object, "webhooks") {
+			rules = append(rules, mapsAt(webhook, "rules")...)
+		}
+	}
+	for _, o := range p.writtenIn(configuration) {
+		named := slices.ContainsFunc(rules, func(rule map[string]any) bool {
+			groups, _, _ := unstructured.NestedStringSlice(rule, "apiGroups")
+			resources, _, _ := unstructured.NestedStringSlice(rule, "resources")
+			return slices.Contains(groups, o.Group) && (slices.Contains(resources, o.plural) || slices.Contains(resources, "*"))
+		})
+		if !named {
+			continue
+		}
+		custom, err := p.isCustom(ctx, o.ref)
+		if err != nil {
+			return err
+		}
+		if custom {
+			o.Phase = customResources
+		}
+	}
 	return nil
 }
 
@@ -168,7 +200,7 @@ func (p *Plan) newObject(ctx context.Context, manifest *unstructured.Unstructure
 	gvk := manifest.GroupVersionKind()
 	o := &object{manifest: manifest}
 	o.ref = ref{Group: gvk.Group, Kind: gvk.Kind, Name: manifest.GetName()}
-	o.Phase = cmp.Or(phaseOfKind[o.groupKind()], configuration)
+	o.Phase = phaseOf(o.ref, manifest)
 
 	var kind *composite.Resource
 	if crd := p.crdOf(o.ref); crd != nil {
@@ -183,6 +215,7 @@ func (p *Plan) newObject(ctx context.Context, manifest *unstructured.Unstructure
 		return nil, operator.InvalidRelease.Errorf("%s: the cluster does not serve that kind in %s. "+
 			"If another operator brings it, install that one and name it in spec.dependsOn", o.ref, manifest.GetAPIVersion())
 	}
+	o.plural = kind.Plural
 	o.resource = p.client.Resource(gvk.GroupVersion().WithResource(kind.Plural))
 	if !kind.Cluster {
 		o.Namespace = cmp.Or(manifest.GetNamespace(), p.input.Namespace)
@@ -194,9 +227,6 @@ func (p *Plan) newObject(ctx context.Context, manifest *unstructured.Unstructure
 	}
 	if o.groupKind() == jobKind {
 		o.digest = composite.Hash(manifest.Object)
-		if slices.ContainsFunc(hookEvents(manifest), func(event string) bool { return strings.HasPrefix(event, "post-") }) {
-			o.Phase = lateJobs
-		}
 	}
 	return o, nil
 }

@@ -22,7 +22,7 @@ const (
 // Apply writes the plan, phase by phase. The record comes first, so the next run finishes one that is killed.
 // With an error, the report still has the CRDs that were written.
 func (p *Plan) Apply(ctx context.Context, job string) (report operator.ReleaseReport, err error) {
-	if err := p.record(ctx, slices.Concat(p.stale, p.retained)); err != nil {
+	if err := p.record(ctx, slices.Concat(p.stale, p.retained), p.incomplete || slices.ContainsFunc(p.stale, isDoubtful)); err != nil {
 		return report, err
 	}
 	if err := p.write(ctx, namespaces); err != nil {
@@ -36,6 +36,9 @@ func (p *Plan) Apply(ctx context.Context, job string) (report operator.ReleaseRe
 	}
 	deadline := time.Now().Add(readyTimeout)
 	if err := p.awaitPods(ctx, deadline); err != nil {
+		return report, err
+	}
+	if err := p.closeWebhooks(ctx); err != nil {
 		return report, err
 	}
 	if err := p.write(ctx, webhooks, lateJobs); err != nil {
@@ -60,7 +63,7 @@ func (p *Plan) Apply(ctx context.Context, job string) (report operator.ReleaseRe
 			o.UID = o.live.GetUID()
 		}
 	}
-	if err := p.record(ctx, p.retained); err != nil {
+	if err := p.record(ctx, p.retained, p.incomplete); err != nil {
 		return report, err
 	}
 	report.Job, report.Release = job, p.status(job)

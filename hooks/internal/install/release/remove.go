@@ -41,22 +41,29 @@ type Removal struct {
 // PlanRemoval finds what is left of a release. It writes nothing.
 func PlanRemoval(ctx context.Context, client *kube.Client, input operator.UninstallInput, log *slog.Logger) (*Removal, error) {
 	r := &Removal{cluster: newCluster(client, input.User.Name, *input.Record, log), timeout: time.Duration(input.TimeoutSeconds) * time.Second}
-	recorded, err := r.recorded(ctx)
+	// The record may have been lost and begun again, and nothing comes after an uninstall.
+	recorded, err := r.inventory(ctx, true, []string{input.Namespace})
 	if err != nil {
 		return nil, err
 	}
-	for _, e := range inRemovalOrder(recorded) {
+	if recorded.Incomplete {
+		log.Warn("an API is down, so its objects are deleted only as far as the record lists them")
+	}
+	hasWorkloads := len(inPhase(recorded.Objects, workloads)) > 0
+	for _, e := range inRemovalOrder(recorded.Objects) {
 		step := Step{Action: Retain, Object: e.String()}
 		live, _, err := r.find(ctx, e.ref)
-		custom, storage := e.Phase == customResources, false
+		storage := false
 		if err == nil {
 			storage, err = r.ownsStorage(ctx, e, live)
 		}
-		mayHoldData := storage || custom && (unanswered(err) || live != nil && operated(live))
+		mayHoldData := storage || e.custom && (unanswered(err) || live != nil && operated(live))
+		// A release with neither the CRD nor a workload never was this resource's operator.
+		unserved := input.Unserved && e.custom && (hasWorkloads || e.Phase == customResources)
 		switch {
 		case mayHoldData && !input.DeleteCustomResources:
 			step.Note = "uninstall.customResources is Retain"
-		case custom && input.Unserved && (unanswered(err) || live != nil && len(live.GetFinalizers()) > 0):
+		case unserved && (unanswered(err) || live != nil && len(live.GetFinalizers()) > 0):
 			step.Note = "no operator is running to handle its finalizer"
 		case err != nil:
 			return nil, err
@@ -80,7 +87,7 @@ func (r *Removal) Do(ctx context.Context) error {
 			r.log.Info("retained: "+step.Note, "object", step.Object)
 		}
 	}
-	if err := r.remove(ctx, r.entries, r.timeout); err != nil {
+	if err := r.despiteOwnWebhooks(ctx, func() error { return r.remove(ctx, r.entries, r.timeout) }); err != nil {
 		return err
 	}
 	// An operator that registers its own webhooks may have put them back before its pods ended.
@@ -131,7 +138,9 @@ func (c cluster) deleteAll(ctx context.Context, entries []entry) (left []entry, 
 		if finalizers := live.GetFinalizers(); len(finalizers) > 0 {
 			name += " (finalizer " + strings.Join(finalizers, ", ") + ")"
 		}
-		left, names = append(left, e), append(names, name)
+		if !e.doubtful {
+			left, names = append(left, e), append(names, name)
+		}
 		if live.GetDeletionTimestamp() != nil {
 			continue
 		}

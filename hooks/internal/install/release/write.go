@@ -144,6 +144,13 @@ func unanswered(err error) bool {
 	return apierrors.IsServiceUnavailable(err) || says(err, "failed calling webhook", "conversion webhook for")
 }
 
+func ignoreUnanswered(err error) error {
+	if unanswered(err) {
+		return nil
+	}
+	return err
+}
+
 // says reads the causes that the API server gives only in words.
 func says(err error, phrases ...string) bool {
 	for _, phrase := range phrases {

@@ -31,12 +31,6 @@ type ownCRD struct {
 
 // own returns those of the input's CRDs that this uninstall may touch.
 func (u uninstaller) own(ctx context.Context) ([]ownCRD, error) {
-	if called, err := u.called(ctx); !called {
-		if err == nil {
-			u.log.Info("deleting nothing: the OperatorInstall is not being deleted, or was deleted with --cascade=orphan")
-		}
-		return nil, err
-	}
 	var own []ownCRD
 	for _, name := range u.CRDs {
 		crd, retained, err := u.judge(ctx, name)
@@ -155,7 +149,13 @@ func (u uninstaller) deleteObject(ctx context.Context, crd ownCRD, object *unstr
 	if object.GetDeletionTimestamp() != nil {
 		return nil
 	}
-	err := crd.objects.Namespace(object.GetNamespace()).Delete(ctx, object.GetName(), metav1.DeleteOptions{})
+	remove := func() error {
+		return crd.objects.Namespace(object.GetNamespace()).Delete(ctx, object.GetName(), metav1.DeleteOptions{})
+	}
+	err := remove()
+	if apierrors.IsInternalError(err) && u.despiteWebhooks != nil {
+		err = u.despiteWebhooks(remove)
+	}
 	if apierrors.IsNotFound(err) {
 		return nil
 	}

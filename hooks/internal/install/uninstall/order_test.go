@@ -27,14 +27,13 @@ func drain(t *testing.T, order []string, objects ...string) (writes []string, er
 	t.Helper()
 	cluster := crdtest.New(t, append(objects, deleting, created("Widget", ourMark), created("Gadget", ourMark))...)
 	synctest.Test(t, func(t *testing.T) {
-		err = uninstaller{operator.UninstallInput{
+		err = uninstaller{UninstallInput: operator.UninstallInput{
 			Step:           operator.DeleteCustomResources,
 			User:           crds.User{Resource: "operatorinstalls", Name: "shop", UID: "uid-shop"},
-			Deployment:     "shop-operator",
 			CRDs:           []string{"gadgets.example.com", "widgets.example.com"},
 			Order:          order,
 			TimeoutSeconds: 60,
-		}, cluster, slog.New(slog.DiscardHandler)}.run(t.Context())
+		}, client: cluster, log: slog.New(slog.DiscardHandler)}.run(t.Context())
 	})
 	return cluster.Writes, err
 }

@@ -16,11 +16,9 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/client-go/dynamic"
 
-	installcrds "github.com/davit-dev/davit/hooks/internal/install/crds"
 	"github.com/davit-dev/davit/hooks/internal/install/release"
 	"github.com/davit-dev/davit/hooks/internal/kube"
 	"github.com/davit-dev/davit/hooks/internal/retry"
-	"github.com/davit-dev/davit/sync/composite"
 	"github.com/davit-dev/davit/sync/kinds/operator"
 	"github.com/davit-dev/davit/sync/task"
 )
@@ -30,7 +28,10 @@ const maxNamed = 10
 
 // Do does the step that the input names.
 func Do(ctx context.Context, client *kube.Client, input operator.UninstallInput, log *slog.Logger) error {
-	u := uninstaller{input, client, log}
+	u := uninstaller{UninstallInput: input, client: client, log: log}
+	if input.Record != nil {
+		u.despiteWebhooks = func(call func() error) error { return release.DespiteOwnWebhooks(ctx, client, input, log, call) }
+	}
 	if input.Step == operator.DeleteRelease {
 		return u.deleteRelease(ctx, client)
 	}
@@ -41,6 +42,8 @@ type uninstaller struct {
 	operator.UninstallInput
 	client dynamic.Interface
 	log    *slog.Logger
+	// despiteWebhooks is set for a release, and gets a call past those of its webhooks that are down.
+	despiteWebhooks func(call func() error) error
 }
 
 func (u uninstaller) run(ctx context.Context) error {
@@ -60,38 +63,11 @@ func (u uninstaller) deleteRelease(ctx context.Context, client *kube.Client) err
 	if u.Record == nil {
 		return task.InvalidInput.Errorf("record must name the ConfigMap that lists the release")
 	}
-	if called, err := u.called(ctx); !called {
-		return err
-	}
 	removal, err := release.PlanRemoval(ctx, client, u.UninstallInput, u.log)
 	if err != nil {
 		return err
 	}
 	return removal.Do(ctx)
-}
-
-// called tells whether the API server agrees that this uninstall is wanted.
-// Sync decides from caches, which can show an orphaning deletion as a plain one.
-func (u uninstaller) called(ctx context.Context) (bool, error) {
-	install, err := kube.Find[metav1.PartialObjectMetadata](ctx, installcrds.UsersOf(u.client, u.User.Resource), u.User.Name)
-	if err != nil {
-		return false, kube.Error(err, "reading OperatorInstall "+u.User.Name)
-	}
-	if install == nil || install.UID != u.User.UID || install.DeletionTimestamp == nil {
-		return false, nil
-	}
-	kind, namespace, name := composite.Deployments, u.Namespace, u.Deployment
-	if u.Account != nil {
-		kind, namespace, name = composite.ServiceAccounts, u.Account.Namespace, u.Account.Name
-	}
-	child, err := kube.Find[metav1.PartialObjectMetadata](ctx, kube.Of(u.client, kind, namespace), name)
-	if err != nil {
-		return false, kube.Error(err, "reading "+kind.Kind+" "+namespace+"/"+name)
-	}
-	if child == nil {
-		return !composite.Orphans(install), nil
-	}
-	return !composite.Orphans(install, child), nil
 }
 
 func (u uninstaller) awaitPods(ctx context.Context) error {
@@ -100,9 +76,6 @@ func (u uninstaller) awaitPods(ctx context.Context) error {
 	}
 	pods := u.client.Resource(corev1.SchemeGroupVersion.WithResource("pods")).Namespace(u.Namespace)
 	return u.awaitNone(ctx, operator.PodsRemain, func(remaining *remainder) error {
-		if called, err := u.called(ctx); !called {
-			return err
-		}
 		err := each(ctx, pods, metav1.ListOptions{LabelSelector: labels.FormatLabels(u.PodLabels)}, func(pod *unstructured.Unstructured) error {
 			remaining.add(pod)
 			return nil

@@ -41,16 +41,15 @@ func widget(name, metadata string) string {
 func run(t *testing.T, cluster *crdtest.Cluster, step operator.Step, unserved bool) (err error) {
 	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
-		err = uninstaller{operator.UninstallInput{
+		err = uninstaller{UninstallInput: operator.UninstallInput{
 			Step:           step,
 			User:           crds.User{Resource: "operatorinstalls", Name: "shop", UID: "uid-shop"},
 			Namespace:      "shop",
-			Deployment:     "shop-operator",
 			PodLabels:      map[string]string{"app": "shop"},
 			CRDs:           []string{"gadgets.example.com", "widgets.example.com"},
 			Unserved:       unserved,
 			TimeoutSeconds: 60,
-		}, cluster, slog.New(slog.DiscardHandler)}.run(t.Context())
+		}, client: cluster, log: slog.New(slog.DiscardHandler)}.run(t.Context())
 	})
 	return err
 }
@@ -69,10 +68,6 @@ func TestWhoseObjectsAndCRDsGo(t *testing.T) {
 		"not created by davit":            {[]string{deleting, crdtest.CRD("Widget", "metadata:", "metadata:\n  annotations: {"+ourMark+"}")}, false},
 		"never marked by this install":    {[]string{deleting, created("Widget", otherMark)}, false},
 		"no version is served":            {[]string{deleting, created("Widget", ourMark, "served: true", "served: false")}, false},
-		"the install is not deleted":      {[]string{crdtest.Install("shop", false), created("Widget", ourMark)}, false},
-		"the install is gone":             {[]string{created("Widget", ourMark)}, false},
-		"the operator was orphaned": {[]string{deleting, created("Widget", ourMark),
-			"{apiVersion: apps/v1, kind: Deployment, metadata: {namespace: shop, name: shop-operator, labels: {controller-uid: uid-shop}}}"}, false},
 	} {
 		t.Run(name, func(t *testing.T) {
 			withObject, empty := crdtest.New(t, append(test.objects, widget("a", ""))...), crdtest.New(t, test.objects...)

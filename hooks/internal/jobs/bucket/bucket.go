@@ -45,7 +45,9 @@ type bucket struct {
 	client *minio.Client
 	// cluster is nil outside a cluster.
 	cluster *kube.Client
-	log     *slog.Logger
+	// confirmOwner is the run's Confirm.
+	confirmOwner func(context.Context) error
+	log          *slog.Logger
 	// onAWS says, among other things, that the server keeps every setting it accepts, but can take minutes to show it.
 	onAWS bool
 

@@ -21,7 +21,7 @@ func ensureBucket(ctx context.Context, run jobs.Run[plan.Report], input plan.Inp
 	if err != nil {
 		return err
 	}
-	b.cluster = run.Client
+	b.cluster, b.confirmOwner = run.Client, run.Confirm
 
 	var lost *metav1.Time
 	findings := func(report *plan.Report) {

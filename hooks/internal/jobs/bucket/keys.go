@@ -88,7 +88,7 @@ func (b *bucket) syncKeys(ctx context.Context, mayIssue bool) error {
 		return err
 	}
 	keys := access.Keys{
-		Cluster: b.cluster, Input: *input, Owner: types.UID(b.input.Owner), Connection: b.connection(ctx),
+		Cluster: b.cluster, Input: *input, Owner: types.UID(b.input.Owner), ConfirmOwner: b.confirmOwner, Connection: b.connection(ctx),
 		Issuer: issuer, Live: ids, Try: b.try, Await: b.await, Now: time.Now, Log: b.log,
 	}
 	if err = keys.Revoke(ctx); err == nil && mayIssue {

@@ -5,11 +5,15 @@ import (
 	"context"
 	"errors"
 
+	"k8s.io/apimachinery/pkg/labels"
+
 	"github.com/davit-dev/davit/hooks/internal/install/release"
 	"github.com/davit-dev/davit/hooks/internal/install/uninstall"
 	"github.com/davit-dev/davit/hooks/internal/jobs"
+	"github.com/davit-dev/davit/hooks/internal/kube"
+	"github.com/davit-dev/davit/hooks/internal/leftover"
+	"github.com/davit-dev/davit/sync/crds"
 	"github.com/davit-dev/davit/sync/kinds/operator"
-	"github.com/davit-dev/davit/sync/task"
 )
 
 // Workers are those of an OperatorInstall.
@@ -19,7 +23,10 @@ var Workers = []jobs.Worker{
 }
 
 func apply(ctx context.Context, run jobs.Run[operator.ReleaseReport], input operator.ReleaseInput) error {
-	plan, err := release.Check(ctx, run.Client, input, run.Log)
+	if err := adoptLeftovers(ctx, run.Client, input); err != nil {
+		return err
+	}
+	plan, err := release.Prepare(ctx, run.Client, input, run.Log)
 	if err != nil {
 		return err
 	}
@@ -28,6 +35,24 @@ func apply(ctx context.Context, run jobs.Run[operator.ReleaseReport], input oper
 	return errors.Join(err, run.Report(ctx, func(report *operator.ReleaseReport) { *report = applied }))
 }
 
-func remove(ctx context.Context, run jobs.Run[task.NoReport], input operator.UninstallInput) error {
+func adoptLeftovers(ctx context.Context, client *kube.Client, input operator.ReleaseInput) error {
+	if len(input.Leftovers) == 0 {
+		return nil
+	}
+	objects, err := leftover.Find(ctx, client, crds.Children(), input.Record.Namespace, labels.FormatLabels(input.Leftovers))
+	for _, object := range objects {
+		if object.Parent() != input.User.UID {
+			err = errors.Join(err, object.Adopt(ctx, client, input.User.UID))
+		}
+	}
+	return err
+}
+
+func remove(ctx context.Context, run jobs.Run[operator.UninstallReport], input operator.UninstallInput) error {
+	if input.Step == operator.AwaitPods {
+		if err := run.Report(ctx, func(report *operator.UninstallReport) { report.Confirmed = true }); err != nil {
+			return err
+		}
+	}
 	return uninstall.Do(ctx, run.Client, input, run.Log)
 }

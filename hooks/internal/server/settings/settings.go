@@ -15,6 +15,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	"sigs.k8s.io/yaml"
 
 	"github.com/davit-dev/davit/sync/pod"
 )
@@ -31,10 +33,12 @@ func Register(flags *flag.FlagSet, getenv func(string) string) func() (*pod.Sett
 	namespace := text("davit-namespace", "DAVIT_NAMESPACE", "davit-system", "davit's own `namespace`, where the Jobs of cluster-scoped kinds run")
 	image := text("worker-image", "DAVIT_IMAGE", "davit:dev", "the `image` of the workers: davit's own")
 	pullPolicy := text("worker-pull-policy", "DAVIT_IMAGE_PULL_POLICY", "IfNotPresent", "when to pull it: Always, IfNotPresent or Never")
+	resources := text("worker-resources", "DAVIT_WORKER_RESOURCES", "", "the workers' requests and limits, as `JSON`")
 	rollouts := text("rollouts-image", "ARGO_ROLLOUTS_IMAGE", "", "the default `image` of Argo Rollouts")
 	mirror := text("registry-mirror", "DAVIT_REGISTRY_MIRROR", "", "a `registry` that replaces that of each default image")
 	crdMirror := text(CRDMirrorFlag, CRDMirrorVariable, "", CRDMirrorUsage)
 	pullSecrets := text("pull-secrets", "DAVIT_PULL_SECRETS", "", "pull Secrets for every pod, as comma-separated `names`")
+	proxySecret := text("proxy-secret", "DAVIT_PROXY_SECRET", "", "a `Secret` from which every pod reads HTTP_PROXY and HTTPS_PROXY")
 	caFile := text("ca-bundle-file", "DAVIT_CA_BUNDLE_FILE", "", "a PEM `file` of authorities that every pod trusts")
 	omitText := cmp.Or(getenv("DAVIT_OMIT_USER_IDS"), "false")
 	omitDefault, omitErr := strconv.ParseBool(omitText)
@@ -53,13 +57,17 @@ func Register(flags *flag.FlagSet, getenv func(string) string) func() (*pod.Sett
 			HTTPProxy:        proxy("HTTP_PROXY"),
 			HTTPSProxy:       proxy("HTTPS_PROXY"),
 			NoProxy:          proxy("NO_PROXY"),
+			ProxySecret:      *proxySecret,
 			APIServerHost:    getenv("KUBERNETES_SERVICE_HOST"),
 			OmitUserIDs:      *omit,
 		}
 		if omitErr != nil {
 			return nil, fmt.Errorf("DAVIT_OMIT_USER_IDS is %q: it must be true or false", omitText)
 		}
-		var err error
+		err := yaml.UnmarshalStrict([]byte(*resources), &s.WorkerResources)
+		if err = cmp.Or(err, pod.Error(pod.ValidateResources(s.WorkerResources, field.NewPath("resources")))); err != nil {
+			return nil, fmt.Errorf(`--worker-resources must have a form such as {"limits":{"memory":"1Gi"}}: %w`, err)
+		}
 		if s.CABundle, err = readCABundle(*caFile); err != nil {
 			return nil, fmt.Errorf("--ca-bundle-file: %w", err)
 		}
@@ -75,6 +83,10 @@ func check(s *pod.Settings) error {
 		return fmt.Errorf("--worker-image is empty: set it to davit's own image")
 	case !slices.Contains([]corev1.PullPolicy{corev1.PullAlways, corev1.PullIfNotPresent, corev1.PullNever}, s.WorkerPullPolicy):
 		return fmt.Errorf("--worker-pull-policy is %q: it must be Always, IfNotPresent or Never", s.WorkerPullPolicy)
+	case strings.Contains(s.HTTPProxy+s.HTTPSProxy, "@"):
+		return fmt.Errorf("HTTP_PROXY or HTTPS_PROXY holds credentials, which every pod would show: put the URLs into a Secret, and name it in --proxy-secret")
+	case s.ProxySecret != "" && len(validation.IsDNS1123Subdomain(s.ProxySecret)) > 0:
+		return fmt.Errorf("--proxy-secret must be the name of a Secret")
 	case strings.Contains(s.RegistryMirror, "://"):
 		return fmt.Errorf("--registry-mirror has a scheme: write it as mirror.example.com/path")
 	}

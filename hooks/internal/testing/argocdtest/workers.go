@@ -26,7 +26,7 @@ const Namespace = "argocd"
 type Report struct {
 	backup.ExportReport
 	backup.RestoreReport
-	task.FailureReport
+	task.SharedReport
 }
 
 // Access is a new, empty directory for backups, with a key.

@@ -4,6 +4,8 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     controller-gen.kubebuilder.io/version: v0.22.0
+  labels:
+    app.kubernetes.io/part-of: davit
   name: clusterrolloutmanagers.davit.dev
 spec:
   group: davit.dev
@@ -2335,6 +2337,11 @@ spec:
                   type: object
                 type: array
                 x-kubernetes-list-type: atomic
+              givesWay:
+                description: Set for a RolloutManager that was refused while there
+                  was a ClusterRolloutManager. From then on it gives way to every
+                  ClusterRolloutManager.
+                type: boolean
               history:
                 description: The last ten things that happened, oldest first.
                 items:

@@ -4,6 +4,8 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     controller-gen.kubebuilder.io/version: v0.22.0
+  labels:
+    app.kubernetes.io/part-of: davit
   name: rolloutmanagers.davit.dev
 spec:
   group: davit.dev
@@ -2184,6 +2186,11 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              givesWay:
+                description: Set for a RolloutManager that was refused while there
+                  was a ClusterRolloutManager. From then on it gives way to every
+                  ClusterRolloutManager.
+                type: boolean
               history:
                 description: The last ten things that happened, oldest first.
                 items:

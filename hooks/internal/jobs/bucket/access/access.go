@@ -28,6 +28,8 @@ type Keys struct {
 	Input   plan.ClusterInput
 	// Owner is the Bucket's UID.
 	Owner types.UID
+	// ConfirmOwner fails if the Bucket is gone or going. Kubernetes would then delete a Secret that names it as its owner.
+	ConfirmOwner func(context.Context) error
 	// Connection is the entries that each Secret has beside the keys.
 	Connection map[string]string
 

@@ -93,6 +93,9 @@ func (k *Keys) write(ctx context.Context, s *secret, key admin.Key, next record)
 	if equality.Semantic.DeepEqual(want, s.live) {
 		return nil
 	}
+	if err := k.ConfirmOwner(ctx); err != nil {
+		return err
+	}
 	stored, err := save(ctx, k.client(secrets), want, s.live == nil)
 	if err != nil {
 		return kube.Error(err, "writing Secret "+s.Secret)
