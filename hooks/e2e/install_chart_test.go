@@ -27,7 +27,7 @@ func installObjects(t *testing.T, text string) map[string]string {
 	for _, doc := range docs {
 		require.NoError(t, doc.Duplicates())
 		// kustomize gives a namespace to cluster-scoped kinds that it does not know, and the API server drops it.
-		if doc.Kind == "CompositeController" || strings.HasPrefix(doc.Kind, "ValidatingAdmissionPolicy") {
+		if strings.HasSuffix(doc.Kind, "Controller") || strings.HasPrefix(doc.Kind, "ValidatingAdmissionPolicy") {
 			doc.JSON = []byte(strings.Replace(string(doc.JSON), `,"namespace":"`+doc.Namespace+`"},"spec"`, `},"spec"`, 1))
 		}
 		objects[doc.Kind+"/"+doc.Name] = string(doc.JSON)
@@ -84,7 +84,7 @@ func TestInstallMethodsGiveTheSameObjects(t *testing.T) {
 func TestInstallMarksWhatNoPruneMayDelete(t *testing.T) {
 	for name, object := range installTemplate(t, "{}") {
 		annotations := gjson.Get(object, "metadata.annotations").Map()
-		kept := strings.HasPrefix(name, "CustomResourceDefinition/") || strings.HasPrefix(name, "ValidatingAdmissionPolicy")
+		kept := strings.HasPrefix(name, "CustomResourceDefinition/") || strings.HasPrefix(name, "ValidatingAdmissionPolicy") || name == "ClusterRole/davit-removal"
 		assert.Equal(t, kept, annotations["helm.sh/resource-policy"].Str == "keep", name)
 		assert.Equal(t, kept, annotations["argocd.argoproj.io/sync-options"].Str == "Prune=false,Delete=false", name)
 		assert.Equal(t, kept, annotations["kustomize.toolkit.fluxcd.io/prune"].Str == "disabled", name)
@@ -95,7 +95,8 @@ func TestInstallChartPassesOnItsValues(t *testing.T) {
 	objects := installTemplate(t, `
 imagePullSecrets: [{name: a}, {name: b}]
 registryMirror: mirror.example.com/all/
-proxy: {httpsProxy: "http://me:pa$$@proxy:3128"}
+proxy: {httpsProxy: "http://pro$$y:3128", secretName: proxy}
+workerResources: {limits: {memory: 1Gi}}
 caBundle: "-----BEGIN CERTIFICATE-----"
 omitUserIDs: true
 kinds: {buckets: false, rolloutmanagers: true}
@@ -114,7 +115,10 @@ alerts: {enabled: true}`)
 		{"Deployment/davit-hooks", env + `#(name=="DAVIT_IMAGE").value`, "mirror.example.com/all/library/davit:dev"},
 		{"Deployment/davit-hooks", env + `#(name=="DAVIT_PULL_SECRETS").value`, "a,b"},
 		{"Deployment/davit-hooks", env + `#(name=="DAVIT_OMIT_USER_IDS").value`, "true"},
-		{"Deployment/davit-hooks", env + `#(name=="HTTPS_PROXY").value`, "http://me:pa$$$$@proxy:3128"},
+		{"Deployment/davit-hooks", env + `#(name=="HTTPS_PROXY").value`, "http://pro$$$$y:3128"},
+		{"Deployment/davit-hooks", env + `#(name=="DAVIT_PROXY_SECRET").value`, "proxy"},
+		{"Deployment/davit-hooks", env + `#(name=="DAVIT_WORKER_RESOURCES").value`, `{"limits":{"memory":"1Gi"}}`},
+		{"DecoratorController/davit-removal", "[metadata.labels.shard,spec.hooks.sync.webhook.service.namespace]", `["a","platform"]`},
 		{"Deployment/davit-hooks", pod + "[priorityClassName,tolerations.0.operator,imagePullSecrets.#,volumes.#]", `["high","Exists",2,3]`},
 		{"Deployment/davit-hooks", `spec.template.metadata.labels.[team,app\.kubernetes\.io/name]`, `["a","davit-hooks"]`},
 		{"Deployment/davit-hooks", `metadata.annotations.davit\.dev/kinds-off`, "buckets"},
@@ -135,6 +139,8 @@ alerts: {enabled: true}`)
 func TestInstallChartRefusesMistakes(t *testing.T) {
 	for values, want := range map[string]string{
 		"replicaCount: 3": "replicaCount",
+		"proxy: {httpsProxy: 'http://me:secret@proxy'}":  "name it in proxy.secretName",
+		"workerResources: {limit: {memory: 1Gi}}":        "workerResources",
 		"image: {repository: 'example.com/davit:v1'}":    "repository",
 		"registryMirror: https://mirror.example.com":     "registryMirror",
 		"kinds: {Bucket: false}":                         "kinds.Bucket is unknown: the kinds are",

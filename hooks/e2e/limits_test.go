@@ -30,6 +30,12 @@ func TestFiftyHostileRequestsAtOnceStayUnderThePodsMemoryLimit(t *testing.T) {
 		}
 		return strings.Join(list, ",")
 	}
+	// Only a cluster-scoped parent's request is read past the limit.
+	flooded := func(children string) string {
+		return `{"parent":{"apiVersion":"davit.dev/v1alpha1","kind":"ClusterRolloutManager","metadata":{"name":"cluster"},"spec":{"namespaceScoped":true,"namespace":"ns"}},` +
+			`"children":{"ConfigMap.v1":{` + children + `}}}`
+	}
+	ofATenant := strings.ReplaceAll(children(6, `{"a":"`+strings.Repeat(`\u0001`, 3<<19)+`"}`), `"ns"`, `"tenant"`)
 	hooks := buildHostHooks(t)
 	for name, c := range map[string]struct {
 		body   string
@@ -42,10 +48,15 @@ func TestFiftyHostileRequestsAtOnceStayUnderThePodsMemoryLimit(t *testing.T) {
 		"too many children":      {request("", children(200000, "{}")), http.StatusBadRequest},
 		"many children":          {request("", children(10000, `{"a":"`+strings.Repeat("x", 3000)+`"}`)), http.StatusOK},
 		"the largest answer":     {request("", children(31, `{"a":"`+strings.Repeat("x", 1<<20)+`"}`)), http.StatusOK},
+		"a tenant's objects":     {flooded(ofATenant), http.StatusOK},
 		"lists of tiny items":    {request("", children(8, "[0"+strings.Repeat(",0", 19<<16)+"]")), http.StatusOK},
 	} {
 		t.Run(name, func(t *testing.T) {
 			hooks.start(t)
+			route := "/hooks/rolloutmanagers/sync"
+			if strings.Contains(c.body[:100], "ClusterRolloutManager") {
+				route = "/hooks/clusterrolloutmanagers/sync"
+			}
 			var (
 				group    sync.WaitGroup
 				lock     sync.Mutex
@@ -54,7 +65,7 @@ func TestFiftyHostileRequestsAtOnceStayUnderThePodsMemoryLimit(t *testing.T) {
 			for range 50 {
 				group.Go(func() {
 					// A reader of unknown length, so that the server cannot refuse by the header.
-					r, err := http.NewRequestWithContext(t.Context(), http.MethodPost, "http://"+hooks.address+"/hooks/rolloutmanagers/sync", io.MultiReader(strings.NewReader(c.body)))
+					r, err := http.NewRequestWithContext(t.Context(), http.MethodPost, "http://"+hooks.address+route, io.MultiReader(strings.NewReader(c.body)))
 					assert.NoError(t, err)
 					response, err := http.DefaultClient.Do(r)
 					if err != nil {

@@ -21,6 +21,11 @@ import (
 // paste runs the command with which a message ends, in a shell as a user would.
 func paste(t *testing.T, message string) {
 	t.Helper()
+	if _, args, found := strings.Cut(message, ": davit adopt "); found {
+		out, err := installDavit("", strings.Fields("adopt "+args)...)
+		require.NoError(t, err, out)
+		return
+	}
 	start := strings.LastIndex(message, ": kubectl ")
 	require.Positive(t, start, message)
 	out, err := exec.CommandContext(t.Context(), "sh", "-c", message[start+2:]).CombinedOutput()
@@ -89,7 +94,15 @@ func TestOneCommandAdoptsTheChildrenOfAnEarlierParent(t *testing.T) {
 	kubetest.Kubectl(t, "delete", "-n", namespace, backupExportRef, "--cascade=orphan")
 
 	backupApplyExport(t, namespace, spec)
-	paste(t, kubetest.AwaitReason(t, namespace, backupExportRef, v1alpha1.ReasonChildMissing))
+	assert.Contains(t, kubetest.AwaitReason(t, namespace, backupExportRef, v1alpha1.ReasonChildMissing), "davit adopt "+backupExportRef)
+	kubetest.Kubectl(t, "-n", namespace, "create", "job", "theirs", "--image=theirs")
+	planned, err := installDavit("", "adopt", "-n", namespace, "--dry-run")
+	require.NoError(t, err)
+	assert.Empty(t, kubetest.Get[batchv1.CronJob](t, namespace, cronJob).OwnerReferences)
+	adopted, err := installDavit("", "adopt", "-n", namespace)
+	require.NoError(t, err)
+	assert.Equal(t, planned, adopted)
+	assert.NotContains(t, adopted, "theirs")
 	kubetest.AwaitReason(t, namespace, backupExportRef, v1alpha1.ReasonReady)
 	after := kubetest.Get[batchv1.CronJob](t, namespace, cronJob)
 	assert.Equal(t, before.UID, after.UID)
@@ -132,5 +145,5 @@ func TestAForgedJobDoesNotReopenARestore(t *testing.T) {
 	assert.Equal(t, before, kubetest.Get[v1alpha1.ArgoCDRestore](t, namespace, backupRestoreRef).Status)
 	roles := kubetest.List[rbacv1.Role](t, namespace, "roles", "app.kubernetes.io/name=argocd-restore")
 	require.Len(t, roles, 1)
-	assert.Equal(t, []rbacv1.PolicyRule{rbac.Rule("", "configmaps", "get patch", "back-restore-report")}, roles[0].Rules)
+	assert.Equal(t, []rbacv1.PolicyRule{rbac.Rule("", "configmaps", "get patch", "back-restore-report"), rbac.Rule("davit.dev", "argocdrestores", "get", "back")}, roles[0].Rules)
 }

@@ -245,4 +245,11 @@ func TestClusterRolloutManagerLife(t *testing.T) {
 	assert.Nil(t, kubetest.Get[corev1.Namespace](t, "", "namespaces/"+home).DeletionTimestamp)
 	kubetest.Get[rolloutsState](t, app, "rollouts.argoproj.io/app")
 	kubetest.AwaitReason(t, app, rolloutsManager, v1alpha1.ReasonReady)
+
+	t.Log("The manager that was refused gives way again.")
+	kubetest.Apply(t, "", `{apiVersion: davit.dev/v1alpha1, kind: ClusterRolloutManager, metadata: {name: cluster}, spec: {namespace: `+home+`}}`)
+	kubetest.AwaitReason(t, "", rolloutsCluster, v1alpha1.ReasonReady)
+	kubetest.AwaitReason(t, app, rolloutsManager, v1alpha1.ReasonConflict)
+	kubetest.AwaitGone(t, app, rolloutsDeployment)
+	kubetest.Kubectl(t, "delete", "-n", app, rolloutsManager)
 }

@@ -92,3 +92,14 @@ tests:
           - {labels: '{alertname="DavitHooksFailing"}', value: 1}
           - {labels: '{alertname="DavitHooksDown"}', value: 1}
           - {labels: '{alertname="DavitResourceMetricsMissing"}', value: 1}
+
+  - name: a Metacontroller that stops calling
+    interval: 1m
+    input_series:
+      - {series: 'davit_hook_requests_total{kind="Guard",outcome="answered"}', values: 0+1x20 20x15}
+      - {series: davit_build_info, values: 1x36}
+    promql_expr_test:
+      - {expr: 'ALERTS{alertstate="firing"}', eval_time: 20m, exp_samples: []}
+      - expr: count by (alertname) (ALERTS{alertstate="firing"})
+        eval_time: 31m
+        exp_samples: [{labels: '{alertname="DavitMetacontrollerDown"}', value: 1}]
