@@ -98,6 +98,14 @@ func TestOperatorGetsPastItsOwnDeadWebhook(t *testing.T) {
 		c.applyManifests(strings.Replace(sleeper, "86400", "86401", 1), webhook)
 		c.await(v1alpha1.ReasonReady)
 		assert.Equal(t, "Fail", kubetest.Kubectl(t, "get", c.webhookRef(), "-o", "jsonpath={.webhooks[0].failurePolicy}"), "it is closed again")
+
+		t.Log("A run that fails closes it too.")
+		neverEstablished := c.crd(`"plural": "widgets"`, `"plural": "widgets", "shortNames": ["widgets2"]`)
+		kubetest.Apply(t, "", strings.NewReplacer(`"widgets"`, `"widgets2"`, "widgets.", "widgets2.", `"Widget"`, `"Widget2"`).Replace(c.crd()))
+		t.Cleanup(func() { kubetest.Kubectl(t, "delete", "crd/widgets2."+c.group) })
+		c.applyManifests(strings.Replace(sleeper, "86400", "86402", 1), webhook, neverEstablished)
+		c.await(v1alpha1.ReasonCRDNotEstablished)
+		kubetest.Kubectl(t, "wait", c.webhookRef(), "--for=jsonpath={.webhooks[0].failurePolicy}=Fail", "--timeout=240s")
 	})
 	t.Run("that refuses the deletion of its custom resources", func(t *testing.T) {
 		t.Parallel()

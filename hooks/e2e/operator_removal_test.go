@@ -73,6 +73,13 @@ func TestOperatorWhoseCRDsCameFromElsewhere(t *testing.T) {
 	t.Run("Retain keeps what the operator has acted on", func(t *testing.T) {
 		c := start(t, "")
 		assert.True(t, c.has(c.name, c.widgetRef()))
+
+		t.Log("A later install of this name does not prune it, in its first run or its second.")
+		c.applyManifests(sleeper)
+		assert.Contains(t, c.await(v1alpha1.ReasonReady), "not deleted: Widget "+c.name+"/one")
+		_, err := installDavit("", "run", c.ref(), "--timeout=4m")
+		require.NoError(t, err)
+		assert.True(t, c.has(c.name, c.widgetRef()))
 	})
 	t.Run("Delete takes it while the operator runs", func(t *testing.T) {
 		c := start(t, operatorDeleteAll+", ")

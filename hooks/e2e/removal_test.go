@@ -130,7 +130,7 @@ func deleteCRDs(w *removalWorld) {
 // orphanEverything follows the manual's way to remove davit for good.
 func orphanEverything(w *removalWorld) {
 	w.beginRun()
-	for _, m := range append([]member{w.manager, {kind: "Bucket", namespace: w.bucket.namespace, name: "app"}, {kind: "ArgoCDBootstrap", name: w.argocd.name}}, w.members...) {
+	for _, m := range append([]member{w.manager, w.restore, {kind: "Bucket", namespace: w.bucket.namespace, name: "app"}, {kind: "ArgoCDBootstrap", name: w.argocd.name}}, w.members...) {
 		kubetest.Kubectl(w, "delete", "--namespace="+m.namespace, m.ref(), "--cascade=orphan", "--timeout=240s")
 	}
 	kubetest.Eventually(w, func() error { return noBindingOfARun(w.T, "") })

@@ -39,6 +39,7 @@ type removalWorld struct {
 	// manager is a RolloutManager or a ClusterRolloutManager, which cannot run side by side.
 	manager member
 	members []member
+	restore member
 	backup  string
 }
 
@@ -73,9 +74,8 @@ func newRemovalWorld(t *testing.T) *removalWorld {
 	require.NoError(t, export.apply(0))
 	w.davit("run", export.ref(), "-n", e.argocd)
 	w.backup = backupAwait(t, e.argocd, "").Name
-	restore := e.restoreOfAPart(w.backup)
-	require.NoError(t, restore.apply(0))
-	w.members = append(w.members, export, restore)
+	w.members, w.restore = append(w.members, export), e.restoreOfAPart(w.backup)
+	require.NoError(t, w.restore.apply(0))
 	t.Cleanup(func() { _, _ = kubetest.Try("", "delete", "--namespace="+w.manager.namespace, w.manager.ref()) })
 	return w
 }
@@ -104,7 +104,7 @@ patches:
 func (w *removalWorld) applyAll() {
 	w.argocd.apply()
 	w.bucket.apply("deletionPolicy: Delete", "verifyEvery: 24h", "access: [{name: app, role: ReadWrite}]")
-	for _, m := range append([]member{w.manager}, w.members...) {
+	for _, m := range append([]member{w.manager, w.restore}, w.members...) {
 		if m.kind != "" {
 			require.NoError(w, m.apply(0))
 		}
@@ -133,6 +133,13 @@ func (w *removalWorld) davit(args ...string) string {
 func (w *removalWorld) awaitReady() {
 	w.Helper()
 	kubetest.Eventually(w, allReady(append([]member{w.manager}, w.members...)...))
+	kubetest.Eventually(w, func() error {
+		// One that is created again does not restore again.
+		if restore := kubetest.Get[kubetest.Parent](w, w.restore.namespace, w.restore.ref()); restore.Shows(v1alpha1.ReasonAlreadyRestored) != nil {
+			return restore.Shows(v1alpha1.ReasonReady)
+		}
+		return nil
+	})
 	w.argocd.await(v1alpha1.ReasonReady)
 	w.bucket.await(v1alpha1.ReasonReady)
 }

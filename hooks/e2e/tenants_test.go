@@ -131,3 +131,19 @@ func TestTheOwnershipGuardCoversEveryKindOfChild(t *testing.T) {
 		}
 	}
 }
+
+// Under server-side apply, Metacontroller applies a child again from a cache that does not show its orphaning yet.
+func TestAnOrphanGetsItsOwnerBackOnlyByAnAdoption(t *testing.T) {
+	namespace := kubetest.Namespace(t)
+	kubetest.Apply(t, namespace, "{apiVersion: v1, kind: ConfigMap, metadata: {name: orphan, labels: {controller-uid: u}}}")
+	const owned = `{"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "orphan", "labels": {"controller-uid": "u"},
+		"ownerReferences": [{"apiVersion": "davit.dev/v1alpha1", "kind": "Bucket", "name": "a", "uid": "u"}]}}`
+	kubetest.Eventually(t, func() error {
+		if _, err := kubetest.Try(owned, "apply", "-n", namespace, "--server-side", "--dry-run=server", "-f", "-"); err == nil {
+			return errors.New("the apply passes")
+		}
+		return nil
+	})
+	_, err := kubetest.Try(owned, "replace", "--raw", "/api/v1/namespaces/"+namespace+"/configmaps/orphan?dryRun=All", "-f", "-")
+	require.NoError(t, err)
+}

@@ -15,6 +15,8 @@ import (
 type Response struct {
 	// Parent is not sent; it says whose answer this is.
 	Parent types.NamespacedName
+	// Namespaces are not sent either. They are those in which the parent may have children.
+	Namespaces []string
 	// Due is not sent either. It is the first Job that a stage waits for, and that has not started.
 	Due *batchv1.Job
 

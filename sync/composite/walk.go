@@ -51,6 +51,7 @@ func (r *Request) answer(plan Plan) (*Response, error) {
 	}
 
 	response := r.response()
+	response.Namespaces = append([]string{r.Home()}, plan.Namespaces...)
 	response.Finalized, response.Due = r.finalizing && w.verdict.Done(), w.due
 	if !response.Finalized {
 		w.keepTheRest()

@@ -67,7 +67,7 @@ func (s *Settings) proxies(direct []string) []corev1.EnvVar {
 // showsProxyCredentials tells a proxy's URL with a user name or a password, other than by a reference to another variable.
 func showsProxyCredentials(variable corev1.EnvVar) bool {
 	credentials, _, found := strings.Cut(variable.Value, "@")
-	return found && !strings.Contains(credentials, "$(") && slices.Contains([]string{"HTTP_PROXY", "HTTPS_PROXY"}, strings.ToUpper(variable.Name))
+	return found && !strings.Contains(credentials, "$(") && strings.HasSuffix(strings.ToUpper(variable.Name), "_PROXY")
 }
 
 func (s *Settings) noProxy(direct []string) string {

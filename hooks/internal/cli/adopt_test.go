@@ -27,6 +27,8 @@ func restored(t *testing.T) *apiServer {
 		leftBy("b0", "v1", "ConfigMap", "tenant", "forged") +
 		leftBy("x0", "v1", "ServiceAccount", "registry", "other-bucket-worker") +
 		leftBy("o0", "v1", "ServiceAccount", "davit-system", "shop-release-"+composite.Hash("o0")) +
+		leftBy("o0", "apps/v1", "Deployment", "tenant", "forged") +
+		leftBy("o0, davit.dev/release: shop", "apps/v1", "Deployment", "shop", "taken-over") +
 		leftBy("y0", "v1", "ServiceAccount", "davit-system", "other-release-"+composite.Hash("y0")))
 	return s
 }

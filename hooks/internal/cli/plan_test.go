@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"net/http"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -75,6 +76,18 @@ func TestPlanOfADeletionNeedsNoRecord(t *testing.T) {
 		assert.Contains(t, out.stdout, "delete  Deployment shop/op\n", name)
 		assert.NotContains(t, out.stdout, "copied-label", name)
 	}
+}
+
+func TestAnAPIThatFailsStopsOnlyADeletionThatDependsOnIt(t *testing.T) {
+	s := shop(t, "{}")
+	s.texts["/apis"] = `{"groups": [{"name": "apps", "versions": [{"version": "v1"}]}, {"name": "broken.example.com", "versions": [{"version": "v1"}]}]}`
+	s.codes["/broken.example.com/v1"], s.codes["/apis/apps/v1/deployments"] = http.StatusInternalServerError, http.StatusInternalServerError
+	assert.Contains(t, s.run("plan", "--delete", "shop").stdout, "delete  Deployment shop/op\n")
+
+	s.remove("ConfigMap", "shop-release-record")
+	assert.Contains(t, s.run("plan", "--delete", "shop").stderr, "listing deployments")
+	delete(s.codes, "/apis/apps/v1/deployments")
+	assert.Zero(t, s.run("plan", "--delete", "shop").code)
 }
 
 func TestPlanSaysWhatItNeeds(t *testing.T) {

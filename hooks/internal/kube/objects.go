@@ -1,6 +1,7 @@
 package kube
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -51,7 +52,7 @@ func Find[T any](ctx context.Context, from dynamic.ResourceInterface, name strin
 
 // Each visits the objects that match the options' selectors, and holds one page at a time.
 func Each(ctx context.Context, from dynamic.ResourceInterface, options metav1.ListOptions, visit func(*unstructured.Unstructured) error) error {
-	for options.Limit = pageSize; ; {
+	for options.Limit = cmp.Or(options.Limit, pageSize); ; {
 		page, err := from.List(ctx, options)
 		if err != nil {
 			return err

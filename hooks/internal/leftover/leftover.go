@@ -30,7 +30,7 @@ func (o Object) Parent() types.UID { return types.UID(o.Labels[composite.OwnerLa
 
 // Find lists the objects of some kinds that match a selector, in one namespace or, if that is empty, in all.
 func Find(ctx context.Context, client dynamic.Interface, kinds []composite.Resource, namespace, selector string) (found []Object, err error) {
-	options := metav1.ListOptions{LabelSelector: strings.TrimSuffix(composite.OwnerLabel+","+selector, ",")}
+	options := metav1.ListOptions{LabelSelector: composite.OwnerLabel + "," + selector}
 	for _, kind := range kinds {
 		objects, err := kube.List[metav1.PartialObjectMetadata](ctx, client, kind, namespace, options)
 		if err != nil {

@@ -183,6 +183,8 @@ spec:
 ---
 # Under server-side apply, Metacontroller patches whatever holds a child's name and
 # makes itself its owner. This policy refuses that, unless the object is labelled for adoption.
+# An adoption names no field manager, and an apply does. An apply from a stale cache must
+# not give an orphan its owner back, since workers tell --cascade=orphan by the missing owner.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
@@ -218,7 +220,7 @@ spec:
         object.metadata.?ownerReferences.orValue([]).all(owner,
         !owner.apiVersion.startsWith('davit.dev/') ||
         oldObject.metadata.?ownerReferences.orValue([]).exists(before, before.uid == owner.uid) ||
-        oldObject.metadata.?labels[?'controller-uid'].orValue('') == owner.uid)
+        oldObject.metadata.?labels[?'controller-uid'].orValue('') == owner.uid && !has(request.options.fieldManager))
       reason: Forbidden
       message: >-
         this object is not davit's, and is left alone; to have it adopted, give it the label controller-uid with the UID of davit's resource

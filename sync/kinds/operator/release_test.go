@@ -274,3 +274,16 @@ func TestATenantCannotMakeAnUninstallLookLikeAnOrphaning(t *testing.T) {
 	w.relate(`{apiVersion: apps/v1, kind: Deployment, metadata: {namespace: tenant, name: x, labels: {davit.dev/release: shop, controller-uid: %s}}}`, w.Parent.GetUID())
 	assert.Contains(t, w.uninstall(), v1alpha1.OperatorStageDeletingRelease)
 }
+
+func TestTheWorkloadsOfAFailedInstallServeItsUninstall(t *testing.T) {
+	for manager, unserved := range map[string]bool{"davit/shop": false, "kubectl": true} {
+		w := newRelease(t, "")
+		w.Settle()
+		w.Finish(w.job("release"), operator.WebhookNotReady.Code)
+		w.relate(`{apiVersion: apps/v1, kind: Deployment,
+			metadata: {namespace: kube-system, name: op, labels: {davit.dev/release: shop}, managedFields: [{manager: %s}]}}`, manager)
+		w.Delete()
+		w.Settle()
+		assert.Equal(t, unserved, inputOf[operator.UninstallInput](w, "objects").Unserved, manager)
+	}
+}

@@ -108,6 +108,9 @@ func (in install) stoppedWorkloads() (names []string) {
 // releaseServes tells whether a workload is left that could serve the finalizers of custom resources.
 func (in install) releaseServes() bool {
 	return slices.ContainsFunc(in.r.AllRelated(WorkloadKinds()...), func(live *composite.Observed) bool {
-		return !live.Terminating() && in.r.Uses(live) && live.Label(ReleaseLabel) == ReleaseName(in.r.Parent.GetName())
+		// Until a run has succeeded, status does not list the workloads.
+		name := in.r.Parent.GetName()
+		ours := in.r.Uses(live) || in.status.Release == nil && live.WrittenBy(FieldManager(name))
+		return ours && !live.Terminating() && live.Label(ReleaseLabel) == ReleaseName(name)
 	})
 }

@@ -83,7 +83,7 @@ func TestClusterManagerAndManagerYieldByAge(t *testing.T) {
 	for _, later := range []time.Duration{-time.Second, 0, time.Second} {
 		cluster := clusterWorld(t, `{}`)
 		manager := sibling(cluster, "main", later)
-		if later > 0 {
+		if later >= 0 {
 			requireYields(t, manager, "ClusterRolloutManager cluster")
 			ready(cluster)
 		} else {

@@ -58,7 +58,9 @@ func managerPlan(r *composite.Request, m *v1alpha1.RolloutManager, image string)
 	older, release := olderSibling(r, m)
 	runs := r.Child(composite.Deployments, m.Namespace, controllerName) != nil
 	for _, clusterManager := range r.AllRelated(clusterManagers) {
-		refused := !runs && (invalid != nil || older != nil)
+		// A restore, or one apply, creates both in the same second.
+		tie := m.CreationTimestamp.Time.Equal(clusterManager.Created())
+		refused := !runs && (invalid != nil || older != nil || tie)
 		m.Status.GivesWay = refused || !comesFirst(m.CreationTimestamp.Time, m.Status, clusterManager.Created())
 		if m.Status.GivesWay {
 			older, release = clusterManager, runs || release

@@ -16,7 +16,7 @@ import (
 // for good. Otherwise it would shut the cluster's out whenever that is created again.
 
 // comesFirst tells whether a RolloutManager keeps a ClusterRolloutManager from running.
-// It wins a tie: the other has a Job to run first, and so has no controller yet.
+// In a tie it does so only until it has given way, which it does unless its controller runs already.
 func comesFirst(created time.Time, status v1alpha1.RolloutManagerStatus, clusterManagerCreated time.Time) bool {
 	return !created.After(clusterManagerCreated) && !status.GivesWay
 }

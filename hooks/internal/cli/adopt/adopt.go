@@ -20,6 +20,7 @@ import (
 	"github.com/davit-dev/davit/hooks/internal/leftover"
 	"github.com/davit-dev/davit/sync/composite"
 	"github.com/davit-dev/davit/sync/kinds"
+	"github.com/davit-dev/davit/sync/kinds/operator"
 	"github.com/davit-dev/davit/sync/pod"
 )
 
@@ -87,7 +88,8 @@ func (p *planner) read(ctx context.Context) ([]unstructured.Unstructured, error)
 	for _, parent := range parents {
 		p.taken[parent.GetUID()] = true
 	}
-	objects, err := leftover.Find(ctx, p.client, p.kind.Children, p.namespace, "")
+	// A release may have taken over what an OperatorInstall with an image has left.
+	objects, err := leftover.Find(ctx, p.client, p.kind.Children, p.namespace, "!"+operator.ReleaseLabel)
 	p.left, p.byName = map[types.UID][]leftover.Object{}, map[string]types.UID{}
 	for _, object := range objects {
 		p.left[object.Parent()], p.byName[object.String()] = append(p.left[object.Parent()], object), object.Parent()
@@ -108,12 +110,13 @@ func (p *planner) adoptionsOf(parent *unstructured.Unstructured) (adoptions []Ad
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	for _, uid := range candidates {
-		names, err := p.childNames(parent, uid)
+		names, namespaces, err := p.childNames(parent, uid)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", name, err)
 		}
+		// Anyone can put a UID on an object of their own.
 		objects := slices.DeleteFunc(slices.Clone(p.left[uid]), func(o leftover.Object) bool {
-			return parent.GetNamespace() != "" && o.Namespace != parent.GetNamespace()
+			return o.Namespace != "" && !slices.Contains(namespaces, o.Namespace)
 		})
 		named := func(o leftover.Object) bool { return slices.Contains(names, o.String()) }
 		if p.taken[uid] || !slices.ContainsFunc(objects, named) {
@@ -135,7 +138,7 @@ func (p *planner) candidates(parent *unstructured.Unstructured) ([]types.UID, er
 	if len(p.left) == 0 {
 		return nil, nil
 	}
-	names, err := p.childNames(parent, parent.GetUID())
+	names, _, err := p.childNames(parent, parent.GetUID())
 	candidates := map[types.UID]bool{}
 	for _, name := range names {
 		if uid, found := p.byName[name]; found {
@@ -152,26 +155,26 @@ func (p *planner) candidates(parent *unstructured.Unstructured) ([]types.UID, er
 	return slices.Sorted(maps.Keys(candidates)), err
 }
 
-func (p *planner) childNames(parent *unstructured.Unstructured, uid types.UID) (names []string, err error) {
+func (p *planner) childNames(parent *unstructured.Unstructured, uid types.UID) (names, namespaces []string, err error) {
 	parent = parent.DeepCopy()
 	parent.SetUID(uid)
 	delete(parent.Object, "status")
 	text, err := parent.MarshalJSON()
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	response, err := p.kind.Preview(text, p.settings, time.Now())
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	for _, text := range response.Children {
 		var child metav1.PartialObjectMetadata
 		if err := json.Unmarshal(text, &child); err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		names = append(names, leftover.Object{Kind: composite.Resource{Kind: child.Kind}, ObjectMeta: child.ObjectMeta}.String())
 	}
-	return names, nil
+	return names, response.Namespaces, nil
 }
 
 func isWorkload(o leftover.Object) bool {

@@ -3,6 +3,7 @@ package release
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -28,6 +29,8 @@ const headStart = 15 * time.Second
 
 var endpointSlices = composite.Resource{APIVersion: "discovery.k8s.io/v1", Kind: "EndpointSlice", Plural: "endpointslices"}
 
+var errNoPod = errors.New("a workload has no pod")
+
 // pollEvery is short, since a run waits for several things one after the other.
 const pollEvery = 250 * time.Millisecond
 
@@ -39,8 +42,8 @@ func (p *Plan) awaitPods(ctx context.Context, deadline time.Time) error {
 	}
 	created, err := retry.Until(ctx, deadline, pollEvery, func() (bool, error) { return p.eachWorkloadHas(ctx, "replicas", "currentNumberScheduled") })
 	if !created {
-		return cmp.Or(err, operator.WebhookNotReady.Errorf("a workload has no pod, so the webhooks are not registered: "+
-			"they could block the pods that serve them (look with: %s get events)", composite.Kubectl(p.input.Namespace)))
+		return cmp.Or(err, operator.WebhookNotReady.Errorf("%w, so new webhooks are not registered, and any that a run has opened stay open: "+
+			"they could block the pods that serve them (look with: %s get events)", errNoPod, composite.Kubectl(p.input.Namespace)))
 	}
 	_, err = retry.Until(ctx, time.Now().Add(headStart), pollEvery, func() (bool, error) { return p.eachWorkloadHas(ctx, "readyReplicas", "numberReady") })
 	return err

@@ -3,6 +3,8 @@ package release
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"log/slog"
 	"regexp"
 	"slices"
@@ -32,23 +34,32 @@ const (
 	openedAnnotation = v1alpha1.Group + "/opened-webhooks"
 	// deadAfter is how long a webhook must fail. A pod that restarts is no reason to pass it by.
 	deadAfter = 5 * time.Second
-	// maxOpenings bounds the tries of a run, in case something closes the webhooks again.
-	maxOpenings = 30
+	// maxTries is for the case that something closes the webhooks again.
+	maxTries = 40
 )
 
 var failedWebhook = regexp.MustCompile(`failed calling webhook "([^"]+)"`)
 
-// Prepare is Check for a run: it first opens those webhooks of the release that are down and would refuse its writes.
-func Prepare(ctx context.Context, client *kube.Client, input operator.ReleaseInput, log *slog.Logger) (plan *Plan, err error) {
+// Run checks and applies a release. It first opens those webhooks of the release that are down and would refuse its writes.
+func Run(ctx context.Context, client *kube.Client, input operator.ReleaseInput, log *slog.Logger, apply func(*Plan) error) error {
+	c := newCluster(client, input.User.Name, input.Record, log)
+	var plan *Plan
 	var checkErr error
-	err = newCluster(client, input.User.Name, input.Record, log).despiteOwnWebhooks(ctx, func() error {
+	err := c.despiteOwnWebhooks(ctx, func() error {
 		if plan, checkErr = Check(ctx, client, input, log); checkErr != nil {
 			return checkErr
 		}
 		return plan.blocker(ctx)
 	})
 	// Someone else's webhook may be back by the time of the write.
-	return plan, cmp.Or(checkErr, ignoreUnanswered(err))
+	if err = cmp.Or(checkErr, ignoreUnanswered(err)); err == nil {
+		err = apply(plan)
+	}
+	// To close a webhook while its pods cannot be created would make that last for ever.
+	if err != nil && !errors.Is(err, errNoPod) {
+		return errors.Join(err, c.closeWebhooks(context.WithoutCancel(ctx)))
+	}
+	return err
 }
 
 // DespiteOwnWebhooks repeats the call of an uninstall, and opens the webhooks of the release that are down and make it fail.
@@ -57,52 +68,60 @@ func DespiteOwnWebhooks(ctx context.Context, client *kube.Client, input operator
 }
 
 func (c cluster) despiteOwnWebhooks(ctx context.Context, call func() error) error {
+	failedBefore := map[string]bool{}
 	for tries := 0; ; tries++ {
 		failure := call()
-		if !unanswered(failure) || tries == maxOpenings {
+		match := failedWebhook.FindStringSubmatch(fmt.Sprint(failure))
+		if match == nil || tries == maxTries {
 			return failure
 		}
-		live, client, name, err := c.ownWebhook(ctx, failure)
-		if live == nil {
+		name := match[1]
+		own, err := c.ownWebhooks(ctx)
+		// A mutating and a validating webhook can share a name.
+		own = slices.DeleteFunc(own, func(configuration webhookConfiguration) bool {
+			return !slices.ContainsFunc(mapsAt(configuration.Object, "webhooks"), func(webhook map[string]any) bool { return webhook["name"] == name })
+		})
+		if len(own) == 0 {
 			return cmp.Or(err, failure)
 		}
 		pause := deadAfter
-		if tries > 0 {
+		if failedBefore[name] {
 			c.log.Warn("opening a webhook of the release that is down", "webhook", name, "error", failure)
+			for _, configuration := range own {
+				if err := configuration.setOpened(ctx, append(opened(configuration.Unstructured), name)); err != nil && !kube.Raced(err) {
+					return kube.Error(err, "opening the webhook "+name)
+				}
+			}
 			// The API server takes a moment to see the change.
-			pause, err = pollEvery, setOpened(ctx, client, live, append(opened(live), name))
+			pause = pollEvery
 		}
-		if err != nil && !kube.Raced(err) {
-			return kube.Error(err, "opening the webhook "+name)
-		}
+		failedBefore[name] = true
 		if err := retry.Pause(ctx, pause); err != nil {
 			return err
 		}
 	}
 }
 
-// ownWebhook returns the release's configuration that has the webhook which an error names, or nil.
-func (c cluster) ownWebhook(ctx context.Context, failure error) (_ *unstructured.Unstructured, _ dynamic.ResourceInterface, name string, _ error) {
-	match := failedWebhook.FindStringSubmatch(failure.Error())
-	if match == nil {
-		return nil, nil, "", nil
-	}
-	var found *unstructured.Unstructured
-	var client dynamic.ResourceInterface
+// webhookConfiguration is a live one, of either kind.
+type webhookConfiguration struct {
+	*unstructured.Unstructured
+	client dynamic.ResourceInterface
+}
+
+func (c cluster) ownWebhooks(ctx context.Context) (own []webhookConfiguration, err error) {
 	for _, kind := range operator.WebhookKinds() {
-		all, err := kube.List[unstructured.Unstructured](ctx, c.client, kind, "", metav1.ListOptions{})
-		if err != nil {
-			return nil, nil, "", kube.Error(err, "listing "+kind.Plural)
-		}
-		for _, live := range all {
-			has := slices.ContainsFunc(mapsAt(live.Object, "webhooks"), func(webhook map[string]any) bool { return webhook["name"] == match[1] })
-			// A mutating and a validating webhook can share a name.
-			if has && c.owns(entry{}, &live) && (found == nil || !slices.Contains(opened(&live), match[1])) {
-				found, client = &live, kube.Of(c.client, kind, "")
+		client := kube.Of(c.client, kind, "")
+		err := kube.Each(ctx, client, metav1.ListOptions{}, func(live *unstructured.Unstructured) error {
+			if c.owns(entry{}, live) {
+				own = append(own, webhookConfiguration{live, client})
 			}
+			return nil
+		})
+		if err != nil {
+			return nil, kube.Error(err, "listing "+kind.Plural)
 		}
 	}
-	return found, client, match[1], nil
+	return own, nil
 }
 
 func opened(configuration *unstructured.Unstructured) []string {
@@ -112,44 +131,49 @@ func opened(configuration *unstructured.Unstructured) []string {
 	return strings.FieldsFunc(configuration.GetAnnotations()[openedAnnotation], func(r rune) bool { return r == ',' })
 }
 
-// setOpened opens some webhooks of a configuration, and closes the others that were opened.
-func setOpened(ctx context.Context, client dynamic.ResourceInterface, live *unstructured.Unstructured, names []string) error {
-	for _, webhook := range mapsAt(live.Object, "webhooks") {
+// setOpened opens some webhooks, and closes the others that were opened.
+func (w webhookConfiguration) setOpened(ctx context.Context, names []string) error {
+	for _, webhook := range mapsAt(w.Object, "webhooks") {
 		name, _ := webhook["name"].(string)
 		if slices.Contains(names, name) {
 			webhook["failurePolicy"] = "Ignore"
-		} else if slices.Contains(opened(live), name) {
+		} else if slices.Contains(opened(w.Unstructured), name) {
 			webhook["failurePolicy"] = "Fail"
 		}
 	}
-	annotations := pod.Merge(live.GetAnnotations(), map[string]string{openedAnnotation: strings.Join(slices.Compact(names), ",")})
+	annotations := pod.Merge(w.GetAnnotations(), map[string]string{openedAnnotation: strings.Join(slices.Compact(names), ",")})
 	if len(names) == 0 {
 		delete(annotations, openedAnnotation)
 	}
-	live.SetAnnotations(annotations)
-	_, err := client.Update(ctx, live, metav1.UpdateOptions{FieldManager: kube.FieldManager})
+	w.SetAnnotations(annotations)
+	_, err := w.client.Update(ctx, w.Unstructured, metav1.UpdateOptions{FieldManager: kube.FieldManager})
 	return err
 }
 
-// closeWebhooks undoes the openings, also those of a run that was killed. The manifests then have the last word.
-func (p *Plan) closeWebhooks(ctx context.Context) error {
-	for _, o := range p.writtenIn(webhooks) {
-		if len(opened(o.live)) == 0 {
-			continue
-		}
-		o.action = installcrds.Update
-		err := kube.RetryRaces(ctx, func() error {
-			live, err := o.client().Get(ctx, o.Name, metav1.GetOptions{})
-			if err != nil {
-				return kube.IgnoreNotFound(err)
+// closeWebhooks undoes the openings, also those of a run that was killed, except in some configurations.
+func (c cluster) closeWebhooks(ctx context.Context, except ...entry) error {
+	return kube.RetryRaces(ctx, func() error {
+		own, err := c.ownWebhooks(ctx)
+		for _, w := range own {
+			excepted := slices.ContainsFunc(except, func(e entry) bool { return e.Kind == w.GetKind() && e.Name == w.GetName() })
+			if len(opened(w.Unstructured)) > 0 && !excepted {
+				err = cmp.Or(err, kube.Error(w.setOpened(ctx, nil), "closing the webhooks of "+w.GetName()))
 			}
-			return setOpened(ctx, o.client(), live, nil)
-		})
-		if err != nil {
-			return kube.Error(err, "closing the webhooks of "+o.String())
 		}
+		return err
+	})
+}
+
+// closeKeptWebhooks leaves open those that are about to be pruned. The manifests then have the last word on the others.
+func (p *Plan) closeKeptWebhooks(ctx context.Context) error {
+	reopened := slices.DeleteFunc(p.writtenIn(webhooks), func(o *object) bool { return len(opened(o.live)) == 0 })
+	for _, o := range reopened {
+		o.action = installcrds.Update
 	}
-	return nil
+	if len(reopened) == 0 {
+		return nil
+	}
+	return p.closeWebhooks(ctx, p.stale...)
 }
 
 // blocker returns the error of a webhook that is down and refuses something that must be written before the webhooks are.

@@ -84,11 +84,13 @@ type entry struct {
 	UID types.UID `json:"uid,omitempty"`
 	// Applied is the digest of a Job that was created. It is not run again when its TTL has removed it.
 	Applied string `json:"applied,omitempty"`
+	// Found is set for an object that a search has found. It may be one that an earlier uninstall has kept on purpose.
+	Found bool `json:"found,omitempty"`
 
 	// custom is set for a custom resource, wherever its CRD came from.
 	custom bool
 	// doubtful is set for an object that only a search has found, in a namespace that may be a
-	// tenant's. It is deleted like any other, but nothing waits for that.
+	// tenant's. It is deleted like any other, but a run waits only a short while for that.
 	doubtful bool
 }
 

@@ -107,7 +107,7 @@ func (p *Plan) compare(ctx context.Context) error {
 		case err != nil:
 			return err
 		case live == nil || !p.owns(e, live):
-		case storage || keptBecause(e, live) != "":
+		case storage || e.Found && e.custom && operated(live) || keptBecause(e, live) != "":
 			p.retained = append(p.retained, e)
 		default:
 			p.stale = append(p.stale, e)

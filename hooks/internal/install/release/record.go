@@ -17,8 +17,11 @@ import (
 	"github.com/davit-dev/davit/sync/kinds/operator"
 )
 
-// searchAtOnce is how many kinds are listed at the same time.
-const searchAtOnce = 8
+// These bound the memory of a search, since a tenant can label any number of large objects.
+const (
+	searchAtOnce = 8
+	searchPage   = 10
+)
 
 // record lists every object that a run may have written, and that no run has deleted.
 type record struct {
@@ -27,86 +30,98 @@ type record struct {
 	Incomplete bool `json:"incomplete,omitempty"`
 }
 
-// inventory returns the record, completed by a search of the cluster if it is missing, damaged or
-// incomplete, or if that is asked for. namespaces are those that the release is known to use.
-func (c cluster) inventory(ctx context.Context, search bool, namespaces []string) (record, error) {
-	stored, err := c.store.Read(ctx)
-	if err != nil && !errors.Is(err, kube.ErrDamaged) {
-		return stored, err
+// inventory is the record, with what a search has added to it.
+type inventory struct {
+	record
+	// failure is set if the record is lost, and a kind of Kubernetes' own could not be searched.
+	failure error
+}
+
+// inventory searches the cluster if the record is missing, damaged or incomplete, or if
+// that is asked for. namespaces are those that the release is known to use.
+func (c cluster) inventory(ctx context.Context, search bool, namespaces []string) (all inventory, err error) {
+	if all.record, err = c.store.Read(ctx); err != nil && !errors.Is(err, kube.ErrDamaged) {
+		return all, err
 	}
-	if search || stored.Incomplete || len(stored.Objects) == 0 {
+	recorded := all.Objects
+	if lost := all.Incomplete || len(recorded) == 0; lost || search {
 		found, err := c.search(ctx)
 		if err != nil {
-			return stored, err
+			return all, err
 		}
-		recorded := len(stored.Objects)
 		for _, e := range found.Objects {
-			if !slices.ContainsFunc(stored.Objects[:recorded], func(known entry) bool { return known.ref == e.ref }) {
+			if !slices.ContainsFunc(recorded, func(known entry) bool { return known.ref == e.ref }) {
 				e.doubtful = e.Namespace != "" && !slices.Contains(namespaces, e.Namespace)
-				stored.Objects = append(stored.Objects, e)
+				all.Objects = append(all.Objects, e)
 			}
 		}
-		stored.Incomplete = found.Incomplete
-	}
-	for i, e := range stored.Objects {
-		if stored.Objects[i].custom, err = c.isCustom(ctx, e.ref); err != nil {
-			return stored, err
+		if all.Incomplete = found.Incomplete; lost {
+			all.failure = found.failure
 		}
 	}
-	return stored, nil
+	for i, e := range all.Objects {
+		if all.Objects[i].custom, err = c.isCustom(ctx, e.ref); err != nil {
+			return all, err
+		}
+	}
+	return all, nil
 }
 
 // search finds the release's objects by their label. Operators copy labels to the objects
 // that they make, so it takes only those that the release's own field manager has written.
-func (c cluster) search(ctx context.Context) (found record, err error) {
-	kinds, allServed, err := c.allKinds(ctx)
+// It passes over an API that fails, since that may have nothing to do with the release.
+func (c cluster) search(ctx context.Context) (found inventory, err error) {
+	groups, err := kube.Get[metav1.APIGroupList](ctx, c.client, "/apis")
 	if err != nil {
-		return found, err
+		return found, kube.Error(err, "reading the API groups")
 	}
-	found.Incomplete = !allServed
 	var mutex sync.Mutex
-	var group errgroup.Group
-	group.SetLimit(searchAtOnce)
-	for _, kind := range kinds {
-		group.Go(func() error {
-			objects, err := kube.List[unstructured.Unstructured](ctx, c.client, kind, "", metav1.ListOptions{LabelSelector: operator.ReleaseLabel + "=" + c.name})
-			mutex.Lock()
-			defer mutex.Unlock()
-			for _, live := range objects {
-				if c.wrote(&live) {
-					r := ref{Group: kind.Group(), Kind: kind.Kind, Namespace: live.GetNamespace(), Name: live.GetName()}
-					found.Objects = append(found.Objects, entry{ref: r, Phase: phaseOf(r, &live), UID: live.GetUID()})
+	passOver := func(group string, err error) {
+		if err == nil {
+			return
+		}
+		c.log.Warn("the search for objects of the release is incomplete", "error", err)
+		mutex.Lock()
+		defer mutex.Unlock()
+		found.Incomplete = true
+		if !strings.Contains(group, ".") || group == composite.Roles.Group() {
+			found.failure = err
+		}
+	}
+	var searches errgroup.Group
+	searches.SetLimit(searchAtOnce)
+	options := metav1.ListOptions{LabelSelector: operator.ReleaseLabel + "=" + c.name, Limit: searchPage}
+	for _, kind := range c.allKinds(ctx, groups.Groups, passOver) {
+		searches.Go(func() error {
+			err := kube.Each(ctx, kube.Of(c.client, kind, ""), options, func(live *unstructured.Unstructured) error {
+				mutex.Lock()
+				defer mutex.Unlock()
+				if r := (ref{Group: kind.Group(), Kind: kind.Kind, Namespace: live.GetNamespace(), Name: live.GetName()}); c.wrote(live) {
+					found.Objects = append(found.Objects, entry{ref: r, Phase: phaseOf(r, live), UID: live.GetUID(), Found: true})
 				}
-			}
-			found.Incomplete = found.Incomplete || unanswered(err)
-			return kube.Error(kube.IgnoreNotFound(ignoreUnanswered(err)), "searching the "+kind.Plural+" for objects of the release")
+				return nil
+			})
+			passOver(kind.Group(), kube.Error(kube.IgnoreNotFound(err), "listing "+kind.Plural))
+			return ctx.Err()
 		})
 	}
-	err = group.Wait()
+	err = searches.Wait()
 	slices.SortFunc(found.Objects, func(a, b entry) int { return strings.Compare(a.String(), b.String()) })
 	return found, err
 }
 
-// allKinds returns each kind that a release can hold in one version, and whether every API has answered.
-func (c cluster) allKinds(ctx context.Context) (kinds []composite.Resource, allServed bool, err error) {
-	groups, err := kube.Get[metav1.APIGroupList](ctx, c.client, "/apis")
-	if err != nil {
-		return nil, false, kube.Error(err, "reading the API groups")
-	}
+// allKinds returns each kind that a release can hold, in one version.
+func (c cluster) allKinds(ctx context.Context, groups []metav1.APIGroup, passOver func(group string, err error)) (kinds []composite.Resource) {
 	versions := []schema.GroupVersion{{Version: "v1"}}
-	for _, group := range groups.Groups {
+	for _, group := range groups {
 		for _, version := range group.Versions {
 			versions = append(versions, schema.GroupVersion{Group: group.Name, Version: version.Version})
 		}
 	}
-	allServed = true
 	seen := map[schema.GroupKind]bool{}
 	for _, version := range versions {
 		resources, err := c.resourcesOf(ctx, version)
-		if err := ignoreUnanswered(err); err != nil {
-			return nil, false, err
-		}
-		allServed = allServed && err == nil
+		passOver(version.Group, err)
 		for _, served := range resources {
 			applicable := slices.Contains(served.Verbs, "patch") && slices.Contains(served.Verbs, "list") && served.Kind != "Event" && served.Kind != crdKind
 			if kind := version.WithKind(served.Kind).GroupKind(); applicable && !seen[kind] {
@@ -114,7 +129,7 @@ func (c cluster) allKinds(ctx context.Context) (kinds []composite.Resource, allS
 			}
 		}
 	}
-	return kinds, allServed, nil
+	return kinds
 }
 
 // record stores the release's objects, and others that must not be forgotten.

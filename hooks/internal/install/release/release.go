@@ -38,7 +38,7 @@ func (p *Plan) Apply(ctx context.Context, job string) (report operator.ReleaseRe
 	if err := p.awaitPods(ctx, deadline); err != nil {
 		return report, err
 	}
-	if err := p.closeWebhooks(ctx); err != nil {
+	if err := p.closeKeptWebhooks(ctx); err != nil {
 		return report, err
 	}
 	if err := p.write(ctx, webhooks, lateJobs); err != nil {

@@ -1,8 +1,10 @@
 package release
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
+	"slices"
 	"strings"
 	"time"
 
@@ -16,8 +18,12 @@ import (
 	"github.com/davit-dev/davit/sync/kinds/operator"
 )
 
-// removeEvery is the pause between two looks at all objects of a phase that are left.
-const removeEvery = 500 * time.Millisecond
+const (
+	// removeEvery is the pause between two looks at all objects of a phase that are left.
+	removeEvery = 500 * time.Millisecond
+	// doubtfulWait is how long a phase waits for doubtful objects. It is above a pod's usual grace period.
+	doubtfulWait = 40 * time.Second
+)
 
 // removalOrder takes the webhooks away before the pods that serve them, and the pods before their rights.
 var removalOrder = []phase{customResources, webhooks, lateJobs, workloads, configuration, namespaces}
@@ -43,11 +49,8 @@ func PlanRemoval(ctx context.Context, client *kube.Client, input operator.Uninst
 	r := &Removal{cluster: newCluster(client, input.User.Name, *input.Record, log), timeout: time.Duration(input.TimeoutSeconds) * time.Second}
 	// The record may have been lost and begun again, and nothing comes after an uninstall.
 	recorded, err := r.inventory(ctx, true, []string{input.Namespace})
-	if err != nil {
+	if err = cmp.Or(err, recorded.failure); err != nil {
 		return nil, err
-	}
-	if recorded.Incomplete {
-		log.Warn("an API is down, so its objects are deleted only as far as the record lists them")
 	}
 	hasWorkloads := len(inPhase(recorded.Objects, workloads)) > 0
 	for _, e := range inRemovalOrder(recorded.Objects) {
@@ -110,14 +113,16 @@ func (c cluster) remove(ctx context.Context, entries []entry, timeout time.Durat
 	for _, next := range removalOrder {
 		left := inPhase(entries, next)
 		var names []string
-		gone, err := retry.Until(ctx, deadline, removeEvery, func() (done bool, err error) {
+		patientUntil := time.Now().Add(doubtfulWait)
+		onlyDoubtful := func() bool { return !slices.ContainsFunc(left, func(e entry) bool { return !e.doubtful }) }
+		_, err := retry.Until(ctx, deadline, removeEvery, func() (done bool, err error) {
 			left, names, err = c.deleteAll(ctx, left)
-			return len(left) == 0, err
+			return len(left) == 0 || onlyDoubtful() && time.Now().After(patientUntil), err
 		})
 		if err != nil {
 			return err
 		}
-		if !gone {
+		if !onlyDoubtful() {
 			return operator.ObjectsRemain.Errorf("still there after %s: %s", timeout, composite.Some(names, maxConflicts))
 		}
 	}
@@ -138,9 +143,7 @@ func (c cluster) deleteAll(ctx context.Context, entries []entry) (left []entry, 
 		if finalizers := live.GetFinalizers(); len(finalizers) > 0 {
 			name += " (finalizer " + strings.Join(finalizers, ", ") + ")"
 		}
-		if !e.doubtful {
-			left, names = append(left, e), append(names, name)
-		}
+		left, names = append(left, e), append(names, name)
 		if live.GetDeletionTimestamp() != nil {
 			continue
 		}

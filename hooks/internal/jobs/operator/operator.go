@@ -26,13 +26,11 @@ func apply(ctx context.Context, run jobs.Run[operator.ReleaseReport], input oper
 	if err := adoptLeftovers(ctx, run.Client, input); err != nil {
 		return err
 	}
-	plan, err := release.Prepare(ctx, run.Client, input, run.Log)
-	if err != nil {
-		return err
-	}
-	applied, err := plan.Apply(ctx, run.Job)
-	// Sync knows the workloads, and an uninstall the CRDs, only from the report.
-	return errors.Join(err, run.Report(ctx, func(report *operator.ReleaseReport) { *report = applied }))
+	return release.Run(ctx, run.Client, input, run.Log, func(plan *release.Plan) error {
+		applied, err := plan.Apply(ctx, run.Job)
+		// Sync knows the workloads, and an uninstall the CRDs, only from the report.
+		return errors.Join(err, run.Report(ctx, func(report *operator.ReleaseReport) { *report = applied }))
+	})
 }
 
 func adoptLeftovers(ctx context.Context, client *kube.Client, input operator.ReleaseInput) error {
