@@ -67,6 +67,10 @@ func newRemovalWorld(t *testing.T) *removalWorld {
 	w.application = w.bucket.startClient("app", "app")
 	kubetest.Eventually(t, allReady(w.members...))
 	kubetest.Apply(t, w.operators[0].name, "{apiVersion: "+w.operators[0].group+"/v1, kind: Widget, metadata: {name: one}}")
+	// Its finalizer needs the operator.
+	t.Cleanup(func() {
+		kubetest.Kubectl(t, "-n", w.operators[0].name, "delete", "widgets."+w.operators[0].group+"/one", "--timeout=240s")
+	})
 
 	kubetest.Apply(t, e.argocd, fmt.Sprintf(`{apiVersion: v1, kind: Secret, metadata: {name: backups},
 		stringData: {aws.access.key.id: %s, aws.secret.access.key: %s}}`, kubetest.MinIOAccessKey, kubetest.MinIOSecretKey))
