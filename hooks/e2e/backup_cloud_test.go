@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -11,6 +12,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/davit-dev/davit/hooks/internal/testing/kubetest"
 	"github.com/davit-dev/davit/hooks/internal/testing/storagetest"
@@ -49,7 +52,7 @@ func backupDisaster(t *testing.T) {
 	credentials["backup.key"] = string(kubetest.Get[corev1.Secret](t, old, "secrets/cloud").Data["backup.key"])
 	backupSecret(t, rebuilt, credentials)
 	empty := backupAwait(t, rebuilt, "")
-	assert.Contains(t, strings.Join(empty.Notes, ""), "another origin")
+	assert.Contains(t, strings.Join(empty.Notes, ""), "another export or cluster")
 	assert.Subset(t, files(), stored)
 
 	_, message := backupRestore(t, rebuilt, "from: {exportName: nightly}", v1alpha1.ReasonBackupAmbiguous)
@@ -57,6 +60,51 @@ func backupDisaster(t *testing.T) {
 	assert.Contains(t, message, empty.Name+" (Applications: 0)")
 	backupRestore(t, rebuilt, "from: {"+storage+"}, backup: "+made.Name, v1alpha1.ReasonReady)
 	assert.Equal(t, want, backupSnapshot(t, rebuilt, "saved"))
+
+	t.Log("the old one was only cloned, so each keeps its own line")
+	made = backupAgain(t, old, made)
+	cloned := backupAgain(t, rebuilt, empty)
+	assert.Len(t, files(), 5)
+	for namespace, latest := range map[string]string{old: made.Name, rebuilt: cloned.Name} {
+		assert.Contains(t, backupDavit(t, namespace, "restore", "nightly", "--dry-run"), "A restore of "+latest)
+	}
+}
+
+func backupWithABucketsKeys(t *testing.T) {
+	minio, namespace := kubetest.StartMinIO(t, kubetest.Namespace(t)), backupArgoCD(t)
+	kubetest.Apply(t, namespace, fmt.Sprintf(`{apiVersion: v1, kind: Secret, metadata: {name: admin}, stringData: {accesskey: %s, secretkey: %s}}
+---
+{apiVersion: davit.dev/v1alpha1, kind: Bucket, metadata: {name: backups}, spec: {endpoint: %q, credentials: {secretRef: {name: admin}},
+  access: [{name: argocd, role: ReadWrite}]}}`, kubetest.MinIOAccessKey, kubetest.MinIOSecretKey, minio.Endpoint()))
+	t.Cleanup(func() { kubetest.Kubectl(t, "-n", namespace, "delete", "buckets.davit.dev/backups", "--timeout=240s") })
+	kubetest.AwaitReason(t, namespace, "buckets.davit.dev/backups", v1alpha1.ReasonReady)
+	const keys = "backups-argocd-keys"
+	first := backupRoundTrip(t, namespace, "storage: {backend: s3, secretName: "+keys+"}")
+	assert.Contains(t, kubetest.AwaitReason(t, namespace, backupExportRef, v1alpha1.ReasonReady), "from Secret "+keys+"-backup-key")
+
+	t.Log("new keys of the Bucket leave the encryption key as it is")
+	kubetest.Kubectl(t, "-n", namespace, "delete", "secret", keys)
+	kubetest.Kubectl(t, "-n", namespace, "wait", "--for=create", "secret/"+keys, "--timeout=240s")
+	kubetest.AwaitReason(t, namespace, "buckets.davit.dev/backups", v1alpha1.ReasonReady)
+	second := backupAgain(t, namespace, first)
+	assert.Equal(t, first.KeyFingerprint, second.KeyFingerprint)
+
+	t.Log("a backup that vanishes is reported until the user has seen that")
+	_, err := minio.MC("", "rm", "s3/backups/"+first.Name, "s3/backups/"+first.Name+".manifest.json")
+	require.NoError(t, err)
+	lost := func() *metav1.Condition {
+		return meta.FindStatusCondition(kubetest.Get[v1alpha1.ArgoCDExport](t, namespace, backupExportRef).Status.Conditions, v1alpha1.ConditionBackupLost)
+	}
+	backupAgain(t, namespace, backupAgain(t, namespace, second))
+	require.NotNil(t, lost())
+	assert.Contains(t, lost().Message, first.Name+" is gone")
+	kubetest.Kubectl(t, strings.Fields(strings.Split(lost().Message, "`")[1])[1:]...)
+	kubetest.Eventually(t, func() error {
+		if condition := lost(); condition != nil {
+			return errors.New(condition.Message)
+		}
+		return nil
+	})
 }
 
 func backupDrill(t *testing.T) {
@@ -73,20 +121,21 @@ func backupDrill(t *testing.T) {
   metadata: {name: cart, finalizers: [resources-finalizer.argocd.argoproj.io]}, spec: {project: shop, destination: {name: team}}}`)
 	backupSecret(t, production, secret)
 	backupApplyExport(t, production, storage+", retention: {keepLast: 1}, applicationNamespaces: ["+team+"]")
-	backupGrant(t, team, kubetest.AwaitReason(t, production, backupExportRef, v1alpha1.ReasonAccessDenied))
-	assert.Contains(t, strings.Join(backupAgain(t, production, backupAwait(t, production, "")).Notes, ""), "The bucket keeps versions")
+	backupGrant(t, kubetest.AwaitReason(t, production, backupExportRef, v1alpha1.ReasonBackupIncomplete))
+	assert.Contains(t, strings.Join(backupAgain(t, production, &v1alpha1.BackupSummary{Name: "the-grant"}).Notes, ""), "The bucket keeps versions")
 
 	kubetest.Kubectl(t, "-n", team, "label", "applications.argoproj.io/cart", "changed=since")
 	before := backupSnapshot(t, team, "")
 	scratch, teamCopy := kubetest.Namespace(t), kubetest.Namespace(t)
 	backupSecret(t, scratch, secret)
-	_, refusal := backupRestore(t, scratch, "from: {"+storage+"}", v1alpha1.ReasonAccessDenied)
-	assert.Contains(t, refusal, "namespaces that the original Argo CD may still use: "+team)
+	_, refusal := backupRestore(t, scratch, "from: {"+storage+"}", v1alpha1.ReasonMappingMissing)
+	assert.Contains(t, refusal, "namespaces that the original may still use: "+team)
 
 	_, refusal = backupRestore(t, scratch, fmt.Sprintf("from: {%s}, drill: true, namespaceMapping: {%s: %s}", storage, team, teamCopy), v1alpha1.ReasonAccessDenied)
-	backupGrant(t, teamCopy, refusal)
+	backupGrant(t, refusal)
 	kubetest.AwaitReason(t, scratch, backupRestoreRef, v1alpha1.ReasonReady)
-	assert.Len(t, backupSnapshot(t, scratch, "saved"), backupObjectCount)
+	assert.Len(t, backupSnapshot(t, scratch, "saved"), backupObjectCount-3, "all but the Secrets")
+	assert.Equal(t, "secret/cloud", strings.TrimSpace(kubetest.Kubectl(t, "-n", scratch, "get", "secrets", "-o", "name")))
 	assert.Contains(t, backupSnapshot(t, teamCopy, ""), "applications.argoproj.io/cart")
 	assert.Equal(t, before, backupSnapshot(t, team, ""))
 	kubetest.Kubectl(t, "delete", "namespace", scratch, teamCopy, "--timeout="+kubetest.Patience.String())

@@ -96,7 +96,7 @@ func (s backupShelf) openssl(flags ...string) []string {
 func (s backupShelf) job(t testing.TB, worker, namespace string) []string {
 	t.Helper()
 	access := backup.Access{SecretDir: string(s), Storage: backup.Location{Backend: backup.Local, Directory: string(s)}}
-	var input any = backup.ExportInput{Namespace: namespace, Access: access, Export: "nightly", KeepLast: 1}
+	var input any = backup.ExportInput{Namespace: namespace, Access: access, Export: "nightly", Retention: backup.Retention{KeepLast: 1}}
 	if worker == "restore" {
 		input = backup.RestoreInput{Namespace: namespace, Access: access, Record: "record", Spec: "spec"}
 	}
@@ -146,4 +146,21 @@ func TestBackupAgreesWithArgoCDAndOpenSSL(t *testing.T) {
 	run(theirs, shelf.openssl("-out", shelf.path("argocd-backup.yaml"))...)
 	assert.Contains(t, davit(shelf.job(t, "restore", target)), "unverified")
 	assert.Equal(t, want, backupSnapshot(t, target, "saved"))
+}
+
+// The CRD under test does not know the made-up field, as an older one does not know a newer Argo CD's.
+func TestRestoreRejectsWhatACRDWouldDrop(t *testing.T) {
+	backupCRDs(t)
+	namespace, shelf := backupNamespace(t), newBackupShelf(t)
+	encrypt := shelf.openssl("-out", shelf.path("argocd-backup.yaml"))
+	openssl := exec.CommandContext(t.Context(), encrypt[0], encrypt[1:]...)
+	openssl.Stdin = strings.NewReader(`{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {name: paused}, spec: {project: a, destination: {}}, later: true}
+---
+{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {name: fine}, spec: {project: a, destination: {}}}
+`)
+	require.NoError(t, openssl.Run())
+	var output bytes.Buffer
+	assert.Equal(t, backup.ObjectsRejected.Code, cli.Run(t.Context(), shelf.job(t, "restore", namespace), nil, &output, &output))
+	assert.Contains(t, output.String(), "/paused: its CRD is older than the backup's, and would drop later")
+	assert.Equal(t, "fine", kubetest.Kubectl(t, "-n", namespace, "get", "applications.argoproj.io", "-o", "jsonpath={.items[*].metadata.name}"))
 }

@@ -92,8 +92,9 @@ func recoveryBackUp(t *testing.T, manifests, folder string) {
 	recoveryAwaitAllDeployed(t)
 	recoveryAwaitField(t, "plain", ".status.operationState.phase", "Succeeded")
 
-	backupApplyExport(t, recoveryArgoCD, "applicationNamespaces: ["+recoveryTeam+"]")
-	backupGrant(t, recoveryTeam, kubetest.AwaitReason(t, recoveryArgoCD, backupExportRef, v1alpha1.ReasonAccessDenied))
+	backupApplyExport(t, recoveryArgoCD, "retention: {keepLast: 1}")
+	backupGrant(t, kubetest.AwaitReason(t, recoveryArgoCD, backupExportRef, v1alpha1.ReasonBackupIncomplete))
+	backupDavit(t, recoveryArgoCD, "run", backupExportRef)
 	made := backupAwait(t, recoveryArgoCD, "")
 	assert.Empty(t, made.Notes)
 	assert.EqualValues(t, 6, made.Counts["Application"])
@@ -152,7 +153,7 @@ func recoveryRestore(t *testing.T, manifests, folder string) {
 
 	t.Log("everything comes back")
 	_, refusal := backupRestore(t, recoveryArgoCD, source, v1alpha1.ReasonAccessDenied)
-	backupGrant(t, recoveryTeam, refusal)
+	backupGrant(t, refusal)
 	assert.Contains(t, kubetest.AwaitReason(t, recoveryArgoCD, backupRestoreRef, v1alpha1.ReasonReady), "Restart Argo CD's pods")
 	argoCD("rollout", "restart", "statefulset/argocd-application-controller", "deployment/argocd-applicationset-controller", "deployment/argocd-server")
 	recoveryAwaitArgoCD(t)

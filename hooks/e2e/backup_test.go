@@ -5,6 +5,7 @@ package e2e
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -29,7 +30,7 @@ func TestBackup(t *testing.T) {
 	for name, test := range map[string]func(*testing.T){
 		"claim": backupToClaim, "restore-once": backupRestoresOnce, "restore-options": backupRestoreOptions,
 		"schedule": backupOnSchedule, "other-namespaces": backupOtherNamespaces, "hold": backupHoldsAcrossANewKey, "drill": backupDrill,
-		"s3-disaster": backupDisaster, "azure": backupToAzure, "gcp": backupToGCP,
+		"s3-disaster": backupDisaster, "azure": backupToAzure, "gcp": backupToGCP, "bucket-keys": backupWithABucketsKeys,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -131,6 +132,12 @@ func backupRestoresOnce(t *testing.T) {
 	assert.Contains(t, message, result.Time.UTC().Format(time.RFC3339))
 	assert.Equal(t, [4]int32{backupObjectCount, 0, 0, 0}, backupCounts(result), "the first run's result")
 	assert.Equal(t, "https://since.example.com", url())
+	assert.False(t, meta.IsStatusConditionTrue(kubetest.Get[v1alpha1.ArgoCDRestore](t, namespace, backupRestoreRef).Status.Conditions, v1alpha1.ConditionReady))
+
+	out, err := installDavit("n\n", "restore", "nightly", "-n", namespace)
+	require.Error(t, err)
+	assert.Contains(t, out, "update ConfigMap "+namespace+"/argocd-cm\n      data.url\n")
+	assert.Equal(t, "https://since.example.com", url())
 
 	kubetest.Kubectl(t, "-n", namespace, "annotate", backupRestoreRef, v1alpha1.RunAnnotation+"=again")
 	kubetest.Eventually(t, func() error {
@@ -212,35 +219,49 @@ func backupOnSchedule(t *testing.T) {
 }
 
 func backupOtherNamespaces(t *testing.T) {
-	namespace, team := backupArgoCD(t), backupNamespace(t)
-	kubetest.Apply(t, team, `{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {name: cart}, spec: {project: shop, destination: {name: team}}}`)
-	backupApplyExport(t, namespace, "applicationNamespaces: ["+team+"]")
-	backupGrant(t, team, kubetest.AwaitReason(t, namespace, backupExportRef, v1alpha1.ReasonAccessDenied))
+	namespace, team, excluded := backupArgoCD(t), backupNamespace(t), backupNamespace(t)
+	for _, other := range []string{team, excluded} {
+		kubetest.Apply(t, other, `{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {name: cart}, spec: {project: shop, destination: {name: team}}}`)
+	}
+	served := fmt.Sprintf("/^(%s|%s)$/,does-not-exist", team, excluded)
+	kubetest.Apply(t, namespace, fmt.Sprintf("{apiVersion: v1, kind: ConfigMap, metadata: {name: argocd-cmd-params-cm}, data: {application.namespaces: %q}}", served))
+	backupApplyExport(t, namespace, "excludeNamespaces: ["+excluded+"]")
+	refusal := kubetest.AwaitReason(t, namespace, backupExportRef, v1alpha1.ReasonBackupIncomplete)
+	assert.EqualValues(t, 1, kubetest.Get[v1alpha1.ArgoCDExport](t, namespace, backupExportRef).Status.LastBackup.Counts["Application"], "it is made all the same")
+	backupGrant(t, refusal)
+	backupDavit(t, namespace, "run", backupExportRef)
 	assert.EqualValues(t, 2, backupAwait(t, namespace, "").Counts["Application"])
 
-	backupWipe(t, namespace)
-	kubetest.Kubectl(t, "-n", team, "delete", "applications.argoproj.io/cart")
-	_, refusal := backupRestore(t, namespace, "from: {exportName: nightly}", v1alpha1.ReasonAccessDenied)
-	assert.Empty(t, backupSnapshot(t, namespace, "saved"), "nothing is written before all can be")
-	backupGrant(t, team, refusal)
-	kubetest.AwaitReason(t, namespace, backupRestoreRef, v1alpha1.ReasonReady)
-	assert.Contains(t, backupSnapshot(t, team, ""), "applications.argoproj.io/cart")
+	// The one grant serves each later restore too.
+	for range 2 {
+		kubetest.Kubectl(t, "-n", team, "delete", "applications.argoproj.io/cart")
+		assert.Contains(t, backupDavit(t, namespace, "restore", "nightly", "--yes"), "create Application "+team+"/cart\n")
+		assert.Contains(t, backupSnapshot(t, team, ""), "applications.argoproj.io/cart")
+	}
 
-	// The one grant serves a restore of any name.
-	kubetest.Kubectl(t, "-n", team, "delete", "applications.argoproj.io/cart")
-	kubetest.Apply(t, namespace, `---
-{apiVersion: davit.dev/v1alpha1, kind: ArgoCDRestore, metadata: {name: second},
-  spec: {from: {exportName: nightly}, include: [{kind: Application, namespaces: [`+team+`]}]}}`)
-	kubetest.AwaitReason(t, namespace, "argocdrestores.davit.dev/second", v1alpha1.ReasonReady)
-	assert.Contains(t, backupSnapshot(t, team, ""), "applications.argoproj.io/cart")
+	kubetest.Kubectl(t, "delete", "clusterrolebinding", "davit-backup:"+namespace)
+	backupWipe(t, namespace)
+	_, refusal = backupRestore(t, namespace, "from: {exportName: nightly}", v1alpha1.ReasonAccessDenied)
+	assert.Empty(t, backupSnapshot(t, namespace, "saved"), "nothing is written before all can be")
+	backupGrant(t, refusal)
+	kubetest.AwaitReason(t, namespace, backupRestoreRef, v1alpha1.ReasonReady)
 }
 
-// backupGrant applies the Role that a refusal prints.
-func backupGrant(t *testing.T, namespace, refusal string) {
+// backupGrant runs the command that a refusal prints.
+func backupGrant(t *testing.T, refusal string) {
 	t.Helper()
-	start := strings.Index(refusal, "apiVersion:")
-	require.Positive(t, start, refusal)
-	kubetest.Apply(t, namespace, refusal[start:])
+	command := strings.Fields(regexp.MustCompile("kubectl create clusterrolebinding [^`]+").FindString(refusal))
+	require.NotEmpty(t, command, refusal)
+	kubetest.Kubectl(t, command[1:]...)
+	t.Cleanup(func() { kubetest.Kubectl(t, "delete", "clusterrolebinding", command[3], "--ignore-not-found") })
+}
+
+// backupDavit runs a command that must succeed.
+func backupDavit(t *testing.T, namespace string, args ...string) string {
+	t.Helper()
+	out, err := installDavit("", append(args, "-n", namespace)...)
+	require.NoError(t, err, out)
+	return out
 }
 
 // backupAgain asks for another backup, and waits for it.

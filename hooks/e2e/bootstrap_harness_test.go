@@ -42,21 +42,26 @@ func newBootstrap(t *testing.T) bootstrapped {
 			b.wipe()
 		}
 	})
-	b.git.commit("demo/demo.yaml", `
+	b.git.commit("demo/demo.yaml", bootstrapDeployment("demo", 0))
+	b.git.commit("manifests/apps/demo.yaml", b.application("demo", b.git.namespace))
+	return b
+}
+
+func bootstrapDeployment(name string, minReadySeconds int) string {
+	return fmt.Sprintf(`
 apiVersion: apps/v1
 kind: Deployment
-metadata: {name: demo}
+metadata: {name: %[1]s}
 spec:
-  selector: {matchLabels: {app: demo}}
+  minReadySeconds: %[2]d
+  selector: {matchLabels: {app: %[1]s}}
   template:
-    metadata: {labels: {app: demo}}
+    metadata: {labels: {app: %[1]s}}
     spec:
       securityContext: {runAsNonRoot: true, runAsUser: 999, seccompProfile: {type: RuntimeDefault}}
       containers:
-        - {name: demo, image: "`+upstream.Redis.Image+`", args: [--save, ""], securityContext: {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}}}
-`)
-	b.git.commit("manifests/apps/demo.yaml", b.application("demo", b.git.namespace))
-	return b
+        - {name: demo, image: %[3]q, args: [--save, ""], securityContext: {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}}}
+`, name, minReadySeconds, upstream.Redis.Image)
 }
 
 // application syncs the repository's folder of its name.

@@ -2199,9 +2199,15 @@ spec:
                   A backup to restore once, before the application controller first starts. It has no
                   effect on an Argo CD that has run, so it can stay in Git.
                 properties:
+                  allowEmpty:
+                    description: Starts a new Argo CD if the storage holds no backup,
+                      so that the same manifest serves the first day. The bucket must
+                      exist.
+                    type: boolean
                   backup:
                     description: The backup's file name; by default the latest. It
-                      must be named when the storage holds backups of several origins.
+                      must be named when several exports or clusters still write to
+                      the storage.
                     maxLength: 200
                     type: string
                     x-kubernetes-validations:
@@ -2508,7 +2514,7 @@ spec:
                       secretName:
                         description: |-
                           The Secret with backup.key and the cloud's credentials; by default <name>-export.
-                          If you name one here, davit waits for it and never creates it.
+                          If you name one here, davit waits for it and never creates it. It can be one that a Bucket writes.
                         maxLength: 253
                         pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$
                         type: string
@@ -3058,6 +3064,66 @@ spec:
                   follow:
                     description: The Job that follows the root Application until it
                       is synced.
+                    properties:
+                      cause:
+                        description: Why the Job ran although the one before it had
+                          succeeded with the same settings.
+                        type: string
+                      failures:
+                        description: How many runs in a row have failed with these
+                          settings.
+                        format: int32
+                        type: integer
+                      finishedAt:
+                        description: When the Job finished.
+                        format: date-time
+                        type: string
+                      inputs:
+                        description: A hash of the settings that the Job ran with.
+                        type: string
+                      job:
+                        description: The name of the Job.
+                        type: string
+                      number:
+                        description: Counts the runs, from 1.
+                        format: int32
+                        type: integer
+                      periodic:
+                        description: Set if the Job ran only because verifyEvery had
+                          passed. Ready stays true during such a run.
+                        type: boolean
+                      reason:
+                        description: Why the Job failed; while a retry runs, why the
+                          one before it failed.
+                        type: string
+                      repeats:
+                        description: How many runs in a row have had this cause.
+                        format: int32
+                        type: integer
+                      result:
+                        description: How far the Job has come.
+                        enum:
+                        - Running
+                        - Succeeded
+                        - Failed
+                        type: string
+                      started:
+                        description: Whether the running Job's pod has been seen to
+                          start.
+                        type: boolean
+                      trigger:
+                        description: A hash of the last value of the annotation davit.dev/run
+                          that started a run.
+                        type: string
+                    required:
+                    - inputs
+                    - job
+                    - number
+                    - result
+                    type: object
+                  recovered:
+                    description: The Job that follows the restored Applications until
+                      they are back.
                     properties:
                       cause:
                         description: Why the Job ran although the one before it had

@@ -5,6 +5,7 @@ resources:
   - admission.yaml
   - roles.yaml
   - serviceaccount.yaml
+  - backup-role.yaml
   - deployment.yaml
   - service.yaml
   - poddisruptionbudget.yaml

@@ -60,6 +60,20 @@ tests:
               description: "The backup before it is held. See which: davit status argocdexports.davit.dev/wiped -n a"
       - {eval_time: 8m, alertname: DavitBackupHeld, exp_alerts: []}
 
+  - name: a backup that was lost, until the user has seen it
+    interval: 1m
+    input_series:
+      - {series: 'davit_resource_condition{customresource_kind="ArgoCDExport",namespace="a",name="cut",type="BackupLost",reason="BackupUnusable"}', values: 1x5 stale}
+    alert_rule_test:
+      - eval_time: 1m
+        alertname: DavitBackupLost
+        exp_alerts:
+          - exp_labels: {severity: critical, namespace: a, name: cut}
+            exp_annotations:
+              summary: A backup of export a/cut is gone, damaged, or of another key
+              description: "See which, and how to end this alert: davit status argocdexports.davit.dev/cut -n a"
+      - {eval_time: 8m, alertname: DavitBackupLost, exp_alerts: []}
+
   - name: a bucket that was lost, until the user has seen it
     interval: 1m
     input_series:

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bytes"
+	"errors"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
@@ -13,6 +14,10 @@ import (
 	"github.com/johannesboyne/gofakes3/backend/s3mem"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/davit-dev/davit/hooks/internal/backup/archive"
+	"github.com/davit-dev/davit/hooks/internal/backup/argocd"
+	"github.com/davit-dev/davit/hooks/internal/backup/storage"
 )
 
 const fixtureBackup = "argocd-backup-20261225T083057.024Z-29b414e2-0ae3c517.yaml"
@@ -114,4 +119,29 @@ func TestBackupProgressNamesBothPasses(t *testing.T) {
 	}
 	progress.clear()
 	assert.Equal(t, []string{"", "checking b 50%", "checking b 100%", "parsing b 25%", ""}, strings.Split(terminal.String(), "\r\x1b[K"))
+}
+
+func TestBackupVerifyKnowsAnOldBackup(t *testing.T) {
+	folder := t.TempDir()
+	key, err := archive.ParseKey([]byte("key"))
+	require.NoError(t, err)
+	store := func(age time.Duration, unsaved ...string) {
+		draft, err := archive.NewDraft(folder, key, archive.Origin{}, time.Now().Add(-age))
+		require.NoError(t, err)
+		draft.Manifest.Unsaved = unsaved
+		require.NoError(t, draft.Add(argocd.ConfigMap.New("", "argocd-cm"), false))
+		require.NoError(t, errors.Join(draft.Publish(t.Context(), storage.Directory(folder)), draft.Close()))
+	}
+	verify := func(maxAge string) string {
+		out := command(t, "", "backup", "verify", "--key-file="+tempFile(t, "key"), "--max-age="+maxAge, folder)
+		assert.Equal(t, out.stderr == "", out.code == 0)
+		return out.stderr
+	}
+	store(72*time.Hour, "team-*")
+	assert.Contains(t, verify(""), "is incomplete: it lacks the Applications of team-*")
+	store(30 * time.Hour)
+	store(-time.Hour)
+	assert.Empty(t, verify("2d"))
+	assert.Contains(t, verify("26h"), "which is more than 26h0m0s ago")
+	assert.Contains(t, verify("1w"), "--max-age 1w is no time")
 }

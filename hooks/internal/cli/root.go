@@ -25,7 +25,7 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	}
 	root.AddCommand(
 		renderCommand(), planCommand(), convertCommand(), doctorCommand(), statusCommand(), runCommand(), adoptCommand(),
-		backupCommand(), crdsCommand(), jobCommand(), versionCommand(),
+		backupCommand(), restoreCommand(), crdsCommand(), jobCommand(), versionCommand(),
 	)
 	root.SetArgs(args)
 	root.SetIn(stdin)

@@ -16,7 +16,7 @@ func copyIntoChart() error {
 	}
 	for pattern, folder := range map[string]string{
 		"crds/*.yaml": "crds", "controllers/*.yaml": "controllers",
-		"deploy/admission.yaml": "", "deploy/roles.yaml": "", "keep.yaml": "", "monitoring/rollouts-servicemonitor.yaml": "",
+		"deploy/admission.yaml": "", "deploy/roles.yaml": "", "deploy/backup-role.yaml": "", "keep.yaml": "", "monitoring/rollouts-servicemonitor.yaml": "",
 	} {
 		sources, err := filepath.Glob(filepath.Join("manifests", pattern))
 		if err != nil {

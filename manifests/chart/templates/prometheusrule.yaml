@@ -44,6 +44,14 @@ spec:
           annotations:
             summary: {{ `"A backup of export {{ $labels.namespace }}/{{ $labels.name }} has lost most Applications"` }}
             description: {{ `"The backup before it is held. See which: davit status argocdexports.davit.dev/{{ $labels.name }} -n {{ $labels.namespace }}"` }}
+        - alert: DavitBackupLost
+          expr: |-
+            max by (namespace, name) (davit_resource_condition{customresource_kind="ArgoCDExport", type="BackupLost"}) == 1
+          labels:
+            severity: critical
+          annotations:
+            summary: {{ `"A backup of export {{ $labels.namespace }}/{{ $labels.name }} is gone, damaged, or of another key"` }}
+            description: {{ `"See which, and how to end this alert: davit status argocdexports.davit.dev/{{ $labels.name }} -n {{ $labels.namespace }}"` }}
         - alert: DavitBucketRecreated
           expr: |-
             max by (namespace, name) (davit_resource_condition{customresource_kind="Bucket", type="Recreated"}) == 1

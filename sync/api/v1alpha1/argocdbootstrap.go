@@ -8,6 +8,9 @@ import (
 // ConditionSynced carries the state of an ArgoCDBootstrap's root Application.
 const ConditionSynced = "Synced"
 
+// ConditionRecovered tells whether all that ran when the backup of restoreFrom was made runs again.
+const ConditionRecovered = "Recovered"
+
 // Reasons of ArgoCDBootstrap.
 const (
 	// Git or the Argo CD operator now runs Argo CD in davit's place.
@@ -28,6 +31,15 @@ const (
 	// The Argo CD operator is stuck, and davit could not restart it.
 	// Fix: Fix the cause in `status.lastRepair.error`.
 	ReasonRepairFailed Reason = "RepairFailed"
+	// On the condition `Recovered`: every Application that was Synced and Healthy in the backup is so again.
+	// Fix: None.
+	ReasonRecovered Reason = "Recovered"
+	// On the condition `Recovered`: the Applications that the message names are not back yet.
+	// Fix: Wait, or mend what Argo CD says of them.
+	ReasonRecovering Reason = "Recovering"
+	// On the condition `Recovered`: no backup was restored, since the storage was empty or Argo CD had run here before.
+	// Fix: None.
+	ReasonNothingToRecover Reason = "NothingToRecover"
 	// On the condition `Synced`: the root Application matches Git.
 	// Fix: None.
 	ReasonSynced Reason = "Synced"
@@ -283,10 +295,13 @@ type RestoreFrom struct {
 	// +kubebuilder:validation:XValidation:rule="has(self.claimName) || has(self.backend) && !(self.backend.lowerAscii() in ['', 'local'])",message="set backend to aws, azure or gcp, or claimName to a claim in davit's namespace"
 	Storage BackupStorage `json:"storage"`
 
-	// The backup's file name; by default the latest. It must be named when the storage holds backups of several origins.
+	// The backup's file name; by default the latest. It must be named when several exports or clusters still write to the storage.
 	// +kubebuilder:validation:MaxLength=200
 	// +kubebuilder:validation:XValidation:rule="self.matches('^([-_a-zA-Z0-9][-._a-zA-Z0-9]*)?$')",message="must be a file name as `davit backup list` shows it; its folder goes into storage.prefix"
 	Backup string `json:"backup,omitempty"`
+
+	// Starts a new Argo CD if the storage holds no backup, so that the same manifest serves the first day. The bucket must exist.
+	AllowEmpty bool `json:"allowEmpty,omitempty"`
 
 	// An account in davit's namespace for the worker, as storage.workloadIdentity needs it.
 	// +kubebuilder:validation:MaxLength=253
@@ -390,6 +405,9 @@ type ArgoCDBootstrapRuns struct {
 
 	// The Job that restores the backup of restoreFrom.
 	Recover *Run `json:"restore,omitempty"`
+
+	// The Job that follows the restored Applications until they are back.
+	Recovered *Run `json:"recovered,omitempty"`
 
 	// The Job that creates settings, keys, projects and the root Application.
 	Seed *Run `json:"seed,omitempty"`

@@ -51,16 +51,22 @@ type ArgoCDExportSpec struct {
 	// Where backups go; by default to a claim with this resource's name.
 	Storage BackupStorage `json:"storage,omitzero,omitempty"`
 
-	// Which backups to keep; by default the last 14.
+	// Which backups to keep; by default the last 14, and 7 daily, 4 weekly and 6 monthly ones.
 	Retention BackupRetention `json:"retention,omitzero,omitempty"`
 
-	// Other namespaces whose Applications and ApplicationSets are saved too. You must grant
-	// the access: if it is missing, the export's status shows the Role to apply.
+	// Namespaces whose Applications and ApplicationSets are saved in addition to those that Argo CD serves.
 	// +kubebuilder:validation:MaxItems=256
 	// +kubebuilder:validation:items:MaxLength=63
 	// +kubebuilder:validation:items:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`
 	// +listType=set
 	ApplicationNamespaces []string `json:"applicationNamespaces,omitempty"`
+
+	// Namespaces that Argo CD serves and that are not to be saved, as names or as patterns such as team-*.
+	// +kubebuilder:validation:MaxItems=256
+	// +kubebuilder:validation:items:MinLength=1
+	// +kubebuilder:validation:items:MaxLength=253
+	// +listType=set
+	ExcludeNamespaces []string `json:"excludeNamespaces,omitempty"`
 
 	// More ConfigMaps and Secrets of this namespace to save, such as TLS Secrets.
 	// +kubebuilder:validation:MaxItems=32
@@ -123,7 +129,7 @@ type BackupStorage struct {
 	Backend string `json:"backend,omitempty"`
 
 	// The Secret with backup.key and the cloud's credentials; by default <name>-export.
-	// If you name one here, davit waits for it and never creates it.
+	// If you name one here, davit waits for it and never creates it. It can be one that a Bucket writes.
 	// +kubebuilder:validation:MaxLength=253
 	// +kubebuilder:validation:Pattern=`^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$`
 	SecretName string `json:"secretName,omitempty"`
@@ -184,14 +190,26 @@ type ServerSideEncryption struct {
 	KMSKeyID string `json:"kmsKeyID,omitempty"`
 }
 
-// BackupRetention says which backups to keep. A backup is removed once it is past
-// either limit, but never the newest.
+// BackupRetention says which backups to keep. A backup stays if any of the keep fields
+// keeps it, unless it is older than maxAge. The newest always stays.
 type BackupRetention struct {
-	// How many backups to keep; 14 if maxAge is not set either.
+	// Keeps this many of the newest backups.
 	// +kubebuilder:validation:Minimum=1
 	KeepLast int32 `json:"keepLast,omitempty"`
 
-	// How long to keep a backup, such as 30d or 36h.
+	// Keeps the newest backup of each day, for this many days that have one.
+	// +kubebuilder:validation:Minimum=1
+	KeepDaily int32 `json:"keepDaily,omitempty"`
+
+	// Keeps the newest backup of each week, for this many weeks that have one.
+	// +kubebuilder:validation:Minimum=1
+	KeepWeekly int32 `json:"keepWeekly,omitempty"`
+
+	// Keeps the newest backup of each month, for this many months that have one.
+	// +kubebuilder:validation:Minimum=1
+	KeepMonthly int32 `json:"keepMonthly,omitempty"`
+
+	// How long to keep a backup at most, such as 30d or 36h.
 	// +kubebuilder:validation:MaxLength=32
 	// +kubebuilder:validation:XValidation:rule="self.matches('^([0-9]{1,4}d)?([0-9]{1,5}h)?([0-9]{1,6}m)?([0-9]{1,8}s)?$') && self.matches('[1-9]')",message="must be a time above zero in days, hours, minutes and seconds, such as 30d or 1d12h"
 	MaxAge string `json:"maxAge,omitempty"`
@@ -221,6 +239,9 @@ type ArgoCDExportStatus struct {
 	// The backups that the storage held after that run, newest first. At most 100 are listed.
 	// +listType=atomic
 	Backups []RetainedBackup `json:"backups,omitempty"`
+
+	// Stands for the storage that the export last made a backup in.
+	Storage string `json:"storage,omitempty"`
 
 	// The latest run that failed or was missed. It stays after later ones succeed.
 	LastFailure *RunFailure `json:"lastFailure,omitempty"`
@@ -255,6 +276,10 @@ type BackupSummary struct {
 	// The fingerprint of the backup's key, as `davit backup list` shows it.
 	KeyFingerprint string `json:"keyFingerprint,omitempty"`
 
+	// The namespaces, or patterns, whose Applications are missing from it because davit may not read them.
+	// +listType=atomic
+	Unsaved []string `json:"unsaved,omitempty"`
+
 	// What the run skipped or left alone.
 	// +listType=atomic
 	Notes []string `json:"notes,omitempty"`
@@ -284,6 +309,9 @@ const UnholdAnnotation = Group + "/release-backups"
 // ConditionBackupHeld is true on an export while it holds a backup. Otherwise it is absent.
 const ConditionBackupHeld = "BackupHeld"
 
+// ConditionBackupLost is true on an export from the loss of a backup until the user has seen it. Otherwise it is absent.
+const ConditionBackupLost = "BackupLost"
+
 // Reasons of an ArgoCDExport. An ArgoCDRestore gives some of them too.
 const (
 	// The Secret has no `backup.key`. davit generates none if the storage already holds backups, or if another tool
@@ -306,6 +334,12 @@ const (
 	// Fix: Shrink or remove the objects that exceed it. If a restore runs out of memory, restore in parts with
 	// `include`.
 	ReasonBackupTooLarge Reason = "BackupTooLarge"
+	// The last backup lacks the Applications of other namespaces, because davit may not read them.
+	// Fix: Run the command in the message, or list those namespaces in `excludeNamespaces`. Then make a backup.
+	ReasonBackupIncomplete Reason = "BackupIncomplete"
+	// On the condition `BackupLost`: a backup that retention would keep is gone or damaged, or none of the export's keys opens it.
+	// Fix: Put the file or the key back if you can. Otherwise acknowledge the loss with the command in the message.
+	ReasonBackupUnusable Reason = "BackupUnusable"
 	// On the condition `BackupHeld`: a backup has less than half the Applications of the one before it. Retention does
 	// not delete that earlier backup.
 	// Fix: Restore the earlier backup. If you deleted the Applications on purpose, release it with the command in the

@@ -33,7 +33,7 @@ type ArgoCDRestoreSpec struct {
 	From RestoreSource `json:"from"`
 
 	// The backup's file name; by default the latest. It must be named with prune, and
-	// when the storage holds backups of several origins.
+	// when it is not clear whose latest is meant.
 	// +kubebuilder:validation:MaxLength=200
 	// +kubebuilder:validation:XValidation:rule="self.matches('^([-_a-zA-Z0-9][-._a-zA-Z0-9]*)?$')",message="must be a file name as `davit backup list` shows it; its folder goes into storage.prefix"
 	Backup string `json:"backup,omitempty"`
@@ -51,11 +51,12 @@ type ArgoCDRestoreSpec struct {
 
 	// Where the Applications and ApplicationSets of other namespaces go, by the namespace that they were
 	// saved from. The value "" skips a namespace, and the key "*" stands for all that are not named.
+	// The value "*" leaves them where they were.
 	// +kubebuilder:validation:MaxProperties=256
 	NamespaceMapping map[string]string `json:"namespaceMapping,omitempty"`
 
-	// Makes a copy that is safe to delete: it implies suspendSync, leaves out Argo CD's
-	// finalizers, and skips the other namespaces that namespaceMapping does not name.
+	// Makes a copy that reaches no cluster and has no credentials. It skips the other
+	// namespaces that namespaceMapping does not name.
 	Drill bool `json:"drill,omitempty"`
 
 	// Verifies the backup and names what would change, and changes nothing.
@@ -68,6 +69,9 @@ type ArgoCDRestoreSpec struct {
 	// Restores Applications and the templates of ApplicationSets with automated sync off, and ApplicationSets without RollingSync.
 	SuspendSync bool `json:"suspendSync,omitempty"`
 
+	// Also puts back the passwords, tokens and keys that the same Argo CD has changed or revoked since the backup.
+	RestoreCredentials bool `json:"restoreCredentials,omitempty"`
+
 	// Adjusts the worker's pod.
 	Pod Pod `json:"pod,omitzero,omitempty"`
 }
@@ -75,7 +79,7 @@ type ArgoCDRestoreSpec struct {
 // RestoreSource says where the backups are.
 // +kubebuilder:validation:XValidation:rule="has(self.exportName) != has(self.storage)",message="set exactly one of exportName and storage"
 type RestoreSource struct {
-	// An ArgoCDExport in this namespace, whose storage and key are used.
+	// An ArgoCDExport in this namespace, whose storage and key are used. The latest backup is that export's own.
 	// +kubebuilder:validation:MaxLength=253
 	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`
 	ExportName string `json:"exportName,omitempty"`
@@ -171,7 +175,10 @@ const (
 	// A filter or a key of `namespaceMapping` matches nothing in the backup, or nothing is left to restore.
 	// Fix: Create the restore again with that field corrected, or with another backup.
 	ReasonNothingMatched Reason = "NothingMatched"
+	// The restore would write to other namespaces of an Argo CD that ran in another namespace than this one.
+	// Fix: Create the restore again with `drill` or `namespaceMapping`.
+	ReasonMappingMissing Reason = "MappingMissing"
 	// A restore with this name and spec ran before, so nothing was restored this time.
-	// Fix: To run it again, use `davit run`.
+	// Fix: To restore now, use `davit restore`. To repeat this resource, use `davit run`.
 	ReasonAlreadyRestored Reason = "AlreadyRestored"
 )

@@ -18,4 +18,6 @@ const (
 	RanLocallyAnnotation = Group + "/ran-locally"
 	// AllowDeletionAnnotation, set to "true", lifts the admission policies that keep an object from being deleted.
 	AllowDeletionAnnotation = Group + "/allow-deletion"
+	// LossSeenAnnotation holds the time of the loss that the user has seen.
+	LossSeenAnnotation = Group + "/loss-seen"
 )

@@ -2,7 +2,6 @@ package backup
 
 import (
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
-	"github.com/davit-dev/davit/sync/composite"
 	"github.com/davit-dev/davit/sync/task"
 )
 
@@ -13,6 +12,3 @@ func EmbeddedRestore(from v1alpha1.BackupStorage, labels map[string]string, over
 	access = storageOf(from, "").mountWithSecret(&spec, true)
 	return task.Template{Pod: spec, Deadline: backupDeadline}, access, storageInputs(from)
 }
-
-// ExportAccount is the ServiceAccount of an export that names none.
-func ExportAccount(export string) string { return composite.Name(export, "export") }

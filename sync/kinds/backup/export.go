@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
@@ -40,7 +41,7 @@ type export struct {
 	*v1alpha1.ArgoCDExport
 	r         *composite.Request
 	storage   storage
-	retention retention
+	retention Retention
 	// schedule is nil for an export that runs once.
 	schedule *schedule
 	report   ExportReport
@@ -62,9 +63,14 @@ func syncExport(r *composite.Request, parent *v1alpha1.ArgoCDExport) composite.P
 		plan = composite.Invalid(err)
 	} else {
 		e.recordBackups()
+		e.judgeLosses()
 		plan = composite.Plan{Stages: e.stages(), Ready: e.readyMessage()}
+		// A run that is under way may well be complete.
+		if !slices.ContainsFunc(plan.Stages, func(s composite.Stage) bool { return !s.Outcome.Done() }) {
+			plan.Stages = append(plan.Stages, composite.Stage{Name: "complete", Outcome: e.completeness()})
+		}
 	}
-	e.setHeldCondition()
+	e.warn(v1alpha1.ConditionBackupHeld, v1alpha1.ReasonApplicationsLost, e.heldMessage())
 	plan.Conclude = func(verdict composite.Verdict) {
 		e.Status.Phase = phaseOf(verdict)
 		if verdict.Done() && e.schedule != nil && e.Status.LastBackup == nil {
@@ -136,12 +142,22 @@ func (e export) readyMessage() string {
 	if held := e.heldMessage(); held != "" {
 		message = held + " " + message
 	}
+	if lost := meta.FindStatusCondition(e.Status.Conditions, v1alpha1.ConditionBackupLost); lost != nil {
+		message = lost.Message + " " + message
+	}
 	if e.schedule != nil && e.Spec.Suspend {
 		message = "The schedule is suspended. " + message
 	}
-	message += fmt.Sprintf(" Keep a copy of %s from Secret %s outside the cluster: no backup opens without it.", KeyEntry, e.storage.SecretName)
+	message += fmt.Sprintf(" Keep a copy of %s from Secret %s outside the cluster: no backup opens without it.", KeyEntry, e.keySecret())
 	if e.storage.backend == Local {
 		message += fmt.Sprintf(" The backups are on PersistentVolumeClaim %s, so they are lost if the cluster is.", e.storage.ClaimName)
 	}
 	return message
+}
+
+func (e export) keySecret() string {
+	if e.report.KeyApart {
+		return KeySecret(e.storage.SecretName)
+	}
+	return e.storage.SecretName
 }

@@ -175,10 +175,11 @@ func TestMistakesAreNamed(t *testing.T) {
 }
 
 func TestRetentionDefaultsOnlyWhenUnset(t *testing.T) {
-	for spec, want := range map[v1alpha1.BackupRetention]retention{
-		{}:                              {keepLast: 14},
-		{MaxAge: "1d12h"}:               {maxAge: 36 * time.Hour},
-		{KeepLast: 3, MaxAge: "90m30s"}: {3, 90*time.Minute + 30*time.Second},
+	for spec, want := range map[v1alpha1.BackupRetention]Retention{
+		{}:                              {KeepLast: 14, KeepDaily: 7, KeepWeekly: 4, KeepMonthly: 6},
+		{KeepWeekly: 2}:                 {KeepWeekly: 2},
+		{MaxAge: "1d12h"}:               {MaxAge: 36 * time.Hour},
+		{KeepLast: 3, MaxAge: "90m30s"}: {KeepLast: 3, MaxAge: 90*time.Minute + 30*time.Second},
 	} {
 		got, errs := parseRetention(spec)
 		assert.Empty(t, errs)

@@ -1,6 +1,7 @@
 package backup
 
 import (
+	"strings"
 	"time"
 
 	batchv1 "k8s.io/api/batch/v1"
@@ -31,7 +32,7 @@ func scheduledLabels(name string) map[string]string {
 
 func (e export) newAccount() task.Account {
 	return task.Account{
-		Name:     ExportAccount(e.Name),
+		Name:     composite.Name(e.Name, "export"),
 		Labels:   exportLabels(e.Name),
 		Existing: e.Spec.Pod.ServiceAccountName,
 		Report:   composite.Name(e.Name, "export-report"),
@@ -74,7 +75,7 @@ func (e export) keyTask() task.Task {
 	// A Secret that must hold credentials is somebody else's to create.
 	create := e.Spec.Storage.SecretName == "" && (e.storage.backend == Local || e.storage.WorkloadIdentity)
 	input := KeyInput{Namespace: e.Namespace, Access: e.storage.mount(&spec, false), CreateSecret: create}
-	return e.setupTask("key", spec, KeyWorker.Call(input), keyRules(input.SecretName, create), storageInputs(e.storage.BackupStorage), create)
+	return e.setupTask("key", spec, KeyWorker.Call(input), keyRules(input), storageInputs(e.storage.BackupStorage), create)
 }
 
 func (e export) backupTemplate(run string) task.Template {
@@ -84,10 +85,12 @@ func (e export) backupTemplate(run string) task.Template {
 		Access:                e.storage.mountWithSecret(&spec, false),
 		Export:                e.Name,
 		Run:                   run,
-		Account:               e.account.ServiceAccount(),
+		StorageID:             e.storage.id(),
+		Schedule:              strings.TrimSpace(e.Spec.Schedule),
+		TimeZone:              e.Spec.TimeZone,
+		ExcludeNamespaces:     e.Spec.ExcludeNamespaces,
 		ApplicationNamespaces: e.Spec.ApplicationNamespaces,
-		KeepLast:              e.retention.keepLast,
-		MaxAge:                e.retention.maxAge,
+		Retention:             e.retention,
 		Unheld:                e.unheld(),
 		Extras:                e.Spec.Extras,
 	}

@@ -33,6 +33,8 @@ var (
 	// ObjectAmbiguous shares its reason with BackupAmbiguous, and has another fix.
 	ObjectAmbiguous = task.Failure{Code: 51, Reason: v1alpha1.ReasonBackupAmbiguous, Remedy: task.BySpec,
 		Fix: "Nothing was changed. A filter matches objects in several namespaces: create the restore again, with namespaces set in that filter."}
+	MappingMissing = task.Failure{Code: 52, Reason: v1alpha1.ReasonMappingMissing, Remedy: task.BySpec,
+		Fix: `Nothing was changed. Create the restore again: with spec.drill for a rehearsal, or with spec.namespaceMapping, where {"*": "*"} leaves all namespaces where they were.`}
 	NothingMatched = task.Failure{Code: 50, Reason: v1alpha1.ReasonNothingMatched, Remedy: task.BySpec,
 		Fix: "Nothing was changed. A filter or spec.namespaceMapping matches nothing in the backup: create the restore again, with that field corrected or with another backup."}
 )
@@ -41,7 +43,7 @@ var (
 	exportFailures  = []task.Failure{KeyMissing, SecretMissing, ArgoCDNotFound, StorageFull, BackupDamaged, BackupTooLarge}
 	restoreFailures = []task.Failure{
 		KeyMissing, ArgoCDNotFound, BackupDamaged, BackupTooLarge, WrongKey, BackupNotFound, BackupAmbiguous, ObjectsRejected,
-		NothingMatched, ObjectAmbiguous,
+		NothingMatched, ObjectAmbiguous, MappingMissing,
 		task.Unsupported.WithFix("The backup was written by a newer davit, or the storage lacks a feature. The worker's log says which."),
 	}
 )

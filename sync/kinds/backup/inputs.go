@@ -25,13 +25,16 @@ func storageInputs(s v1alpha1.BackupStorage) v1alpha1.BackupStorage {
 }
 
 func retentionInputs(r v1alpha1.BackupRetention) v1alpha1.BackupRetention {
-	return v1alpha1.BackupRetention{KeepLast: r.KeepLast, MaxAge: r.MaxAge}
+	return v1alpha1.BackupRetention{KeepLast: r.KeepLast, KeepDaily: r.KeepDaily, KeepWeekly: r.KeepWeekly, KeepMonthly: r.KeepMonthly, MaxAge: r.MaxAge}
 }
 
 func (e export) backupInputs() []any {
 	inputs := []any{storageInputs(e.storage.BackupStorage), e.Spec.ApplicationNamespaces, retentionInputs(e.Spec.Retention)}
 	if len(e.Spec.Extras) > 0 {
 		inputs = append(inputs, e.Spec.Extras)
+	}
+	if len(e.Spec.ExcludeNamespaces) > 0 {
+		inputs = append(inputs, e.Spec.ExcludeNamespaces)
 	}
 	return inputs
 }
@@ -46,6 +49,9 @@ func restoreInputs(spec v1alpha1.ArgoCDRestoreSpec) []any {
 	inputs := []any{from, spec.Backup, spec.DryRun, spec.Prune, spec.SuspendSync}
 	if selection := selectionOf(spec); selection != nil || spec.Drill {
 		inputs = append(inputs, selection, spec.Drill)
+	}
+	if spec.RestoreCredentials {
+		inputs = append(inputs, "credentials")
 	}
 	return inputs
 }

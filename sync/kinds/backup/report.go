@@ -1,15 +1,20 @@
 package backup
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
 	"github.com/davit-dev/davit/sync/composite"
 )
 
-// readReport drops the entries that have no time. The CRD requires one, so a forged report could keep status from being stored.
+// readReport drops what is said of an earlier storage, and the entries that have no time. The CRD
+// requires one, so a forged report could keep status from being stored.
 func (e export) readReport() ExportReport {
 	read := ExportWorker.Read(e.r, e.account.Report)
+	if cmp.Or(read.StorageID, e.Status.Storage, e.storage.id()) != e.storage.id() {
+		return ExportReport{KeyApart: read.KeyApart}
+	}
 	if read.LastBackup != nil && read.LastBackup.Time.IsZero() {
 		read.LastBackup = nil
 	}

@@ -51,11 +51,12 @@ func syncRestore(r *composite.Request, p *v1alpha1.ArgoCDRestore) composite.Plan
 			"There is no ArgoCDExport %s in this namespace. Create it, or create this restore again with from.storage.", p.Spec.From.ExportName)
 	}
 	stage := restoreTask(p, source).Stage(r, &p.Status.Run, want)
-	plan := composite.Plan{Stages: []composite.Stage{stage}, Ready: restoredMessage(p)}
-	if p.Status.Result != nil && p.Status.Result.AlreadyRestored {
-		plan.ReadyReason = v1alpha1.ReasonAlreadyRestored
+	if result := p.Status.Result; result != nil && result.AlreadyRestored && stage.Outcome.Done() {
+		stage.Outcome = composite.Stalled(v1alpha1.ReasonAlreadyRestored,
+			"Nothing was restored now: a restore with this name and spec ran at %s, from %s. To restore, use `davit restore`, or repeat this one with `davit run argocdrestores/%s -n %s`.",
+			result.Time.UTC().Format(time.RFC3339), result.Backup, p.Name, p.Namespace)
 	}
-	return plan
+	return composite.Plan{Stages: []composite.Stage{stage}, Ready: restoredMessage(p)}
 }
 
 func validateSource(from v1alpha1.RestoreSource) field.ErrorList {
@@ -108,18 +109,18 @@ func restoreTask(p *v1alpha1.ArgoCDRestore, source storage) task.Task {
 	}
 	spec := workerPod("argocd-restore", labels, p.Spec.Pod)
 	input := RestoreInput{
-		Namespace:     p.Namespace,
-		Access:        source.mountWithSecret(&spec, true),
-		Account:       account.ServiceAccount(),
-		Backup:        p.Spec.Backup,
-		DryRun:        p.Spec.DryRun,
-		Prune:         p.Spec.Prune,
-		SuspendSync:   p.Spec.SuspendSync,
-		Drill:         p.Spec.Drill,
-		Selection:     selectionOf(p.Spec),
-		SharedAccount: sharedAccount,
-		Record:        composite.Name(p.Name, "restore-record"),
-		Spec:          composite.Hash(restoreInputs(p.Spec)...),
+		Namespace:   p.Namespace,
+		Access:      source.mountWithSecret(&spec, true),
+		Export:      p.Spec.From.ExportName,
+		Credentials: p.Spec.RestoreCredentials,
+		Backup:      p.Spec.Backup,
+		DryRun:      p.Spec.DryRun,
+		Prune:       p.Spec.Prune,
+		SuspendSync: p.Spec.SuspendSync,
+		Drill:       p.Spec.Drill,
+		Selection:   selectionOf(p.Spec),
+		Record:      composite.Name(p.Name, "restore-record"),
+		Spec:        composite.Hash(restoreInputs(p.Spec)...),
 	}
 	if value := p.Annotations[v1alpha1.RunAnnotation]; value != "" {
 		input.Trigger = composite.Hash(value)
@@ -130,7 +131,7 @@ func restoreTask(p *v1alpha1.ArgoCDRestore, source storage) task.Task {
 		Template:     task.Template{Call: RestoreWorker.Call(input), Account: account, Pod: spec, Deadline: backupDeadline},
 		Inputs:       []any{input.Spec},
 		Labels:       labels,
-		WhileRunning: []task.Grant{{Namespace: p.Namespace, Rules: restoreRules(p.Spec.Prune)}},
+		WhileRunning: []task.Grant{{Namespace: p.Namespace, Rules: restoreRules(p.Namespace, p.Spec.Prune)}},
 	}
 }
 
@@ -139,17 +140,10 @@ func restoredMessage(p *v1alpha1.ArgoCDRestore) string {
 	if result == nil {
 		return "The restore has finished."
 	}
-	var message string
-	switch {
-	case result.AlreadyRestored:
-		return fmt.Sprintf("Nothing was restored now: a restore with this name and spec ran at %s, from %s. "+
-			"To run it again: davit run argocdrestores/%s -n %s, or give the annotation %s a value that it has not had.",
-			result.Time.UTC().Format(time.RFC3339), result.Backup, p.Name, p.Namespace, v1alpha1.RunAnnotation)
-	case p.Spec.DryRun:
+	message := fmt.Sprintf("Restored %s: %d created, %d updated, %d unchanged, %d pruned.",
+		result.Backup, result.Created, result.Updated, result.Unchanged, result.Pruned)
+	if p.Spec.DryRun {
 		message = fmt.Sprintf("Nothing was changed by this dry run of %s. It would create %d, update %d, leave %d unchanged and prune %d; see status.result.changes.",
-			result.Backup, result.Created, result.Updated, result.Unchanged, result.Pruned)
-	default:
-		message = fmt.Sprintf("Restored %s: %d created, %d updated, %d unchanged, %d pruned.",
 			result.Backup, result.Created, result.Updated, result.Unchanged, result.Pruned)
 	}
 	if !result.Verified {

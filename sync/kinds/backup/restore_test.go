@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"k8s.io/apimachinery/pkg/api/meta"
 
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
 	"github.com/davit-dev/davit/sync/synctest"
@@ -69,7 +70,8 @@ func TestRestoreThatRanBeforeSaysSo(t *testing.T) {
 	w := newRestore(t, "from: {storage: {claimName: c, secretName: s}}")
 	w.succeed()
 	w.report(`{"restored":{"backup":"b.yaml","time":"2025-06-01T12:00:00Z","created":5,"alreadyRestored":true}}`)
-	w.shows(v1alpha1.ReasonAlreadyRestored, v1alpha1.PhaseCompleted, "ran at 2025-06-01T12:00:00Z, from b.yaml. To run it again: davit run argocdrestores/back -n argocd")
+	w.shows(v1alpha1.ReasonAlreadyRestored, v1alpha1.PhaseFailed, "ran at 2025-06-01T12:00:00Z, from b.yaml. To restore, use `davit restore`")
+	assert.False(t, meta.IsStatusConditionTrue(w.status().Conditions, v1alpha1.ConditionReady))
 	assert.NotContains(t, w.Settle().Message(), "5 created")
 }
 

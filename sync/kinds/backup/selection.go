@@ -27,8 +27,8 @@ func validateSelection(spec v1alpha1.ArgoCDRestoreSpec) field.ErrorList {
 		if from != OtherNamespaces && len(validation.IsDNS1123Label(from)) > 0 {
 			errs = append(errs, field.Invalid(path, from, `a key must be the name of a namespace, or "*" for all others`))
 		}
-		if to := spec.NamespaceMapping[from]; to != "" && len(validation.IsDNS1123Label(to)) > 0 {
-			errs = append(errs, field.Invalid(path.Key(from), to, `must be the name of a namespace, or "" to skip it`))
+		if to := spec.NamespaceMapping[from]; to != "" && to != OtherNamespaces && len(validation.IsDNS1123Label(to)) > 0 {
+			errs = append(errs, field.Invalid(path.Key(from), to, `must be the name of a namespace, "" to skip it, or "*" to leave it where it was`))
 		}
 	}
 	return errs

@@ -23,6 +23,8 @@ const (
 	secretDir     = "/secrets"
 )
 
+const keyDir = "/backup-key"
+
 // storage is a spec's storage with the defaults filled in.
 type storage struct {
 	v1alpha1.BackupStorage
@@ -43,6 +45,14 @@ func storageOf(spec v1alpha1.BackupStorage, export string) storage {
 		}
 	}
 	return s
+}
+
+// id changes when the spec names another place.
+func (s storage) id() string {
+	if s.backend == Local {
+		return composite.Hash(s.ClaimName, strings.Trim(s.Prefix, "/"))
+	}
+	return composite.Hash(s.backend, s.Endpoint, cmp.Or(s.Bucket, s.SecretName), strings.Trim(s.Prefix, "/"))
 }
 
 func (s storage) validate(path *field.Path) field.ErrorList {
@@ -97,6 +107,8 @@ func (s storage) mountWithSecret(spec *pod.Spec, readOnly bool) Access {
 	access.SecretDir = secretDir
 	spec.Mount(secretVolume, secretDir, corev1.VolumeSource{Secret: &corev1.SecretVolumeSource{SecretName: s.SecretName, Optional: new(true)}})
 	if s.backend == AWS && !s.WorkloadIdentity {
+		access.KeyDir = keyDir
+		spec.Mount("backup-key", keyDir, corev1.VolumeSource{Secret: &corev1.SecretVolumeSource{SecretName: KeySecret(s.SecretName), Optional: new(true)}})
 		for _, pair := range [][2]string{{"AWS_ACCESS_KEY_ID", AWSAccessKeyEntry}, {"AWS_SECRET_ACCESS_KEY", AWSSecretKeyEntry}} {
 			variable := pod.FromSecret(pair[0], s.SecretName, pair[1])
 			variable.ValueFrom.SecretKeyRef.Optional = new(true)

@@ -14,6 +14,7 @@ import (
 // The workers. What they have done and seen is in the Record, which outlives the bootstrap.
 var (
 	RecoverWorker  = task.Worker[RecoverInput, task.NoReport]{Command: "bootstrap-recover", Failures: recoveryFailures()}
+	ComebackWorker = task.Worker[ComebackInput, task.NoReport]{Command: "bootstrap-recovered"}
 	SeedWorker     = task.Worker[SeedInput, task.NoReport]{Command: "bootstrap-seed", Failures: []task.Failure{CRDMissing, invalidSeed}}
 	WatchWorker    = task.Worker[WatchInput, task.NoReport]{Command: "bootstrap-watch", Failures: []task.Failure{CRDMissing, RepairFailed}}
 	HandOverWorker = task.Worker[PartsInput, task.NoReport]{Command: "bootstrap-release"}
@@ -40,7 +41,9 @@ const (
 	RecordConfigMap = "davit-bootstrap"
 	// RestoreRecordConfigMap, beside it, holds the progress of restoreFrom.
 	RestoreRecordConfigMap = RecordConfigMap + "-restore"
-	RecordKey              = "record.json"
+	// PendingConfigMap lists the restored Applications that are not back yet.
+	PendingConfigMap = RecordConfigMap + "-pending"
+	RecordKey        = "record.json"
 )
 
 // MaxRepositories is the length of the longest spec.repositories.
@@ -84,6 +87,16 @@ var invalidSeed = task.InvalidInput.WithFix(
 type RecoverInput struct {
 	Owner   types.UID           `json:"owner"`
 	Restore backup.RestoreInput `json:"restore"`
+	// AllowEmpty accepts a storage that holds no backup.
+	AllowEmpty bool `json:"allowEmpty,omitempty"`
+}
+
+// ComebackInput is the input of the worker that follows the restored Applications.
+type ComebackInput struct {
+	Owner     types.UID `json:"owner"`
+	Namespace string    `json:"namespace"`
+	// FollowSeconds is how long one run may keep looking.
+	FollowSeconds int `json:"followSeconds,omitempty"`
 }
 
 // SeedInput is what the objects that outlive the bootstrap are made from.
@@ -187,6 +200,8 @@ type Record struct {
 	Repair   *v1alpha1.DeadlockRepair `json:"repair,omitempty"`
 
 	Recovery Recovery `json:"recovery,omitzero"`
+	// EmptyStorage says that restoreFrom found no backup, and was allowed to.
+	EmptyStorage bool `json:"emptyStorage,omitempty"`
 
 	PublicKey string `json:"publicKey,omitempty"`
 	// Redis changes with redis's password, and says nothing about it.
@@ -207,6 +222,19 @@ type Recovery struct {
 	// Started is set from the first write until the last.
 	Started bool                    `json:"started,omitempty"`
 	Result  *v1alpha1.RestoreResult `json:"result,omitempty"`
+	// Comeback is nil for a recovery by the release b703f93.
+	Comeback *Comeback `json:"comeback,omitempty"`
+}
+
+// Comeback is how many of the restored Applications run again.
+type Comeback struct {
+	// Awaited were Synced and Healthy in the backup, and Missing of them are not so yet.
+	Awaited int `json:"awaited"`
+	Missing int `json:"missing"`
+	// Words name some of the missing, with what Argo CD says of them.
+	Words string `json:"words,omitempty"`
+	// Ended is set once there is nothing more to follow.
+	Ended bool `json:"ended,omitempty"`
 }
 
 // Takeover is what the watch saw of the Application that takes Argo CD over.

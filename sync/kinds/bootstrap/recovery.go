@@ -24,7 +24,7 @@ const recoveryName = "restore"
 // recoveryFixes replace those of an ArgoCDRestore, which speak of its fields.
 var recoveryFixes = map[v1alpha1.Reason]string{
 	v1alpha1.ReasonKeyMissing:      "Create the Secret of restoreFrom.storage.secretName in davit's namespace, with the backups' key as backup.key.",
-	v1alpha1.ReasonBackupNotFound:  "Correct restoreFrom. To start with an empty Argo CD, remove it.",
+	v1alpha1.ReasonBackupNotFound:  "Correct restoreFrom. To start a new Argo CD while the bucket holds no backup, create the bucket and set restoreFrom.allowEmpty.",
 	v1alpha1.ReasonBackupAmbiguous: "Name the backup in restoreFrom.backup.",
 	v1alpha1.ReasonObjectsRejected: "The API server refused some of the backup's objects. Remove the cause, then give the annotation davit.dev/run a new value. To go on without these objects, remove restoreFrom.",
 }
@@ -67,11 +67,12 @@ func (b *bootstrap) recoveryTask(from v1alpha1.RestoreFrom) task.Task {
 	account := b.account(recoveryName)
 	account.Existing = from.ServiceAccountName
 	in := RecoverInput{
-		Owner: b.Parent.GetUID(),
+		Owner:      b.Parent.GetUID(),
+		AllowEmpty: from.AllowEmpty,
 		Restore: backup.RestoreInput{
 			Namespace: b.spec.Namespace,
 			Access:    access,
-			Account:   account.ServiceAccount(),
+			Root:      b.spec.RootApplication,
 			Backup:    from.Backup,
 			Record:    RestoreRecordConfigMap,
 			Spec:      composite.Hash(storage, from.Backup),
@@ -86,14 +87,19 @@ func (b *bootstrap) recoveryTask(from v1alpha1.RestoreFrom) task.Task {
 	if live := b.Related(composite.Namespaces, "", b.spec.Namespace); live != nil {
 		namespace = live.UID()
 	}
+	inputs := []any{namespace, in.Restore.Spec, from.ServiceAccountName}
+	if from.AllowEmpty {
+		inputs = append(inputs, from.AllowEmpty)
+	}
 	const write = "get list create update"
 	return task.Task{
 		Name:     recoveryName,
 		Template: template,
-		Inputs:   []any{namespace, in.Restore.Spec, from.ServiceAccountName},
+		Inputs:   inputs,
 		Labels:   b.workerLabels(),
 		WhileRunning: []task.Grant{
 			{Namespace: b.spec.Namespace, Rules: []rbacv1.PolicyRule{
+				backup.IdentityRule(b.spec.Namespace),
 				rbac.Rule("", "configmaps secrets", write),
 				rbac.Rule(argoGroup, "appprojects", write),
 				rbac.Rule(argoGroup, "argocds", "list"),
@@ -101,8 +107,8 @@ func (b *bootstrap) recoveryTask(from v1alpha1.RestoreFrom) task.Task {
 			{Name: "davit:" + account.Name, Rules: []rbacv1.PolicyRule{
 				rbac.Rule("", "namespaces", "create"),
 				rbac.Rule(argoGroup, "applications applicationsets", write),
-				// The API server lets it grant only what it holds.
-				rbac.Rule(rbacv1.GroupName, "roles rolebindings", "get create"),
+				rbac.Rule(rbacv1.GroupName, "clusterrolebindings", "create"),
+				rbac.Rule(rbacv1.GroupName, "clusterroles", "bind", backup.SharedRole),
 			}},
 		},
 		IgnoreRunAnnotation: true,
@@ -115,10 +121,17 @@ func (b *bootstrap) recoveryNote() string {
 	case b.spec.RestoreFrom == nil:
 		return ""
 	case restored == nil:
-		return " restoreFrom was not used, since Argo CD had run here before."
+		return " " + b.unusedNote()
 	case !restored.Verified || len(restored.Notes) > 0:
 		return fmt.Sprintf(" It was restored from %s. Read status.restored: it has notes, or the backup could not be verified.", restored.Backup)
 	default:
 		return fmt.Sprintf(" It was restored from %s.", restored.Backup)
 	}
+}
+
+func (b *bootstrap) unusedNote() string {
+	if b.record.EmptyStorage {
+		return "restoreFrom was not used, since its storage held no backup."
+	}
+	return "restoreFrom was not used, since Argo CD had run here before."
 }

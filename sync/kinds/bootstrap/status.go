@@ -78,6 +78,7 @@ func (b *bootstrap) report(handOver composite.Outcome) {
 	b.status.HandedOverTo = b.handedOverTo(handOver)
 	status, reason, message := b.synced()
 	b.SetCondition(v1alpha1.ConditionSynced, status, reason, message)
+	b.reportRecovered()
 }
 
 func (b *bootstrap) synced() (metav1.ConditionStatus, v1alpha1.Reason, string) {

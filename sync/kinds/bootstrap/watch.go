@@ -60,6 +60,7 @@ func (b *bootstrap) watchStages() []composite.Stage {
 		{Name: "watch-account", Children: account.Children(b.Request)},
 		b.followStage(watch, in),
 		b.takeoverStage(watch, in),
+		b.comebackStage(),
 		{Name: "watch", Children: []composite.Object{cronJob}, Outcome: watches.Judge(b.Request, &b.status.LastFailure).Outcome},
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/davit-dev/davit/hooks/internal/backup/storage"
 	"github.com/davit-dev/davit/sync/kinds/backup"
@@ -19,15 +20,15 @@ const ImportName = namePrefix + ".yaml"
 func KeptName(sha256 string) string { return fmt.Sprintf("%s-upstream-%.16s.yaml", namePrefix, sha256) }
 
 // RefreshImport makes argocd-backup.yaml a copy of a backup, unless it is another
-// origin's. entries is the store's listing. The note says what was in the way.
+// line's. entries is the store's listing. The note says what was in the way.
 func RefreshImport(ctx context.Context, store storage.Store, entries []Entry, newest *Manifest, scratchDir string) (note string, err error) {
 	for _, entry := range entries {
 		switch {
-		case entry.Name != ImportName || !entry.HasFile || entry.OriginID == newest.Origin.ID():
+		case entry.Name != ImportName || !entry.HasFile || entry.OriginID != "" && mayReplace(ctx, store, entry, newest):
 		case entry.Unreadable != nil:
 			return fmt.Sprintf("%s is left alone, since it cannot be read: %v.", ImportName, entry.Unreadable), nil
 		case entry.OriginID != "":
-			return fmt.Sprintf("%s is left alone: it is a copy of %s, from another origin. Delete it to let this export keep it current.",
+			return fmt.Sprintf("%s is left alone: it is a copy of %s, and another export or cluster keeps it. Delete it to let this export keep it current.",
 				ImportName, entry.CopyOf), nil
 		default:
 			err := withCopy(ctx, store, ImportName, scratchDir, func(theirs *scratch) error {
@@ -45,6 +46,20 @@ func RefreshImport(ctx context.Context, store storage.Store, entries []Entry, ne
 		}
 		return putChecked(ctx, store, ImportName, ours)
 	})
+}
+
+// mayReplace gives the file to the original of a clone. The clone has written it while it took the original for
+// lost, and that backup's claim is what lets the original take the file back.
+func mayReplace(ctx context.Context, store storage.Store, copied Entry, newest *Manifest) bool {
+	var claim Succession
+	var claimed []string
+	if theirs, err := ReadManifest(ctx, store, copied.CopyOf); err == nil {
+		claim, claimed = theirs.Succession, theirs.Succession.OriginIDs(theirs.Origin)
+	}
+	if copied.OriginID == newest.Origin.ID() {
+		return len(newest.Succession.Of) > 0 || len(claim.Of) == 0 || !claim.Since.Equal(newest.Succession.Since)
+	}
+	return slices.Contains(newest.Succession.OriginIDs(newest.Origin), copied.OriginID) || slices.Contains(claimed, newest.Origin.ID())
 }
 
 func withCopy(ctx context.Context, store storage.Store, name, scratchDir string, use func(*scratch) error) error {

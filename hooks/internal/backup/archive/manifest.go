@@ -52,6 +52,17 @@ type Manifest struct {
 	SkippedKinds []string `json:"skippedKinds,omitempty"`
 	// ApplicationNamespaces were searched besides Argo CD's own.
 	ApplicationNamespaces []string `json:"applicationNamespaces,omitempty"`
+	// So were all that match NamespacePatterns. Unsaved should have been, and could not be read.
+	NamespacePatterns []string `json:"namespacePatterns,omitempty"`
+	Unsaved           []string `json:"unsaved,omitempty"`
+	// Cluster stands for the cluster, which can outlive Argo CD's namespace.
+	Cluster string `json:"cluster,omitempty"`
+	// Succession names the clusters whose backups this origin carries on.
+	Succession Succession `json:"succession,omitzero"`
+	// Schedule is the export's, in cron syntax with its zone.
+	Schedule string `json:"schedule,omitempty"`
+	// KeyApart says that the export keeps its key beside a Bucket's Secret, and not in it.
+	KeyApart bool `json:"keyApart,omitempty"`
 	// Notes say what the backup leaves out.
 	Notes []string `json:"notes,omitempty"`
 	// Held names earlier backups of the origin that retention must keep.

@@ -54,6 +54,16 @@ type Entry struct {
 	saltID string
 }
 
+// Named is the entry of a backup of which only the name is known.
+func Named(name string) Entry {
+	if parts := namePattern.FindStringSubmatch(name); parts != nil {
+		if created, err := time.Parse(timeLayout, parts[1]); err == nil {
+			return Entry{Name: name, Time: created, OriginID: parts[2], saltID: parts[3]}
+		}
+	}
+	return Entry{Name: name}
+}
+
 // InFuture tells whether a wrong clock has dated the backup ahead, so that it is not really the latest.
 func (e Entry) InFuture(now time.Time) bool {
 	return e.OriginID != "" && e.Time.After(now.Add(backup.ClockSkew))
@@ -68,18 +78,12 @@ func List(ctx context.Context, store storage.Store) ([]Entry, error) {
 	byName := map[string]Entry{}
 	for _, file := range files {
 		name, isManifest := strings.CutSuffix(file.Name, ManifestSuffix)
-		entry := byName[name]
-		entry.Name = name
+		entry := cmp.Or(byName[name], Named(name))
 		if isManifest {
 			entry.HasManifest = true
 		} else {
-			entry.HasFile, entry.Size, entry.Time = true, file.Size, file.Modified.UTC()
-			entry.Stored = entry.Time
-		}
-		if parts := namePattern.FindStringSubmatch(name); parts != nil {
-			if created, err := time.Parse(timeLayout, parts[1]); err == nil {
-				entry.Time, entry.OriginID, entry.saltID = created, parts[2], parts[3]
-			}
+			entry.HasFile, entry.Size, entry.Stored = true, file.Size, file.Modified.UTC()
+			entry.Time = cmp.Or(entry.Time, entry.Stored)
 		}
 		byName[name] = entry
 	}

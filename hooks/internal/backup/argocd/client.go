@@ -5,6 +5,9 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"regexp"
+	"slices"
+	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -63,15 +66,35 @@ func (c *Client) Get(ctx context.Context, ref Ref) (*unstructured.Unstructured, 
 
 // Create creates an object.
 func (c *Client) Create(ctx context.Context, kind *Kind, object *unstructured.Unstructured) error {
-	return c.write(ctx, c.at(c.kube.REST.Post(), kind, object.GetNamespace()), object.Object)
+	post := func(validation string) error {
+		return c.write(ctx, c.at(c.kube.REST.Post(), kind, object.GetNamespace()), validation, object.Object)
+	}
+	err := post(metav1.FieldValidationStrict)
+	// A history that an older CRD shortens changes nothing that Argo CD does.
+	if unknown := UnknownFields(err); len(unknown) > 0 && !slices.ContainsFunc(unknown, func(field string) bool { return !strings.HasPrefix(field, "status.") }) {
+		return post(metav1.FieldValidationIgnore)
+	}
+	return err
+}
+
+var unknownField = regexp.MustCompile(`unknown field "([^"]+)"`)
+
+// UnknownFields returns the fields for which a write was refused because the API server would drop them.
+func UnknownFields(err error) (fields []string) {
+	if apierrors.IsBadRequest(err) {
+		for _, match := range unknownField.FindAllStringSubmatch(err.Error(), -1) {
+			fields = append(fields, match[1])
+		}
+	}
+	return fields
 }
 
 // Update replaces an object, unless it has changed since it was read.
 func (c *Client) Update(ctx context.Context, kind *Kind, object *unstructured.Unstructured) error {
-	return c.write(ctx, c.at(c.kube.REST.Put(), kind, object.GetNamespace()).Name(object.GetName()), object.Object)
+	return c.write(ctx, c.at(c.kube.REST.Put(), kind, object.GetNamespace()).Name(object.GetName()), metav1.FieldValidationStrict, object.Object)
 }
 
-func (c *Client) write(ctx context.Context, request *rest.Request, body any) error {
+func (c *Client) write(ctx context.Context, request *rest.Request, validation string, body any) error {
 	text, err := json.Marshal(body)
 	if err != nil {
 		return err
@@ -79,8 +102,8 @@ func (c *Client) write(ctx context.Context, request *rest.Request, body any) err
 	if c.dryRun {
 		request.Param("dryRun", metav1.DryRunAll)
 	}
-	return request.Param("fieldManager", kube.FieldManager).SetHeader("Content-Type", "application/json").SetHeader("Accept", acceptMetadata).
-		Body(text).Do(ctx).Error()
+	return request.Param("fieldManager", kube.FieldManager).Param("fieldValidation", validation).
+		SetHeader("Content-Type", "application/json").SetHeader("Accept", acceptMetadata).Body(text).Do(ctx).Error()
 }
 
 // Delete deletes an object, unless it has changed since it was read. What it owns stays.

@@ -1,11 +1,13 @@
 package argocd
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/davit-dev/davit/hooks/internal/kube"
@@ -15,9 +17,12 @@ import (
 // Collector reads the objects that a backup holds.
 type Collector struct {
 	Client *Client
-	// Namespace is Argo CD's. Others are searched for Applications and ApplicationSets.
-	Namespace string
-	Others    []string
+	// Namespace is Argo CD's. Those that it serves are searched for Applications and ApplicationSets,
+	// unless an entry of Excluded matches, and so are those in Named.
+	Namespace       string
+	Named, Excluded []string
+	// SharedHome, if set, is the namespace whose shared account the client may act as.
+	SharedHome string
 	// Extras pick more ConfigMaps and Secrets.
 	Extras Filters
 	// MayBeWiped accepts a namespace that has no argocd-cm.
@@ -25,6 +30,8 @@ type Collector struct {
 	// Add gets each object as a backup has it. An extra is one that `argocd admin import` does not know.
 	Add func(object *unstructured.Unstructured, extra bool) error
 
+	// Others and what matches Patterns were searched. Unsaved should have been, and may not be read.
+	Others, Patterns, Unsaved []string
 	// SkippedKinds have no CRD.
 	SkippedKinds []string
 	// Notes say what was left out.
@@ -32,8 +39,6 @@ type Collector struct {
 
 	// needed holds the ConfigMaps and Secrets that something refers to and that were not yet seen, each with what refers to it.
 	needed map[Ref]string
-	// served are the namespaces, or patterns, where Argo CD may have Applications.
-	served []string
 }
 
 // Collect reads all objects in the order of a backup. The extras come last, when all that refers to them has been seen.
@@ -41,6 +46,9 @@ func (c *Collector) Collect(ctx context.Context) error {
 	c.needed = map[Ref]string{}
 	c.needNamedExtras()
 	if err := c.settings(ctx); err != nil {
+		return err
+	}
+	if err := c.findNamespaces(ctx); err != nil {
 		return err
 	}
 	for _, kind := range []*Kind{Secret, AppProject, Application, ApplicationSet} {
@@ -54,7 +62,6 @@ func (c *Collector) Collect(ctx context.Context) error {
 		}
 	}
 	c.noteUnsavedReferences()
-	c.noteUnsavedNamespaces()
 	return nil
 }
 
@@ -78,14 +85,17 @@ func (c *Collector) settings(ctx context.Context) error {
 
 func (c *Collector) all(ctx context.Context, kind *Kind) error {
 	namespaces := []string{c.Namespace}
-	if kind.AnyNamespace {
+	switch {
+	case kind.AnyNamespace && len(c.Patterns) > 0:
+		namespaces = append(namespaces, metav1.NamespaceAll)
+	case kind.AnyNamespace:
 		namespaces = append(namespaces, c.Others...)
 	}
 	seen := false
 	for _, namespace := range namespaces {
 		err := c.Client.List(ctx, kind, namespace, func(object *unstructured.Unstructured) error {
 			seen = true
-			if !imported(kind, object) {
+			if !imported(kind, object) || namespace == metav1.NamespaceAll && !c.wanted(object.GetNamespace()) {
 				return nil
 			}
 			return c.add(kind, object, false)
@@ -95,7 +105,7 @@ func (c *Collector) all(ctx context.Context, kind *Kind) error {
 			return nil
 		}
 		if err != nil {
-			return kube.Error(err, fmt.Sprintf("listing %ss in namespace %s", kind.Name, namespace))
+			return kube.Error(err, fmt.Sprintf("listing %ss in namespace %s", kind.Name, cmp.Or(namespace, "*")))
 		}
 	}
 	return nil
@@ -115,7 +125,7 @@ func imported(kind *Kind, object *unstructured.Unstructured) bool {
 // add follows an object's references, and leaves of its metadata what `argocd admin export` leaves.
 func (c *Collector) add(kind *Kind, object *unstructured.Unstructured, extra bool) error {
 	c.follow(kind, object)
-	c.served = append(c.served, servedNamespaces(kind, object)...)
+	Unpause(kind, object)
 
 	metadata, _ := object.Object["metadata"].(map[string]any)
 	for field, value := range metadata {

@@ -10,7 +10,7 @@ import (
 )
 
 // Diff compares what two versions of an object ask for. It ignores status, and the metadata that a backup leaves out.
-// The fields of a Secret have no values.
+// The fields of a Secret have no values, and credentials in other objects are hidden.
 func Diff(kind *Kind, before, after *unstructured.Unstructured) []fielddiff.Field {
 	changes := fielddiff.Between(desired(before), desired(after))
 	if kind == Secret {
@@ -33,5 +33,6 @@ func desired(object *unstructured.Unstructured) map[string]any {
 	// It repeats the whole object.
 	delete(annotations, corev1.LastAppliedConfigAnnotation)
 	fields["metadata"] = map[string]any{"labels": labels, "annotations": annotations, "finalizers": metadata["finalizers"]}
-	return fields
+	shown, _ := hide("", fields).(map[string]any)
+	return shown
 }

@@ -16,6 +16,9 @@ import (
 
 const inSpec = "spec.extras"
 
+// SuccessionRecord is the ConfigMap in which a restore tells the exports of its namespace whose backups they take over.
+const SuccessionRecord = "davit-succession"
+
 func (c *Collector) needNamedExtras() {
 	for _, filter := range c.Extras {
 		for _, name := range filter.Names {
@@ -75,7 +78,7 @@ func harmOf(kind *Kind, object *unstructured.Unstructured) string {
 func isRecord(configMap *unstructured.Unstructured) bool {
 	name := configMap.GetName()
 	return configMap.GetLabels()["davit.dev/parent"] != "" || strings.HasSuffix(name, "-restore-record") ||
-		name == bootstrap.RecordConfigMap || name == bootstrap.RestoreRecordConfigMap
+		name == bootstrap.RecordConfigMap || name == bootstrap.RestoreRecordConfigMap || name == SuccessionRecord
 }
 
 // isSetting tells whether an object configures Argo CD, and is no part of one running installation.
@@ -84,6 +87,8 @@ func isSetting(kind *Kind, object *unstructured.Unstructured) bool {
 	switch {
 	case kind == ConfigMap && slices.Contains(backup.ExtraSettings, name), kind == Secret && name == NotificationsSecret:
 		return true
+	case kind == ConfigMap && name == bootstrap.PendingConfigMap:
+		return true // If the cluster is lost again before it has recovered, the next recovery goes on from this.
 	case labels["app.kubernetes.io/part-of"] != "argocd":
 		return false
 	case len(object.GetOwnerReferences()) > 0:

@@ -3,6 +3,7 @@
 package argocd
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -65,4 +66,19 @@ type Ref struct {
 
 func (r Ref) String() string {
 	return r.Kind.Name + " " + strings.TrimPrefix(r.Namespace+"/", "/") + r.Name
+}
+
+// MarshalText lets a Ref be stored, also as a map's key.
+func (r Ref) MarshalText() ([]byte, error) { return []byte(r.String()), nil }
+
+// UnmarshalText reads a Ref that names its namespace.
+func (r *Ref) UnmarshalText(text []byte) error {
+	kind, name, _ := strings.Cut(string(text), " ")
+	i := slices.IndexFunc(Kinds, func(k *Kind) bool { return k.Name == kind })
+	if i < 0 {
+		return fmt.Errorf("a backup holds no %.30q", kind)
+	}
+	r.Kind = Kinds[i]
+	r.Namespace, r.Name, _ = strings.Cut(name, "/")
+	return nil
 }

@@ -27,7 +27,7 @@ type s3Store struct {
 }
 
 func openS3(at backup.Location, secret Secret) (Store, error) {
-	bucket, err := secret.bucket(at.Bucket, "aws.bucket.name")
+	bucket, err := secret.bucket(cmp.Or(at.Bucket, secret.text("aws.bucket.name"), secret.text(bucketName)), "aws.bucket.name")
 	if err != nil {
 		return nil, err
 	}
@@ -36,6 +36,9 @@ func openS3(at backup.Location, secret Secret) (Store, error) {
 	}
 	identity := s3.Credentials{WorkloadIdentity: at.WorkloadIdentity}
 	if identity.AccessKey, identity.SecretKey = secret.text(backup.AWSAccessKeyEntry), secret.text(backup.AWSSecretKeyEntry); identity.AccessKey == "" {
+		identity.AccessKey, identity.SecretKey = secret.text(bucketAccessKey), secret.text(bucketSecretKey)
+	}
+	if identity.AccessKey == "" {
 		identity.AccessKey, identity.SecretKey = os.Getenv("AWS_ACCESS_KEY_ID"), os.Getenv("AWS_SECRET_ACCESS_KEY")
 		identity.SessionToken = os.Getenv("AWS_SESSION_TOKEN")
 	}
@@ -43,9 +46,9 @@ func openS3(at backup.Location, secret Secret) (Store, error) {
 		return nil, task.InvalidInput.Errorf("no credentials: give %s and %s in the Secret (or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY), or choose workload identity",
 			backup.AWSAccessKeyEntry, backup.AWSSecretKeyEntry)
 	}
-	region := cmp.Or(at.Region, secret.text("aws.bucket.region"))
+	region := cmp.Or(at.Region, secret.text("aws.bucket.region"), secret.text(bucketRegion))
 	client, err := s3.NewClient(s3.Config{
-		Endpoint: cmp.Or(at.Endpoint, "https://s3.amazonaws.com"), Region: region, CAFile: at.CAFile, Credentials: identity, Tries: attempts,
+		Endpoint: cmp.Or(at.Endpoint, secret.text(bucketEndpoint), "https://s3.amazonaws.com"), Region: region, CAFile: at.CAFile, Credentials: identity, Tries: attempts,
 	})
 	if err != nil {
 		return nil, err

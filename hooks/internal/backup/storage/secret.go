@@ -3,11 +3,14 @@ package storage
 import (
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/davit-dev/davit/hooks/internal/credential"
+	"github.com/davit-dev/davit/sync/kinds/backup"
 	"github.com/davit-dev/davit/sync/task"
 )
 
@@ -37,9 +40,30 @@ func ReadSecret(dir string) (Secret, error) {
 	return secret, nil
 }
 
+// The entries that a Bucket writes with an application's keys.
+const (
+	bucketAccessKey = "AWS_ACCESS_KEY_ID"
+	bucketSecretKey = "AWS_SECRET_ACCESS_KEY" //nolint:gosec // the entry's name, not its value
+	bucketEndpoint  = "AWS_ENDPOINT_URL"
+	bucketRegion    = "AWS_REGION"
+	bucketName      = "BUCKET_NAME"
+)
+
+var bucketEntries = []string{bucketAccessKey, bucketSecretKey, bucketEndpoint, bucketRegion, bucketName}
+
+// OfBucket tells whether the Secret has the form that a Bucket writes.
+func (s Secret) OfBucket() bool { return s[bucketName] != nil && s[bucketAccessKey] != nil }
+
+// Keys returns the entries that are keys of backups.
+func (s Secret) Keys() Secret {
+	keys := maps.Clone(s)
+	maps.DeleteFunc(keys, func(entry string, _ []byte) bool { return !strings.HasPrefix(entry+".", backup.OlderKeyPrefix) })
+	return keys
+}
+
 func isEntry(name string) bool {
 	area, _, dotted := strings.Cut(name, ".")
-	return dotted && (area == "backup" || area == "aws" || area == "azure" || area == "gcp")
+	return slices.Contains(bucketEntries, name) || dotted && (area == "backup" || area == "aws" || area == "azure" || area == "gcp")
 }
 
 // text drops the line end that `echo` and editors leave in a Secret.

@@ -3,6 +3,7 @@ package diff
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -35,16 +36,21 @@ func (o Objects) add(object *unstructured.Unstructured, _ bool) error {
 // has, and in the namespaces that were searched for it, since the export's spec is not known.
 func Live(ctx context.Context, client *argocd.Client, namespace string, searched []string, saved Objects) (Objects, error) {
 	live := Objects{}
-	collector := argocd.Collector{Client: client, Namespace: namespace, Others: slices.Clone(searched), Add: live.add, MayBeWiped: true}
+	collector := argocd.Collector{Client: client, Namespace: namespace, Named: slices.Clone(searched), Add: live.add, MayBeWiped: true}
 	for ref := range saved {
 		if ref.Namespace != "" {
-			collector.Others = append(collector.Others, ref.Namespace)
+			collector.Named = append(collector.Named, ref.Namespace)
 		}
 		if ref.Kind == argocd.ConfigMap || ref.Kind == argocd.Secret {
 			collector.Extras = append(collector.Extras, argocd.Filter{Kind: ref.Kind, Names: []string{ref.Name}})
 		}
 	}
-	slices.Sort(collector.Others)
-	collector.Others = slices.DeleteFunc(slices.Compact(collector.Others), func(other string) bool { return other == namespace })
-	return live, collector.Collect(ctx)
+	if err := collector.Collect(ctx); err != nil {
+		return nil, err
+	}
+	// Otherwise their Applications would show as removed.
+	if unread := slices.DeleteFunc(collector.Unsaved, func(other string) bool { return !slices.Contains(collector.Named, other) }); len(unread) > 0 {
+		return nil, fmt.Errorf("you may not list the Applications and ApplicationSets of %s", argocd.Enumerate(unread))
+	}
+	return live, nil
 }

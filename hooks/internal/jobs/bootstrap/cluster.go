@@ -46,6 +46,7 @@ type Cluster struct {
 // Workers are those of an ArgoCDBootstrap.
 var Workers = []jobs.Worker{
 	jobs.Implement(bootstrap.RecoverWorker, "Restore a backup before Argo CD first starts", recoverFromBackup),
+	jobs.Implement(bootstrap.ComebackWorker, "Follow the restored Applications until they run again", onCluster(Cluster.FollowComeback)),
 	jobs.Implement(bootstrap.SeedWorker, "Create Argo CD's settings, keys, projects and root Application", onCluster(Cluster.Seed)),
 	jobs.Implement(bootstrap.WatchWorker, "Create again what a bootstrapped Argo CD has lost, and report on it", onCluster(Cluster.Watch)),
 	jobs.Implement(bootstrap.HandOverWorker, "Hand Argo CD's objects over to Git or to the Argo CD operator", onCluster(Cluster.HandOver)),

@@ -3,24 +3,23 @@ package bootstrap
 import (
 	"context"
 	"errors"
-	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/davit-dev/davit/hooks/internal/backup/archive"
-	"github.com/davit-dev/davit/hooks/internal/backup/storage"
+	"github.com/davit-dev/davit/hooks/internal/backup/order"
 	"github.com/davit-dev/davit/hooks/internal/jobs"
+	"github.com/davit-dev/davit/hooks/internal/jobs/backup/backuprun"
 	"github.com/davit-dev/davit/hooks/internal/jobs/backup/restore"
 	"github.com/davit-dev/davit/hooks/internal/kube"
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
 	"github.com/davit-dev/davit/sync/composite"
 	"github.com/davit-dev/davit/sync/kinds/backup"
 	"github.com/davit-dev/davit/sync/kinds/bootstrap"
-	"github.com/davit-dev/davit/sync/rbac"
 	"github.com/davit-dev/davit/sync/task"
 )
 
@@ -38,16 +37,24 @@ func (c Cluster) Recover(ctx context.Context, in bootstrap.RecoverInput, putBack
 	if needed, err := c.needsRecovery(ctx, store); !needed || err != nil {
 		return err
 	}
-	result, err := putBack(func(ctx context.Context, namespaces []string, manifest *archive.Manifest) error {
-		if err := store.update(ctx, func(record *bootstrap.Record) { record.Recovery.Started = true }); err != nil {
+	result, err := putBack(func(ctx context.Context, recovery restore.Recovery) error {
+		awaited := recovery.Plan.Awaited()
+		err := store.update(ctx, func(record *bootstrap.Record) {
+			record.Recovery = bootstrap.Recovery{Started: true, Comeback: &bootstrap.Comeback{Awaited: awaited, Missing: awaited}}
+		})
+		if err != nil {
 			return err
 		}
-		return c.prepare(ctx, in.Restore, namespaces, manifest)
+		return c.prepare(ctx, in.Restore, recovery)
 	})
+	if errors.Is(err, restore.ErrEmpty) && in.AllowEmpty {
+		c.Log.InfoContext(ctx, "nothing is restored: the storage holds no backup")
+		return errors.Join(c.copySecrets(ctx, in.Restore, false), store.update(ctx, func(record *bootstrap.Record) { record.EmptyStorage = true }))
+	}
 	if err != nil {
 		return err
 	}
-	return store.update(ctx, func(record *bootstrap.Record) { record.Recovery = bootstrap.Recovery{Result: result} })
+	return store.update(ctx, func(record *bootstrap.Record) { record.Recovery.Started, record.Recovery.Result = false, result })
 }
 
 func (c Cluster) needsRecovery(ctx context.Context, store recordStore) (bool, error) {
@@ -80,38 +87,39 @@ func (c Cluster) needsRecovery(ctx context.Context, store recordStore) (bool, er
 	return !ran, kube.Error(err, "listing Applications")
 }
 
-// prepare creates the backup's namespaces, and what its export needs to make the next backup.
-func (c Cluster) prepare(ctx context.Context, in backup.RestoreInput, namespaces []string, manifest *archive.Manifest) error {
-	entries, err := storage.ReadSecret(in.SecretDir)
-	if err != nil {
-		return err
+// prepare creates the backup's namespaces, what its export needs to make the next backup, and the list of what is to come back.
+func (c Cluster) prepare(ctx context.Context, in backup.RestoreInput, recovery restore.Recovery) error {
+	manifest := recovery.Manifest
+	failures := []error{
+		c.copySecrets(ctx, in, manifest.KeyApart),
+		c.pending(in.Namespace).Update(ctx, func(pending *order.Pending) { pending.Pack(recovery.Plan) }),
 	}
-	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: in.Namespace, Name: in.SecretName}, Data: entries}
-	failures := []error{c.createIfMissing(ctx, secretKind, secret)}
-	for _, name := range namespaces {
+	for _, name := range recovery.Namespaces {
 		failures = append(failures, c.createIfMissing(ctx, composite.Namespaces, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}))
 	}
-	for _, name := range manifest.ApplicationNamespaces {
-		failures = append(failures, c.admitExport(ctx, name, in.Namespace, manifest.Origin.Export))
+	if len(manifest.ApplicationNamespaces)+len(manifest.NamespacePatterns) > 0 {
+		// It goes with the namespace, so that a later one of that name does not inherit the rights.
+		home := metav1.OwnerReference{APIVersion: "v1", Kind: "Namespace", Name: in.Namespace, UID: types.UID(recovery.Identity)}
+		failures = append(failures, c.createIfMissing(ctx, composite.ClusterRoleBindings, &rbacv1.ClusterRoleBinding{
+			ObjectMeta: metav1.ObjectMeta{Name: backup.SharedBinding(in.Namespace), OwnerReferences: []metav1.OwnerReference{home}},
+			RoleRef:    rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "ClusterRole", Name: backup.SharedRole},
+			Subjects:   []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: in.Namespace, Name: backup.SharedAccount}},
+		}))
 	}
 	return errors.Join(failures...)
 }
 
-// admitExport lets an export list the Applications of a namespace, as it could when it made the backup.
-func (c Cluster) admitExport(ctx context.Context, namespace, home, export string) error {
-	account := backup.ExportAccount(export)
-	meta := metav1.ObjectMeta{Namespace: namespace, Name: fmt.Sprintf("davit-export:%s:%s", home, account)}
-	role := &rbacv1.Role{ObjectMeta: meta, Rules: []rbacv1.PolicyRule{
-		rbac.Rule(argoGroup, "applications applicationsets", "list"),
-	}}
-	if err := c.createIfMissing(ctx, composite.Roles, role); err != nil {
+// copySecrets gives the export its Secret. If that is a Bucket's to write, the export gets only its keys.
+func (c Cluster) copySecrets(ctx context.Context, in backup.RestoreInput, keyApart bool) error {
+	mounted, err := backuprun.ReadSecrets(in.Access)
+	if err != nil {
 		return err
 	}
-	return c.createIfMissing(ctx, composite.RoleBindings, &rbacv1.RoleBinding{
-		ObjectMeta: meta,
-		RoleRef:    rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "Role", Name: meta.Name},
-		Subjects:   []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: home, Name: account}},
-	})
+	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: in.Namespace, Name: in.SecretName}, Data: mounted.Storage}
+	if keyApart || mounted.Apart || mounted.Storage.OfBucket() {
+		secret.Name, secret.Data = backup.KeySecret(in.SecretName), mounted.Keys
+	}
+	return c.createIfMissing(ctx, secretKind, secret)
 }
 
 func (c Cluster) createIfMissing(ctx context.Context, kind composite.Resource, typed metav1.Object) error {

@@ -17,6 +17,7 @@ const (
 	followEvery = 3 * time.Second
 	// Left alone, Argo CD would take up to three minutes to notice a newly registered key.
 	refreshEvery = 15 * time.Second
+	refreshPatch = `{"metadata":{"annotations":{"` + refreshAnnotation + `":"normal"}}}`
 )
 
 // Watch creates again what is missing, notices the operator and repairs its
@@ -96,8 +97,7 @@ func followUntil(in bootstrap.WatchInput) time.Time {
 }
 
 func (c Cluster) refreshRoot(ctx context.Context, in bootstrap.WatchInput) error {
-	patch := `{"metadata":{"annotations":{"` + refreshAnnotation + `":"normal"}}}`
-	_, err := c.Client.Resource(applications).Namespace(in.Namespace).Patch(ctx, in.Root, types.MergePatchType, []byte(patch), patching)
+	_, err := c.Client.Resource(applications).Namespace(in.Namespace).Patch(ctx, in.Root, types.MergePatchType, []byte(refreshPatch), patching)
 	return kube.Error(kube.IgnoreNotFound(err), "refreshing Application "+in.Root)
 }
 

@@ -167,7 +167,8 @@ func (s *Server) list(w http.ResponseWriter, prefix, after string) {
 		Metadata metav1.ListMeta              `json:"metadata"`
 	}{Kind: "List"}
 	for _, key := range slices.Sorted(maps.Keys(s.objects)) {
-		if strings.HasPrefix(key, prefix) && key > after {
+		// A list that names no namespace is one of all.
+		if (strings.HasPrefix(key, prefix) || strings.HasPrefix(key[strings.Index(key, "/"):], prefix)) && key > after {
 			if page.Items = append(page.Items, s.objects[key]); len(page.Items) == pageSize {
 				page.Metadata.Continue = key
 				break

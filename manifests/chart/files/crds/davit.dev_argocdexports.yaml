@@ -69,9 +69,8 @@ spec:
             description: When to back up, and where to.
             properties:
               applicationNamespaces:
-                description: |-
-                  Other namespaces whose Applications and ApplicationSets are saved too. You must grant
-                  the access: if it is missing, the export's status shows the Role to apply.
+                description: Namespaces whose Applications and ApplicationSets are
+                  saved in addition to those that Argo CD serves.
                 items:
                   maxLength: 63
                   pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -84,6 +83,16 @@ spec:
                   the Argo CD in this namespace is backed up.'
                 maxLength: 253
                 type: string
+              excludeNamespaces:
+                description: Namespaces that Argo CD serves and that are not to be
+                  saved, as names or as patterns such as team-*.
+                items:
+                  maxLength: 253
+                  minLength: 1
+                  type: string
+                maxItems: 256
+                type: array
+                x-kubernetes-list-type: set
               extras:
                 description: More ConfigMaps and Secrets of this namespace to save,
                   such as TLS Secrets.
@@ -1678,16 +1687,35 @@ spec:
                     x-kubernetes-list-type: atomic
                 type: object
               retention:
-                description: Which backups to keep; by default the last 14.
+                description: Which backups to keep; by default the last 14, and 7
+                  daily, 4 weekly and 6 monthly ones.
                 properties:
+                  keepDaily:
+                    description: Keeps the newest backup of each day, for this many
+                      days that have one.
+                    format: int32
+                    minimum: 1
+                    type: integer
                   keepLast:
-                    description: How many backups to keep; 14 if maxAge is not set
-                      either.
+                    description: Keeps this many of the newest backups.
+                    format: int32
+                    minimum: 1
+                    type: integer
+                  keepMonthly:
+                    description: Keeps the newest backup of each month, for this many
+                      months that have one.
+                    format: int32
+                    minimum: 1
+                    type: integer
+                  keepWeekly:
+                    description: Keeps the newest backup of each week, for this many
+                      weeks that have one.
                     format: int32
                     minimum: 1
                     type: integer
                   maxAge:
-                    description: How long to keep a backup, such as 30d or 36h.
+                    description: How long to keep a backup at most, such as 30d or
+                      36h.
                     maxLength: 32
                     type: string
                     x-kubernetes-validations:
@@ -1992,7 +2020,7 @@ spec:
                   secretName:
                     description: |-
                       The Secret with backup.key and the cloud's credentials; by default <name>-export.
-                      If you name one here, davit waits for it and never creates it.
+                      If you name one here, davit waits for it and never creates it. It can be one that a Bucket writes.
                     maxLength: 253
                     pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$
                     type: string
@@ -2329,6 +2357,13 @@ spec:
                     description: When the backup was begun.
                     format: date-time
                     type: string
+                  unsaved:
+                    description: The namespaces, or patterns, whose Applications are
+                      missing from it because davit may not read them.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
                 required:
                 - name
                 - size
@@ -2470,6 +2505,10 @@ spec:
                 - number
                 - result
                 type: object
+              storage:
+                description: Stands for the storage that the export last made a backup
+                  in.
+                type: string
             type: object
         type: object
     served: true

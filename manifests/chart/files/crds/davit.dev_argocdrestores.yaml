@@ -66,7 +66,7 @@ spec:
               backup:
                 description: |-
                   The backup's file name; by default the latest. It must be named with prune, and
-                  when the storage holds backups of several origins.
+                  when it is not clear whose latest is meant.
                 maxLength: 200
                 type: string
                 x-kubernetes-validations:
@@ -75,8 +75,8 @@ spec:
                   rule: self.matches('^([-_a-zA-Z0-9][-._a-zA-Z0-9]*)?$')
               drill:
                 description: |-
-                  Makes a copy that is safe to delete: it implies suspendSync, leaves out Argo CD's
-                  finalizers, and skips the other namespaces that namespaceMapping does not name.
+                  Makes a copy that reaches no cluster and has no credentials. It skips the other
+                  namespaces that namespaceMapping does not name.
                 type: boolean
               dryRun:
                 description: Verifies the backup and names what would change, and
@@ -181,7 +181,7 @@ spec:
                 properties:
                   exportName:
                     description: An ArgoCDExport in this namespace, whose storage
-                      and key are used.
+                      and key are used. The latest backup is that export's own.
                     maxLength: 253
                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                     type: string
@@ -478,7 +478,7 @@ spec:
                       secretName:
                         description: |-
                           The Secret with backup.key and the cloud's credentials; by default <name>-export.
-                          If you name one here, davit waits for it and never creates it.
+                          If you name one here, davit waits for it and never creates it. It can be one that a Bucket writes.
                         maxLength: 253
                         pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$
                         type: string
@@ -639,6 +639,7 @@ spec:
                 description: |-
                   Where the Applications and ApplicationSets of other namespaces go, by the namespace that they were
                   saved from. The value "" skips a namespace, and the key "*" stands for all that are not named.
+                  The value "*" leaves them where they were.
                 maxProperties: 256
                 type: object
               pod:
@@ -2120,6 +2121,10 @@ spec:
                 description: |-
                   Deletes Argo CD's Secrets, projects, Applications and ApplicationSets that the
                   backup does not hold. What they deployed keeps running.
+                type: boolean
+              restoreCredentials:
+                description: Also puts back the passwords, tokens and keys that the
+                  same Argo CD has changed or revoked since the backup.
                 type: boolean
               suspendSync:
                 description: Restores Applications and the templates of ApplicationSets

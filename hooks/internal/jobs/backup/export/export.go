@@ -15,9 +15,7 @@ import (
 	"github.com/davit-dev/davit/hooks/internal/backup/storage"
 	"github.com/davit-dev/davit/hooks/internal/jobs"
 	"github.com/davit-dev/davit/hooks/internal/jobs/backup/backuprun"
-	"github.com/davit-dev/davit/hooks/internal/kube"
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
-	"github.com/davit-dev/davit/sync/composite"
 	"github.com/davit-dev/davit/sync/kinds/backup"
 	"github.com/davit-dev/davit/sync/task"
 )
@@ -46,6 +44,12 @@ type exporter struct {
 	key    archive.Key
 	origin archive.Origin
 	now    time.Time
+	// succession is the one that stands, and line has the IDs of its origins and the export's own.
+	succession archive.Succession
+	line       []string
+	// before is what the run before this one has left in the same storage.
+	before   backup.Retained
+	keyApart bool
 }
 
 func export(ctx context.Context, job jobs.Run[backup.ExportReport], input backup.ExportInput, store storage.Store, key archive.Key) error {
@@ -53,19 +57,28 @@ func export(ctx context.Context, job jobs.Run[backup.ExportReport], input backup
 	if err != nil {
 		return err
 	}
-	origin, err := findOrigin(ctx, run.Client, input)
+	e := exporter{Run: run, input: input, store: store, key: key, now: time.Now(), origin: archive.Origin{Namespace: input.Namespace, Export: input.Export}}
+	if e.origin.NamespaceUID, err = run.Identity(ctx); err != nil {
+		return err
+	}
+	secrets, err := backuprun.ReadSecrets(input.Access)
 	if err != nil {
 		return err
 	}
-	e := exporter{Run: run, input: input, store: store, key: key, origin: origin, now: time.Now()}
-	access := argocd.Access{Home: input.Namespace, Account: input.Account, Verbs: []string{"list"}, Role: "export", RoleVerbs: []string{"list"}}
-	if err := run.ArgoCD.RequireAccess(ctx, access, e.otherNamespaces()); err != nil {
-		return err
-	}
+	e.keyApart = secrets.Apart
+	job.TryReport(ctx, func(report *backup.ExportReport) {
+		if report.Retained != nil && report.StorageID == input.StorageID {
+			e.before = *report.Retained
+		}
+	})
 	entries, err := run.Prepare(ctx, store)
 	if err != nil {
 		return err
 	}
+	if e.succession, err = e.findSuccession(ctx, entries); err != nil {
+		return err
+	}
+	e.line = e.succession.OriginIDs(e.origin)
 	manifest, err := e.alreadyMade(ctx, entries)
 	if err != nil {
 		return err
@@ -86,21 +99,21 @@ func export(ctx context.Context, job jobs.Run[backup.ExportReport], input backup
 		run.Log.Warn(note)
 	}
 	job.TryReport(ctx, func(report *backup.ExportReport) {
-		report.Retained = retained
+		if retained != nil || report.StorageID != input.StorageID {
+			report.Retained = retained
+		}
+		report.StorageID, report.KeyApart = input.StorageID, e.keyApart
 		report.LastBackup = &v1alpha1.BackupSummary{
 			Name:           manifest.Name,
 			Time:           metav1.NewTime(manifest.Created),
 			Size:           manifest.Size,
 			Counts:         manifest.Counts,
 			KeyFingerprint: manifest.KeyFingerprint,
+			Unsaved:        manifest.Unsaved,
 			Notes:          notes,
 		}
 	})
 	return nil
-}
-
-func (e exporter) otherNamespaces() []string {
-	return slices.DeleteFunc(slices.Sorted(slices.Values(e.input.ApplicationNamespaces)), func(name string) bool { return name == e.input.Namespace })
 }
 
 func (e exporter) write(ctx context.Context, entries []archive.Entry) (*archive.Manifest, error) {
@@ -113,16 +126,23 @@ func (e exporter) write(ctx context.Context, entries []archive.Entry) (*archive.
 		return nil, err
 	}
 	defer func() { _ = draft.Close() }()
-	collector := argocd.Collector{Client: e.ArgoCD, Namespace: e.input.Namespace, Others: e.otherNamespaces(), Extras: extras, Add: draft.Add}
+	collector := argocd.Collector{
+		Client: e.ArgoCD, Namespace: e.input.Namespace, SharedHome: e.input.Namespace,
+		Named: e.input.ApplicationNamespaces, Excluded: e.input.ExcludeNamespaces, Extras: extras, Add: draft.Add,
+	}
 	if err := collector.Collect(ctx); err != nil {
 		return nil, err
 	}
 
 	manifest := &draft.Manifest
 	manifest.Run = e.input.Run
-	manifest.ApplicationNamespaces = collector.Others
+	manifest.Succession, manifest.Schedule, manifest.KeyApart = e.succession, e.schedule(), e.keyApart
+	manifest.ApplicationNamespaces, manifest.NamespacePatterns, manifest.Unsaved = collector.Others, collector.Patterns, collector.Unsaved
 	manifest.SkippedKinds = collector.SkippedKinds
 	manifest.Notes = collector.Notes
+	if manifest.Cluster, err = e.Cluster(ctx); err != nil {
+		return nil, err
+	}
 	if manifest.Held, err = e.held(ctx, entries, manifest); err != nil {
 		return nil, err
 	}
@@ -137,7 +157,7 @@ func (e exporter) write(ctx context.Context, entries []archive.Entry) (*archive.
 // is whole. A Job can be lost after it has done its work.
 func (e exporter) alreadyMade(ctx context.Context, entries []archive.Entry) (*archive.Manifest, error) {
 	for _, entry := range slices.Backward(entries) {
-		if e.input.Run == "" || !e.owns(entry) || entry.InFuture(e.now) {
+		if e.input.Run == "" || entry.OriginID != e.origin.ID() || !entry.HasManifest || entry.InFuture(e.now) {
 			continue
 		}
 		made, err := archive.Open(ctx, e.store, entry.Name, e.key)
@@ -152,15 +172,4 @@ func (e exporter) alreadyMade(ctx context.Context, entries []archive.Entry) (*ar
 		break
 	}
 	return nil, nil
-}
-
-func findOrigin(ctx context.Context, client *kube.Client, input backup.ExportInput) (archive.Origin, error) {
-	namespace, err := kube.Find[metav1.PartialObjectMetadata](ctx, kube.Of(client, composite.Namespaces, ""), input.Namespace)
-	switch {
-	case err != nil:
-		return archive.Origin{}, kube.Error(err, "reading namespace "+input.Namespace)
-	case namespace == nil:
-		return archive.Origin{}, backup.ArgoCDNotFound.Errorf("there is no namespace %s", input.Namespace)
-	}
-	return archive.Origin{Namespace: input.Namespace, NamespaceUID: string(namespace.UID), Export: input.Export}, nil
 }

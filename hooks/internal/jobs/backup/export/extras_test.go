@@ -127,19 +127,6 @@ func TestLabelledObjectsAndExtras(t *testing.T) {
 	}, made.Notes)
 }
 
-func TestUnsavedNamespacesAreNamed(t *testing.T) {
-	w := newWorld(t)
-	w.input.ApplicationNamespaces = []string{"team"}
-	w.putCore("ConfigMap", "name: argocd-cmd-params-cm", `data: {application.namespaces: "argocd, team"}`)
-	assert.Empty(t, w.export().Notes)
-
-	w.putCore("ConfigMap", "name: argocd-cmd-params-cm", `data: {application.namespaces: "team, crew-b", applicationsetcontroller.namespaces: sets}`)
-	w.Put(`{apiVersion: argoproj.io/v1alpha1, kind: AppProject, metadata: {name: p}, spec: {sourceNamespaces: [team, by-flag, crew-b, "dev-*"]}}`)
-	notes := w.export().Notes
-	require.Len(t, notes, 2)
-	assert.Contains(t, notes[0], "other namespaces are not saved: by-flag, crew-b, sets.")
-	assert.Contains(t, notes[1], "match dev-*.")
-}
 
 func TestABootstrapsRecordsAreNeverSaved(t *testing.T) {
 	w := newWorld(t)

@@ -23,13 +23,22 @@ func newFilter(selection *backup.Selection) (f filter, err error) {
 	return f, err
 }
 
+func (f filter) all() bool { return len(f.include.filters) == 0 }
+
+// names tells whether an object is asked for by its name.
+func (f filter) names(ref argocd.Ref) bool {
+	return slices.ContainsFunc(f.include.filters, func(include argocd.Filter) bool {
+		return include.Kind == ref.Kind && slices.Contains(include.Names, ref.Name)
+	})
+}
+
 func (f filter) includes(ref argocd.Ref, labels map[string]string) bool {
-	return len(f.include.filters) == 0 || f.include.filters.Match(ref, labels)
+	return f.all() || f.include.filters.Match(ref, labels)
 }
 
 // reaches tells whether the filter can pick anything in a namespace other than Argo CD's.
 func (f filter) reaches(namespace string) bool {
-	return len(f.include.filters) == 0 || slices.ContainsFunc(f.include.filters, func(include argocd.Filter) bool {
+	return f.all() || slices.ContainsFunc(f.include.filters, func(include argocd.Filter) bool {
 		return include.Kind.AnyNamespace && (len(include.Namespaces) == 0 || slices.Contains(include.Namespaces, namespace))
 	})
 }

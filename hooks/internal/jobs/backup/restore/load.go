@@ -3,6 +3,8 @@ package restore
 import (
 	"cmp"
 	"context"
+	"encoding/base64"
+	"encoding/json"
 	"errors"
 	"slices"
 
@@ -10,8 +12,10 @@ import (
 
 	"github.com/davit-dev/davit/hooks/internal/backup/archive"
 	"github.com/davit-dev/davit/hooks/internal/backup/argocd"
+	"github.com/davit-dev/davit/hooks/internal/backup/order"
 	"github.com/davit-dev/davit/hooks/internal/backup/storage"
 	"github.com/davit-dev/davit/sync/kinds/backup"
+	"github.com/davit-dev/davit/sync/kinds/bootstrap"
 )
 
 // contents is what a restore takes from a backup that has been verified and parsed.
@@ -29,6 +33,13 @@ type contents struct {
 	projects map[argocd.Ref]bool
 	// others are the namespaces that the backup covers beside Argo CD's, and used those that chosen objects come from.
 	others, used []string
+
+	// applications has the chosen Applications and sets, and projectOf the projects of all Applications.
+	applications order.Saved
+	projectOf    map[argocd.Ref]string
+	sets         []savedSet
+	// signingKey is the one in argocd-secret.
+	signingKey string
 }
 
 // loadPinned loads the chosen backup, and pins its content. argocd-operator's has
@@ -64,14 +75,15 @@ func load(ctx context.Context, source *archive.Backup, input backup.RestoreInput
 	}
 	manifest := cmp.Or(source.Manifest, &archive.Manifest{})
 	c := &contents{
-		manifest: manifest,
-		place:    newPlacement(input, manifest.Origin.Namespace),
-		filter:   filter,
-		objects:  spool{},
-		saved:    map[argocd.Ref]bool{},
-		chosen:   map[argocd.Ref]bool{},
-		projects: map[argocd.Ref]bool{},
-		others:   slices.Clone(manifest.ApplicationNamespaces),
+		manifest:  manifest,
+		place:     newPlacement(input, manifest.Origin.Namespace),
+		filter:    filter,
+		objects:   spool{},
+		saved:     map[argocd.Ref]bool{},
+		chosen:    map[argocd.Ref]bool{},
+		projects:  map[argocd.Ref]bool{},
+		projectOf: map[argocd.Ref]string{},
+		others:    slices.Clone(manifest.ApplicationNamespaces),
 	}
 	if err := errors.Join(source.Read(ctx, c.add), c.objects.close()); err != nil {
 		return nil, err
@@ -92,6 +104,11 @@ func (c *contents) add(document archive.Document) error {
 	if from.Namespace != c.place.origin && !slices.Contains(c.others, from.Namespace) {
 		c.others = append(c.others, from.Namespace)
 	}
+	if to.Kind == argocd.ConfigMap && to.Name == bootstrap.PendingConfigMap {
+		c.readPending(document.JSON)
+		return nil
+	}
+	c.learn(to, document.JSON)
 	excluded := c.filter.exclude.count(from, document.Labels)
 	c.filter.include.count(from, document.Labels)
 	c.saved[to] = true
@@ -110,13 +127,50 @@ func (c *contents) add(document archive.Document) error {
 	if from.Namespace != c.place.origin && !slices.Contains(c.used, from.Namespace) {
 		c.used = append(c.used, from.Namespace)
 	}
-	if path, ok := projectPaths[to.Kind]; ok {
-		c.projects[argocd.Ref{Kind: argocd.AppProject, Namespace: c.place.home, Name: gjson.GetBytes(document.JSON, path).Str}] = true
+	switch to.Kind {
+	case argocd.Application:
+		c.needProject(c.projectOf[to])
+	case argocd.ApplicationSet:
+		c.sets = append(c.sets, readSet(to, document.JSON))
+	}
+	if to.Kind.AnyNamespace {
+		c.applications.Add(to, argocd.ReadState(document.JSON), c.place.target)
 	}
 	return c.objects.add(to, document.JSON)
 }
 
-var projectPaths = map[*argocd.Kind]string{argocd.Application: "spec.project", argocd.ApplicationSet: "spec.template.spec.project"}
+// learn notes what an object says about others, whether or not it is restored itself.
+func (c *contents) learn(ref argocd.Ref, object []byte) {
+	entry := func(name string) string { return gjson.GetBytes(object, "data."+gjson.Escape(name)).Str }
+	decoded := func(name string) string {
+		text, _ := base64.StdEncoding.DecodeString(entry(name))
+		return string(text)
+	}
+	switch {
+	case ref.Kind == argocd.Application:
+		c.projectOf[ref] = gjson.GetBytes(object, "spec.project").Str
+	case ref.Kind == argocd.ConfigMap && ref.Name == argocd.Parameters:
+		c.applications.CreateOnly = order.NeverUpdates(entry("applicationsetcontroller.policy"))
+	case ref.Kind == argocd.Secret && ref.Name == argocd.MainSecret:
+		c.signingKey = entry(signingKeyEntry)
+	case ref.Kind == argocd.Secret && decoded("server") == order.LocalServer && decoded("name") != "":
+		c.applications.LocalNames = append(c.applications.LocalNames, decoded("name"))
+	}
+}
+
+// readPending takes over the plan of a recovery that the backup was made during. Without it, the Applications' own status counts.
+func (c *contents) readPending(configMap []byte) {
+	var pending order.Pending
+	_ = json.Unmarshal([]byte(gjson.GetBytes(configMap, "data."+gjson.Escape(order.PendingEntry)).Str), &pending)
+	plan, _ := pending.Plan()
+	c.applications.Pending = order.Plan{}
+	for ref, step := range plan {
+		if ref.Namespace = c.place.target(ref.Namespace); step.Parent.Kind != nil {
+			step.Parent.Namespace = c.place.target(step.Parent.Namespace)
+		}
+		c.applications.Pending[ref] = step
+	}
+}
 
 // formerly returns a live object under each namespace of the backup that goes to its own, as filters name it.
 func (c *contents) formerly(live argocd.Ref) (refs []argocd.Ref) {

@@ -5,12 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/davit-dev/davit/hooks/internal/backup/argocd"
-	"github.com/davit-dev/davit/sync/api/v1alpha1"
-	"github.com/davit-dev/davit/sync/pod"
 )
 
 // Tracking metadata says which tool manages a live object, so the backup has no say in it.
@@ -34,6 +32,7 @@ func clean(kind *argocd.Kind, object *unstructured.Unstructured) {
 	maps.DeleteFunc(metadata, func(field string, _ any) bool {
 		return !slices.Contains([]string{"name", "namespace", "labels", "annotations", "finalizers"}, field)
 	})
+	argocd.Unpause(kind, object)
 	// These two are left by a deletion that was under way.
 	removeFinalizers(object, func(name string) bool { return name == "orphan" || name == "foregroundDeletion" })
 
@@ -55,53 +54,27 @@ func suspend(kind *argocd.Kind, object *unstructured.Unstructured) {
 	case argocd.Application:
 		unstructured.RemoveNestedField(object.Object, "spec", "syncPolicy", "automated")
 	case argocd.ApplicationSet:
-		removeFromTemplates(object.Object["spec"], "spec", "syncPolicy", "automated")
+		eachTemplate(object.Object["spec"], func(template map[string]any) {
+			unstructured.RemoveNestedField(template, "spec", "syncPolicy", "automated")
+		})
 		// RollingSync starts syncs whatever the template says.
 		unstructured.RemoveNestedField(object.Object, "spec", "strategy")
 	}
 }
 
-// drillAnnotation marks the Applications and ApplicationSets that a later drill may change.
-const drillAnnotation = v1alpha1.Group + "/drill"
-
-func deploys(kind *argocd.Kind) bool {
-	return kind == argocd.Application || kind == argocd.ApplicationSet
-}
-
-// inService tells an object that a drill must leave alone. One that a set generates is judged by its set.
-func inService(kind *argocd.Kind, live *unstructured.Unstructured) bool {
-	return deploys(kind) && live.GetAnnotations()[drillAnnotation] == "" && metav1.GetControllerOf(live) == nil
-}
-
-// detach makes an object a copy that can be deleted at any time, with or without an
-// Argo CD that serves it, and that the tools which manage the original do not claim.
-func detach(kind *argocd.Kind, object *unstructured.Unstructured, instanceLabels []string) {
-	object.SetFinalizers(nil)
-	object.SetLabels(keepLive(object.GetLabels(), nil, slices.Concat(trackingLabels, instanceLabels)))
-	object.SetAnnotations(keepLive(object.GetAnnotations(), nil, trackingAnnotations))
-	if deploys(kind) {
-		object.SetAnnotations(pod.Merge(object.GetAnnotations(), map[string]string{drillAnnotation: "true"}))
-	}
-	if kind == argocd.ApplicationSet {
-		removeFromTemplates(object.Object["spec"], "metadata", "finalizers")
-		// Otherwise the set gives its Applications the finalizer. It fails only for a spec that the API server refuses.
-		_ = unstructured.SetNestedField(object.Object, true, "spec", "syncPolicy", "preserveResourcesOnDeletion")
-	}
-}
-
-// removeFromTemplates finds the template of the set, and those of its generators at any depth.
-func removeFromTemplates(value any, path ...string) {
+// eachTemplate finds the template of the set, and those of its generators at any depth.
+func eachTemplate(value any, visit func(template map[string]any)) {
 	switch value := value.(type) {
 	case map[string]any:
 		if template, ok := value["template"].(map[string]any); ok {
-			unstructured.RemoveNestedField(template, path...)
+			visit(template)
 		}
 		for _, field := range value {
-			removeFromTemplates(field, path...)
+			eachTemplate(field, visit)
 		}
 	case []any:
 		for _, item := range value {
-			removeFromTemplates(item, path...)
+			eachTemplate(item, visit)
 		}
 	}
 }
@@ -125,7 +98,7 @@ func merge(live, saved *unstructured.Unstructured, instanceLabels []string) *uns
 	merged := live.DeepCopy()
 	for _, field := range []string{"spec", "data", "binaryData", "type", "immutable"} {
 		if value, ok := saved.Object[field]; ok {
-			merged.Object[field] = value
+			merged.Object[field] = runtime.DeepCopyJSONValue(value)
 		} else if field != "type" {
 			delete(merged.Object, field)
 		}

@@ -32,13 +32,17 @@ func (p placement) target(from string) string {
 	if from == p.origin {
 		return p.home
 	}
-	if to, named := p.mapping[from]; named {
-		return to
-	}
-	if to, named := p.mapping[backup.OtherNamespaces]; named {
+	if to, named := p.mapped(from); named && to != backup.OtherNamespaces {
 		return to
 	}
 	return from
+}
+
+func (p placement) mapped(from string) (to string, named bool) {
+	if to, named = p.mapping[from]; !named {
+		to, named = p.mapping[backup.OtherNamespaces]
+	}
+	return to, named
 }
 
 // check refuses a misspelt key, since the namespace that was meant would be written to.

@@ -32,6 +32,8 @@ type progress struct {
 	SHA256 string `json:"sha256,omitempty"`
 	// Attempts counts those that came as far as writing.
 	Attempts int `json:"attempts,omitempty"`
+	// SameArgoCD says that the Argo CD had the backup's signing key before the first write.
+	SameArgoCD bool `json:"sameArgoCD,omitempty"`
 	// Kinds are done, with these counts. A retry must not undo what was changed in them since.
 	Kinds      []string               `json:"kinds,omitempty"`
 	Counts     v1alpha1.RestoreResult `json:"counts,omitzero"`

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/davit-dev/davit/hooks/internal/backup/archive"
 	"github.com/davit-dev/davit/hooks/internal/jobs"
 	"github.com/davit-dev/davit/hooks/internal/jobs/backup/backuprun"
 	"github.com/davit-dev/davit/sync/kinds/backup"
@@ -34,7 +35,10 @@ func restoreOnce(ctx context.Context, job jobs.Run[backup.RestoreReport], input 
 		return err
 	}
 	record.Result.AlreadyRestored = record.Request != input.Request
-	job.TryReport(ctx, func(report *backup.RestoreReport) { report.Restored = record.Result })
+	// Without the result, status could not tell a restore from one that did nothing. A retry only reports.
+	if err := job.Report(ctx, func(report *backup.RestoreReport) { report.Restored = record.Result }); err != nil {
+		return err
+	}
 	return record.rejection()
 }
 
@@ -51,29 +55,57 @@ func restore(ctx context.Context, run *backuprun.Run, input backup.RestoreInput,
 	if err != nil {
 		return err
 	}
+	identity, err := run.Identity(ctx)
+	if err != nil {
+		return err
+	}
+	succession, err := run.Succession(ctx)
+	if err != nil {
+		return err
+	}
+	stored, err := readShelf(ctx, store, key)
+	// An account that may only read files can still restore one by its name.
+	if err != nil && (input.Backup == "" || task.FailureOf(err).Code != task.AccessDenied.Code) {
+		return err
+	}
 	if record.Backup == "" {
-		if record.Backup, record.Notes, err = choose(ctx, store, input); err != nil {
+		own := succession.OriginIDs(archive.Origin{NamespaceUID: identity, Export: input.Export})
+		if record.Backup, record.Notes, err = stored.choose(ctx, input, own); err != nil {
 			return err
 		}
 	}
 	source, objects, err := loadPinned(ctx, store, key, &record.progress, input)
 	if err != nil {
-		return withChoices(ctx, err, store)
+		return stored.withChoices(ctx, err)
 	}
 	if source.Manifest == nil {
 		run.Log.Warn("the backup has no manifest, so it is unverified", "name", source.Name)
 	}
 	w := newWriter(run, input, record, objects)
-	if prepare != nil {
-		w.beforeStart = true
-		if err := prepare(ctx, objects.others, objects.manifest); err != nil {
+	w.beforeStart = prepare != nil
+	origin := objects.manifest.Origin.NamespaceUID
+	w.foreign = w.beforeStart || origin != identity && !succession.Includes(origin)
+	// What an earlier attempt has written would make any Argo CD look like the same.
+	if !w.beforeStart && (record.Attempts == 0 || input.DryRun) {
+		if record.SameArgoCD, err = w.hasSigningKey(ctx); err != nil {
 			return err
 		}
 	}
+	cluster, err := run.Cluster(ctx)
+	if err != nil {
+		return err
+	}
+	w.sameCluster = cluster != "" && cluster == objects.manifest.Cluster || source.Manifest == nil && record.SameArgoCD
 	if err := w.survey(ctx); err != nil {
 		return err
 	}
-	w.noteSkippedNamespaces()
+	w.decideOrder()
+	w.noteGaps()
+	if prepare != nil {
+		if err := prepare(ctx, Recovery{Identity: identity, Namespaces: objects.used, Manifest: objects.manifest, Plan: w.order.Plan}); err != nil {
+			return err
+		}
+	}
 
 	// From here on a retry must go on with the same backup, even if a newer one appears.
 	record.Attempts++
@@ -87,6 +119,11 @@ func restore(ctx context.Context, run *backuprun.Run, input backup.RestoreInput,
 	// Pruning after a refusal could delete the only working copy of something renamed.
 	if input.Prune && w.result.Rejected == 0 {
 		if err := w.prune(ctx); err != nil {
+			return err
+		}
+	}
+	if claim := stored.succession(source, identity); len(claim.Of) > 0 && !input.DryRun && !input.Drill && w.contents.filter.all() {
+		if err := run.Succeed(ctx, claim); err != nil {
 			return err
 		}
 	}

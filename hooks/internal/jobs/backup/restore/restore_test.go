@@ -44,15 +44,15 @@ type world struct {
 	t     *testing.T
 	input backup.RestoreInput
 	now   time.Time
-	// held goes into the manifests.
-	held []string
+	// manifest has what goes into the manifests.
+	manifest archive.Manifest
 }
 
 func newWorld(t *testing.T, live ...string) *world {
 	return &world{
 		argocdtest.Start(t, strings.Join(live, "\n---\n")), t,
 		backup.RestoreInput{Namespace: argocdtest.Namespace, Access: argocdtest.Access(t, "key"), Record: "record", Spec: "spec"},
-		time.Date(2026, 3, 1, 0, 0, 0, 0, time.UTC), nil,
+		time.Date(2026, 3, 1, 0, 0, 0, 0, time.UTC), archive.Manifest{Origin: archive.Origin{Namespace: argocdtest.Namespace, Export: "nightly"}},
 	}
 }
 
@@ -60,14 +60,15 @@ func (w *world) backUp(cluster string, objects ...string) string {
 	store, key, err := backuprun.Open(w.t.Context(), w.input.Access)
 	require.NoError(w.t, err)
 	w.now = w.now.Add(time.Hour)
-	draft, err := archive.NewDraft(w.t.TempDir(), key, archive.Origin{Namespace: "old", NamespaceUID: cluster, Export: "nightly"}, w.now)
+	draft, err := archive.NewDraft(w.t.TempDir(), key, archive.Origin{Namespace: w.manifest.Origin.Namespace, NamespaceUID: cluster, Export: w.manifest.Origin.Export}, w.now)
 	require.NoError(w.t, err)
 	for _, text := range objects {
 		var object unstructured.Unstructured
 		require.NoError(w.t, yaml.Unmarshal([]byte(text), &object))
 		require.NoError(w.t, draft.Add(&object, false))
 	}
-	draft.Manifest.Held = w.held
+	draft.Manifest.Cluster = w.manifest.Cluster
+	draft.Manifest.Held, draft.Manifest.Succession = w.manifest.Held, w.manifest.Succession
 	require.NoError(w.t, draft.Publish(w.t.Context(), store))
 	require.NoError(w.t, draft.Close())
 	return draft.Manifest.Name
@@ -95,9 +96,11 @@ func (w *world) assertObject(key, want string) {
 	assert.YAMLEq(w.t, want, w.Object(key))
 }
 
-// objectWrites leaves out the writes to the record.
+// objectWrites leaves out the writes to the records.
 func (w *world) objectWrites() []string {
-	return slices.DeleteFunc(w.Writes(), func(write string) bool { return strings.HasSuffix(write, pinned) })
+	return slices.DeleteFunc(w.Writes(), func(write string) bool {
+		return strings.HasSuffix(write, pinned) || strings.HasSuffix(write, "/davit-succession")
+	})
 }
 
 func counts(r *v1alpha1.RestoreResult) [4]int32 {
@@ -250,7 +253,7 @@ func TestNothingIsWrittenInDoubt(t *testing.T) {
 	w.refuses(backup.BackupDamaged, good)
 
 	w.backUp("b", settings)
-	w.refuses(backup.BackupAmbiguous, "2 origins")
+	w.refuses(backup.BackupAmbiguous, "2 exports or clusters")
 
 	w.input.Backup = "misspelt.yaml"
 	w.refuses(backup.BackupNotFound, good)
@@ -340,5 +343,5 @@ func TestImportFileIsAmbiguousAmongSeveralOrigins(t *testing.T) {
 
 	w.backUp("b", settings)
 	w.input.Trigger = "again"
-	w.refuses(backup.BackupAmbiguous, "2 origins")
+	w.refuses(backup.BackupAmbiguous, "2 exports or clusters")
 }

@@ -3,6 +3,7 @@ package restore
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -18,7 +19,7 @@ import (
 const (
 	shownChanges = 50
 	shownFields  = 10
-	maxNotes     = 10
+	maxNotes     = 20
 )
 
 // action is what a restore does to one object.
@@ -61,7 +62,7 @@ func (w *writer) done(ref argocd.Ref, did action, fields []string) {
 }
 
 // note tells the user something in the result, once.
-func (w *writer) note(format string, args ...any) string {
+func (w *writer) note(format string, args ...any) {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
 	text := fmt.Sprintf(format, args...)
@@ -71,24 +72,51 @@ func (w *writer) note(format string, args ...any) string {
 			w.record.Notes = append(w.record.Notes, text)
 		}
 	}
-	return text
 }
 
-// warnOfLiveNamespaces returns its note, or "" if the restore stays out of the namespaces that the backed-up Argo CD uses.
-func (w *writer) warnOfLiveNamespaces() string {
-	place := w.contents.place
-	live := slices.DeleteFunc(w.otherSources(), func(from string) bool { return place.target(from) != from || from == place.home })
-	if place.origin == place.home || len(live) == 0 {
-		return ""
+// The notes that each list some objects.
+const (
+	noteCredentials = "These keep their present credentials, which differ from the backup's: %s. To put the earlier ones back, set restoreCredentials."
+	noteInGit       = "These are in Git, so the next sync or self-heal undoes the restore unless you revert them there too: %s."
+	noteSynced      = "These Applications are synced by hand, and get one sync to the revision that they last deployed: %s."
+	noteUnfollowed  = "RBAC policies still name namespaces that were moved, in a form that davit cannot follow: %s. Correct them by hand."
+)
+
+// list adds an object to one of those notes.
+func (w *writer) list(note, object string) {
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	w.noted[note] = append(w.noted[note], object)
+}
+
+// noteLists writes those notes, once no object is being written.
+func (w *writer) noteLists() {
+	for _, note := range slices.Sorted(maps.Keys(w.noted)) {
+		w.noteAll(note, w.noted[note])
 	}
-	return w.note("Warning: the backup is of the Argo CD in %s, and this restore into %s also writes to namespaces that the original Argo CD may still use: %s. "+
-		"For a rehearsal, set spec.drill or spec.namespaceMapping.", place.origin, place.home, argocd.Enumerate(live))
+	clear(w.noted)
 }
 
-func (w *writer) noteSkippedNamespaces() {
-	skipped := slices.DeleteFunc(slices.Clone(w.contents.others), func(from string) bool { return w.contents.place.target(from) != "" })
-	if len(skipped) > 0 {
-		w.note("Skipped namespaces: %s.", argocd.Enumerate(skipped))
+func (w *writer) noteAll(format string, items []string) {
+	if len(items) > 0 {
+		w.note(format, argocd.Enumerate(items))
+	}
+}
+
+// noteGaps says, before the first write, what this restore does not bring back.
+func (w *writer) noteGaps() {
+	w.noteAll("Skipped namespaces: %s.", slices.DeleteFunc(slices.Clone(w.contents.others), func(from string) bool { return w.contents.place.target(from) != "" }))
+	w.noteAll("The backup is incomplete: it lacks the Applications of %s.", w.contents.manifest.Unsaved)
+	w.noteAll("These Applications are synced by hand, and davit does not sync them, since their cluster was not lost: %s.", w.order.Unsynced)
+	if unknown := w.contents.followSets(); !w.contents.filter.all() {
+		w.noteAll("The project of these ApplicationSets is a template that davit cannot follow, so it was not restored: %s. Include it if it is missing.", unknown)
+	}
+	if w.input.Drill {
+		w.note("A drill restores no Secret and no other credential, and its Applications reach no cluster.")
+	}
+	if len(w.order.Paused) > 0 && !w.beforeStart {
+		w.note("Applications and ApplicationSets that wait until their parent syncs them: %d. To start one that is no longer in Git, remove its annotation %s.",
+			len(w.order.Paused), argocd.SkipAnnotation)
 	}
 }
 
@@ -99,7 +127,7 @@ func (w *writer) noteConsequences(ref argocd.Ref, saved *unstructured.Unstructur
 	switch {
 	case ref.Kind == argocd.ConfigMap && ref.Name == argocd.Parameters && did != leave && !w.input.DryRun && !w.beforeStart:
 		w.note("Restart Argo CD's pods: they read %s only when they start.", argocd.Parameters)
-	case w.suspends() && strings.Contains(patch, "automated"):
+	case w.input.SuspendSync && strings.Contains(patch, "automated"):
 		w.note("The templatePatch of %s may turn automated sync on again.", ref)
 	case ref.Kind == argocd.Application && place.origin != place.home && slices.ContainsFunc(saved.GetFinalizers(), isArgoCDs):
 		w.note("Applications keep Argo CD's finalizers, so deleting one deletes its workloads. For a copy that is safe to delete, set spec.drill.")

@@ -67,9 +67,9 @@ func TestLatestPassesOverABackupDatedInTheFuture(t *testing.T) {
 
 func TestLatestIsNotThatOfAWipedArgoCD(t *testing.T) {
 	w := newWorld(t)
-	w.held = []string{w.backUp("a", settings, argo("Application", "name: app", ""))}
+	w.manifest.Held = []string{w.backUp("a", settings, argo("Application", "name: app", ""))}
 	w.backUp("a", settings)
-	w.refuses(backup.BackupAmbiguous, w.held[0]+" (Applications: 1), by export old/nightly")
+	w.refuses(backup.BackupAmbiguous, w.manifest.Held[0]+" (Applications: 1), by export argocd/nightly")
 
 	recovered := w.backUp("a", settings, argo("Application", "name: app", ""))
 	assert.Equal(t, recovered, w.restore().Backup)

@@ -1,6 +1,7 @@
 package restore
 
 import (
+	"fmt"
 	"net/http"
 	"strings"
 	"testing"
@@ -54,6 +55,7 @@ func TestPruneKeepsWithinTheFilter(t *testing.T) {
 
 func TestMistakenSelectionWritesNothing(t *testing.T) {
 	w := newWorld(t)
+	w.manifest.Origin.Namespace = "old"
 	w.backUp("a", argo("Application", "name: shop", ""), argo("Application", "name: shop, namespace: team", ""))
 	for _, c := range []struct {
 		selection string
@@ -62,9 +64,10 @@ func TestMistakenSelectionWritesNothing(t *testing.T) {
 	}{
 		{"include: [{kind: Application, names: [shop, shpo]}]", backup.NothingMatched, "spec.include[0] matches no Application shpo in argocd-backup-"},
 		{"include: [{kind: Application}, {kind: Application, selector: {matchLabels: {a: b}}}]", backup.NothingMatched, "spec.include[1] matches no Application"},
-		{"exclude: [{kind: Secret, names: [typo]}]", backup.NothingMatched, "spec.exclude[0] matches no Secret typo"},
+		{"exclude: [{kind: Secret, names: [typo]}], namespaceMapping: {team: team}", backup.NothingMatched, "spec.exclude[0] matches no Secret typo"},
 		{"exclude: [{kind: Application}]", backup.NothingMatched, "leave nothing to restore"},
-		{"include: [{kind: Application, names: [shop]}]", backup.ObjectAmbiguous, "in each of old, team"},
+		{"include: [{kind: Application, names: [shop]}]", backup.MappingMissing, "that the original may still use: team"},
+		{"include: [{kind: Application, names: [shop]}], namespaceMapping: {team: team}", backup.ObjectAmbiguous, "in each of old, team"},
 		{"namespaceMapping: {taem: drill}", backup.NothingMatched, "no namespace taem; its other namespaces are: team"},
 		{"namespaceMapping: {old: drill}", backup.NothingMatched, "Argo CD's own namespace"},
 		{"namespaceMapping: {team: argocd}", backup.BackupAmbiguous, "would become Application argocd/shop"},
@@ -72,7 +75,7 @@ func TestMistakenSelectionWritesNothing(t *testing.T) {
 		w.selects(c.selection)
 		w.refuses(c.want, c.text)
 	}
-	w.selects("include: [{kind: Application, names: [shop], namespaces: [team]}]")
+	w.selects("include: [{kind: Application, names: [shop], namespaces: [team]}], namespaceMapping: {'*': '*'}")
 	w.restore()
 	assert.Equal(t, []string{"POST team/applications/shop"}, w.objectWrites())
 }
@@ -85,28 +88,37 @@ func TestNamespaceMapping(t *testing.T) {
 	w.selects(`namespaceMapping: {a: copy, b: ""}`)
 	notes := strings.Join(w.restore().Notes, " ")
 	assert.ElementsMatch(t, []string{"POST copy/applications/x", "POST c/applications/x"}, w.objectWrites()[2:])
-	assert.Contains(t, notes, "namespaces that the original Argo CD may still use: c.")
 	assert.Contains(t, notes, "Skipped namespaces: b.")
 	assert.Contains(t, notes, "Restart Argo CD's pods")
 	assert.Contains(t, w.Object("argocd/configmaps/argocd-cmd-params-cm"), `"copy,c"`)
 	assert.Contains(t, w.Object("argocd/appprojects/p"), `["/^[ab]$/","copy","c"]`)
 }
 
-func TestDrillTouchesNoOtherNamespaceAndCanBeDeleted(t *testing.T) {
-	const finalizer = "finalizers: [resources-finalizer.argocd.argoproj.io]"
-	const mark = `annotations: {davit.dev/drill: "true"}`
+func TestDrillReachesNothingOfTheOriginal(t *testing.T) {
+	const (
+		finalizer = "finalizers: [resources-finalizer.argocd.argoproj.io]"
+		mark      = `annotations: {davit.dev/drill: "true"}`
+		live      = "destination: {name: production, namespace: shop}, sourceHydrator: {syncSource: {targetBranch: live}}"
+		stranded  = `destination: {server: "https://drill.invalid", namespace: shop}`
+	)
 	w := newWorld(t)
 	w.input.Drill = true
-	w.backUp("a", argo("AppProject", "name: p, "+finalizer, `spec: {sourceNamespaces: ["*"]}`),
-		argo("Application", "name: app, labels: {app.kubernetes.io/instance: root}, "+finalizer, "spec: {syncPolicy: {automated: {}}}"),
+	w.backUp("a", secret("name: argocd-secret"), secret("name: argo-ssh-key"),
+		`{apiVersion: v1, kind: ConfigMap, metadata: {name: argocd-cm}, data: {url: here, oidc.config: "clientSecret: canary"}}`,
+		argo("AppProject", "name: p, "+finalizer, `spec: {sourceNamespaces: ["*"], destinations: [{name: "*"}], roles: [{name: ci, jwtTokens: [{iat: 1}]}]},
+			status: {jwtTokensByRole: {ci: {items: [{iat: 1}]}}}`),
+		argo("Application", "name: app, labels: {app.kubernetes.io/instance: root}, "+finalizer, "spec: {syncPolicy: {automated: {}}, "+live+"}"),
 		argo("Application", "name: app, namespace: team", ""),
-		argo("ApplicationSet", "name: set, "+finalizer, "spec: {template: {metadata: {"+finalizer+"}}}"))
-	assert.Equal(t, []string{"Skipped namespaces: team."}, w.restore().Notes)
-	assert.Empty(t, w.Object("team/applications/app"))
-	w.assertObject("argocd/appprojects/p", argo("AppProject", "name: p, namespace: argocd", "spec: {sourceNamespaces: []}"))
-	w.assertObject("argocd/applications/app", argo("Application", "name: app, namespace: argocd, "+mark, "spec: {syncPolicy: {}}"))
+		argo("ApplicationSet", "name: set, "+finalizer,
+			"spec: {templatePatch: x, template: {metadata: {"+finalizer+"}, spec: {"+live+"}}, generators: [{list: {template: {spec: {"+live+"}}}}]}"))
+	assert.Contains(t, w.restore().Notes, "Skipped namespaces: team.")
+	assert.Empty(t, w.Object("team/applications/app")+w.Object("argocd/configmaps/davit-succession"))
+	assert.Empty(t, w.All("secrets"))
+	assert.Contains(t, w.Object("argocd/configmaps/argocd-cm"), `"data":{"url":"here"}`)
+	w.assertObject("argocd/appprojects/p", argo("AppProject", "name: p, namespace: argocd", "spec: {sourceNamespaces: [], roles: [{name: ci}]}"))
+	w.assertObject("argocd/applications/app", argo("Application", "name: app, namespace: argocd, "+mark, "spec: {syncPolicy: {}, "+stranded+"}"))
 	w.assertObject("argocd/applicationsets/set", argo("ApplicationSet", "name: set, namespace: argocd, "+mark,
-		"spec: {template: {metadata: {}}, syncPolicy: {preserveResourcesOnDeletion: true}}"))
+		"spec: {template: {metadata: {}, spec: {"+stranded+"}}, generators: [{list: {template: {spec: {"+stranded+"}}}}], syncPolicy: {preserveResourcesOnDeletion: true}}"))
 }
 
 func TestDrillIsRepeatedButChangesNoApplicationInService(t *testing.T) {
@@ -129,7 +141,6 @@ func TestDrillIsRepeatedButChangesNoApplicationInService(t *testing.T) {
 
 func TestOtherNamespacesAreReachedAsTheSharedAccount(t *testing.T) {
 	w := newWorld(t)
-	w.input.Account, w.input.SharedAccount = "undo-restore", "shared"
 	w.backUp("a", settings, argo("Application", "name: app, namespace: team", ""))
 	granted, writers := "nobody", map[string]string{}
 	w.Intercept = func(rw http.ResponseWriter, r *http.Request) bool {
@@ -143,17 +154,46 @@ func TestOtherNamespacesAreReachedAsTheSharedAccount(t *testing.T) {
 	}
 	_, err := w.Run(Worker, w.input)
 	require.Equal(t, task.AccessDenied, task.FailureOf(err))
-	warning, role, _ := strings.Cut(err.Error(), "\n")
-	assert.Contains(t, warning, "Warning: the backup is of the Argo CD in old")
-	assert.Contains(t, role, `namespace: "argocd", name: "shared"`)
-	assert.NotContains(t, role, "undo")
+	require.ErrorContains(t, err, "--clusterrole=davit-backup --serviceaccount=argocd:davit-restore")
 
 	// A grant to the restore's own account still counts.
-	for _, granted = range []string{"system:serviceaccount:argocd:shared", ""} {
+	for _, granted = range []string{"system:serviceaccount:argocd:davit-restore", ""} {
 		w.input.Spec += "x"
 		w.restore()
 		assert.Equal(t, granted, writers["/apis/argoproj.io/v1alpha1/namespaces/team/applications"])
 		assert.Empty(t, writers["/api/v1/namespaces/argocd/configmaps/argocd-cm"])
 	}
 	assert.Equal(t, "app", gjson.Get(w.Object("team/applications/app"), "metadata.name").Str)
+}
+
+func TestPoliciesFollowTheMapping(t *testing.T) {
+	w := newWorld(t)
+	rule := func(object, effect string) string {
+		return "p, role:dev, applications, sync, " + object + ", " + effect
+	}
+	csv := func(rules ...string) string { return strings.Join(rules, "\n") }
+	w.backUp("a", fmt.Sprintf("{apiVersion: v1, kind: ConfigMap, metadata: {name: argocd-rbac-cm}, data: {policy.teams.csv: %q}}",
+		csv(rule("*/team-a/db", "deny"), rule("shop/team-?/*", "deny"), rule("shop/team-*/*", "allow"), rule("shop/*", "allow"), "g, team-a, role:dev")),
+		argo("AppProject", "name: shop", fmt.Sprintf("spec: {roles: [{name: dev, policies: [%q, %q]}]}", rule("shop/team-a/*", "allow"), rule("shop/team-a*", "deny"))),
+		argo("Application", "name: cart, namespace: team-a", ""))
+	w.selects("namespaceMapping: {team-a: team-north}")
+	notes := w.restore().Notes
+	assert.Equal(t, csv(rule("*/team-north/db", "deny"), rule("shop/team-?/*", "deny"), rule("shop/team-north/*", "deny"), rule("shop/team-*/*", "allow"), rule("shop/*", "allow"), "g, team-a, role:dev"),
+		gjson.Get(w.Object("argocd/configmaps/argocd-rbac-cm"), `data.policy\.teams\.csv`).Str)
+	assert.Equal(t, rule("shop/team-north/*", "allow"), gjson.Get(w.Object("argocd/appprojects/shop"), "spec.roles.0.policies.0").Str)
+	assert.Equal(t, []string{fmt.Sprintf(noteUnfollowed, "team-a in shop")}, notes)
+}
+
+func TestASetsProjectIsFollowedThroughItsTemplate(t *testing.T) {
+	w := newWorld(t)
+	set := func(name, project, rest string) string {
+		return argo("ApplicationSet", "name: "+name, `spec: {generators: [{list: {elements: [{team: shop}]}}], template: {spec: {project: "`+project+`"}}}, `+rest)
+	}
+	w.backUp("a", argo("AppProject", "name: shop", ""), argo("AppProject", "name: blog", ""), argo("AppProject", "name: p-git", ""),
+		argo("Application", "name: generated", "spec: {project: p-git}"),
+		set("listed", "{{.team}}", ""), set("git", "p-{{path}}", "status: {resources: [{name: generated}]}"), set("unknown", "x-{{y}}", ""))
+	w.selects("include: [{kind: ApplicationSet}]")
+	assert.Contains(t, strings.Join(w.restore().Notes, ""), "was not restored: unknown.")
+	assert.ElementsMatch(t, []string{"POST argocd/appprojects/shop", "POST argocd/appprojects/p-git"}, w.objectWrites()[:2])
+	assert.Len(t, w.All("appprojects"), 2)
 }

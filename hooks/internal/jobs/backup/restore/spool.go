@@ -53,9 +53,9 @@ func (s spool) close() (err error) {
 	return err
 }
 
-// each hands over the objects of a kind, each with its namespace set. It can be called once for each kind that the spool has.
+// each hands over the objects of a kind, each with its namespace set. The spool must have the kind.
 func (s spool) each(kind *argocd.Kind, visit func(*unstructured.Unstructured) error) error {
-	lines := bufio.NewReader(flate.NewReader(&s[kind].compressed))
+	lines := bufio.NewReader(flate.NewReader(bytes.NewReader(s[kind].compressed.Bytes())))
 	for {
 		line, err := lines.ReadBytes('\n')
 		if errors.Is(err, io.EOF) {

@@ -20,6 +20,9 @@ import (
 func (w *writer) survey(ctx context.Context) error {
 	home := w.input.Namespace
 	others := w.otherTargets()
+	if err := w.requireMapping(); err != nil {
+		return err
+	}
 	if err := w.requireAccess(ctx, others); err != nil {
 		return err
 	}
@@ -72,23 +75,28 @@ func (w *writer) otherTargets() []string {
 
 // searched tells whether the backup is known to have all that a namespace held.
 func (w *writer) searched(from string) bool {
-	return from == w.contents.place.origin || slices.Contains(w.contents.manifest.ApplicationNamespaces, from)
+	manifest := w.contents.manifest
+	return from == w.contents.place.origin || argocd.AnyMatches(slices.Concat(manifest.ApplicationNamespaces, manifest.NamespacePatterns), from)
+}
+
+// requireMapping keeps a copy in another namespace out of the namespaces that the original may still use.
+func (w *writer) requireMapping() error {
+	place := w.contents.place
+	unmapped := slices.DeleteFunc(w.otherSources(), func(from string) bool {
+		_, named := place.mapped(from)
+		return named || from == place.home
+	})
+	if w.beforeStart || place.origin == place.home || len(unmapped) == 0 {
+		return nil
+	}
+	return backup.MappingMissing.Errorf("the backup is of the Argo CD in %s, and this restore into %s would also write to namespaces that the original may still use: %s",
+		place.origin, place.home, argocd.Enumerate(unmapped))
 }
 
 func (w *writer) requireAccess(ctx context.Context, namespaces []string) error {
-	warning := w.warnOfLiveNamespaces()
-	err := w.client.RequireAccess(ctx, argocd.Access{
-		Home:    w.input.Namespace,
-		Account: w.input.Account,
-		Shared:  w.input.SharedAccount,
-		Verbs:   backup.RestoreVerbs(w.input.Prune),
-		Role:    "restore",
-		// The Role is for all later restores too, and one of them may prune.
-		RoleVerbs: backup.RestoreVerbs(w.input.Prune || w.input.SharedAccount != ""),
-	}, namespaces)
-	if err != nil && warning != "" {
-		// Whoever is about to grant the access must read this first.
-		return fmt.Errorf("%s For now there is %w", warning, err)
+	refused, err := w.client.Refused(ctx, w.input.Namespace, backup.RestoreVerbs(w.input.Prune), namespaces)
+	if len(refused) > 0 {
+		return task.AccessDenied.Errorf("no access to Applications in %s. %s", argocd.Enumerate(refused), backup.GrantAdvice(w.input.Namespace))
 	}
 	return err
 }
@@ -103,6 +111,7 @@ func (w *writer) surveyKind(ctx context.Context, kind *argocd.Kind, namespace st
 		switch {
 		case w.contents.saved[ref]:
 			w.existing[ref] = true
+			w.waiting[ref] = argocd.IsPaused(kind, live) || kind == argocd.ApplicationSet && w.record.Attempts > 0
 		case w.input.Prune && w.prunable(ref, live):
 			w.surplus = append(w.surplus, ref)
 		default:
