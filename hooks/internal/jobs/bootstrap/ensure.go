@@ -201,6 +201,20 @@ func (e *editor) setData(entries map[string]string) {
 	}
 }
 
+// moveTo gives a repository's Secret its encoded url, and reports whether it has that. Credentials belong to one url:
+// a new one ends all entries, whoever wrote them, and none are to be written beside a url that someone else chose.
+func (e *editor) moveTo(url string) bool {
+	before := e.get("data", "url")
+	if e.set(url, "data", "url"); e.get("data", "url") != url {
+		return false
+	}
+	if before != url {
+		e.object.Object["data"] = map[string]any{"url": url}
+		maps.DeleteFunc(e.ours, func(field, _ string) bool { return field != "data.url" && strings.HasPrefix(field, "data.") })
+	}
+	return true
+}
+
 // setOnce fills an empty field with a value that must then never change.
 func (e *editor) setOnce(value string, path ...string) {
 	if !e.frozen && e.get(path...) == "" {

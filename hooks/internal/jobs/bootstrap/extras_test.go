@@ -119,3 +119,27 @@ func TestOnlyANewArgoCDGetsAnInstallationID(t *testing.T) {
 	require.NoError(t, c.Seed(t.Context(), in))
 	assert.Empty(t, c.setting("installationID"), "its root shows that it is not new")
 }
+
+func TestCredentialsNeverOutliveTheirURL(t *testing.T) {
+	repository := func(host string) bootstrap.Repository {
+		return bootstrap.Repository{
+			Repository:     v1alpha1.Repository{URL: "https://" + host + ".example.com/repo"},
+			CredentialsDir: mount(t, map[string]string{"username": "bot", "password": "of-" + host}),
+		}
+	}
+	c, in := seeded(t)
+	first := bootstrap.RepositorySecret(0)
+	lists := func(repositories ...bootstrap.Repository) string {
+		in.Extras = &bootstrap.Extras{Repositories: repositories}
+		require.NoError(t, c.Seed(t.Context(), in))
+		return c.entry(first, "url") + " " + c.entry(first, "password") + c.entry(first, "bearerToken")
+	}
+	lists(repository("a"), repository("b"))
+	c.set(secrets, first, encode("rotated-of-a"), "data", "password")
+	c.set(secrets, first, encode("token-of-a"), "data", "bearerToken")
+	assert.Equal(t, "https://b.example.com/repo of-b", lists(repository("b")))
+
+	c.set(secrets, first, encode("https://theirs.example.com"), "data", "url")
+	assert.Equal(t, "https://theirs.example.com of-b", lists(repository("c")), "c's password does not go there")
+	assert.Equal(t, []string{"secrets/" + first + " data.url"}, c.record().NotCarried)
+}

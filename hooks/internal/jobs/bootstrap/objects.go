@@ -184,8 +184,10 @@ func repository(in bootstrap.SeedInput, name string, given v1alpha1.Repository, 
 		secretType = "repo-creds"
 	}
 	s := secret(in, name, func(e *editor) {
-		e.set(secretType, "metadata", "labels", secretTypeLabel)
-		e.setData(data)
+		if e.moveTo(data["url"]) {
+			e.set(secretType, "metadata", "labels", secretTypeLabel)
+			e.setData(data)
+		}
 	})
 	s.rotates = true
 	return s
