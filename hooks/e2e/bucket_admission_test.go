@@ -4,7 +4,9 @@ package e2e
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -93,4 +95,39 @@ func TestBucketAccessNeedsTheRightToCreateSecrets(t *testing.T) {
 	require.ErrorContains(t, create(access), "the right to create secrets")
 	grant("writer", "create", "secrets")
 	kubetest.Eventually(t, func() error { return create(access) })
+}
+
+// This test deletes the CRD of Bucket, so it is not parallel.
+func TestANamespaceWithLiveKeysStays(t *testing.T) {
+	namespace, other := kubetest.Namespace(t), kubetest.Namespace(t)
+	remove := func(namespace string) error {
+		_, err := kubetest.Try("", "delete", "namespace", namespace, "--dry-run=server")
+		return err
+	}
+	refused := func() error {
+		if err := remove(namespace); err == nil || !strings.Contains(err.Error(), "delete buckets.davit.dev/harbor") {
+			return errors.Join(errors.New("the deletion is not refused"), err)
+		}
+		return nil
+	}
+	addBucketWithKeys := func() {
+		kubetest.Apply(t, namespace, `{apiVersion: davit.dev/v1alpha1, kind: Bucket, metadata: {name: harbor},
+			spec: {endpoint: "http://minio:9000", credentials: {secretRef: {name: minio}}}}`)
+		require.NoError(t, remove(namespace))
+		kubetest.Kubectl(t, "-n", namespace, "patch", "buckets.davit.dev/harbor", "--subresource=status", "--type=merge",
+			"-p", `{"status":{"access":[{"name":"a","secretName":"a","issuedAt":"2026-01-01T00:00:00Z"}]}}`)
+		kubetest.Eventually(t, refused)
+	}
+	addBucketWithKeys()
+	require.NoError(t, remove(other))
+	kubetest.Kubectl(t, "annotate", "namespace", namespace, "davit.dev/allow-deletion=true")
+	require.NoError(t, remove(namespace))
+	kubetest.Kubectl(t, "annotate", "namespace", namespace, "davit.dev/allow-deletion-")
+
+	kubetest.Kubectl(t, "annotate", "crds/buckets.davit.dev", "davit.dev/allow-deletion=true")
+	kubetest.Kubectl(t, "delete", "crds/buckets.davit.dev", "--timeout="+kubetest.Patience.String())
+	kubetest.Eventually(t, func() error { return remove(namespace) })
+	_, err := installAPI()
+	require.NoError(t, err)
+	addBucketWithKeys()
 }

@@ -56,6 +56,27 @@ func TestBucketDeletion(t *testing.T) {
 		c.awaitLong("", "namespaces/"+c.namespace)
 		c.requireData()
 	})
+	for _, cascade := range []string{"background", "foreground"} {
+		run("together with its Secret in the "+cascade, func(t *testing.T, c bucketCase) {
+			c.ready("deletionPolicy: Delete", "access: [{name: app, role: ReadWrite}]")
+			application := c.startClient("app", "app")
+			require.NoError(t, application.roundTrip())
+			_, err := kubetest.Try("", "delete", "namespace", c.namespace)
+			require.ErrorContains(t, err, "kubectl -n "+c.namespace+" delete "+bucketRef)
+
+			c.kubectl("delete", "secret/minio", bucketRef, "--cascade="+cascade, "--timeout="+kubetest.Patience.String())
+			require.NoError(t, application.isDead())
+			assert.False(t, c.exists())
+			kubetest.AwaitGone(t, c.namespace, "secrets/app-bucket-spare")
+			kubetest.Kubectl(t, "delete", "namespace", c.namespace, "--dry-run=server")
+		})
+	}
+	run("together with its Secret, after a late Delete", func(t *testing.T, c bucketCase) {
+		c.ready()
+		c.ready("deletionPolicy: Delete")
+		c.kubectl("delete", "secret/minio", bucketRef, "--timeout="+kubetest.Patience.String())
+		assert.False(t, c.exists())
+	})
 	run("Delete empties 20,000 objects in little memory", testBucketOfManyObjects)
 	run("Delete in the foreground, with old versions", func(t *testing.T, c bucketCase) {
 		c.ready("deletionPolicy: Delete", "versioning: true", "verifyEvery: 1h")
@@ -87,7 +108,7 @@ func TestBucketDeletion(t *testing.T) {
 	run("a bucket that was there before is retained", func(t *testing.T, c bucketCase) {
 		c.mc("mb", c.path())
 		c.put()
-		c.ready("deletionPolicy: Delete", "tags: {a: b}")
+		c.ready("deletionPolicy: Delete", "tags: {a: b}", "adopt: true")
 		c.delete()
 		assert.Contains(t, c.await(v1alpha1.ReasonBucketRetained), "no tag")
 		c.awaitGone()

@@ -113,6 +113,25 @@ func TestBucket(t *testing.T) {
 	run("verifyEvery", testBucketVerification)
 	run("two teams order one bucket", testBucketOfTwoTeams)
 
+	run("a bucket that was made by hand needs adopt", func(t *testing.T, c bucketCase) {
+		c.mc("mb", c.path())
+		c.mc("ilm", "rule", "add", "--expire-days=99", c.path())
+		spec := []string{"lifecycle: [{expireDays: 1}]", "access: [{name: app, role: ReadWrite}]"}
+		c.apply(spec...)
+		kubetest.AwaitMessage(t, c.namespace, bucketRef, v1alpha1.ReasonConflict, "set spec.adopt")
+		assert.Contains(t, c.mc("ilm", "rule", "ls", "--json", c.path()), `"Days":99`)
+		assert.NotContains(t, c.kubectl("get", "secrets"), "app-app-keys")
+		c.ready(append(spec, "adopt: true")...)
+		assert.Contains(t, c.mc("ilm", "rule", "ls", "--json", c.path()), `"Days":1}`)
+	})
+	run("a loss shows although an application has created the bucket again", func(_ *testing.T, c bucketCase) {
+		c.ready()
+		c.mc("rb", c.path())
+		c.mc("mb", c.path())
+		c.put()
+		c.kubectl("annotate", bucketRef, v1alpha1.RunAnnotation+"=now")
+		c.await(v1alpha1.ReasonBucketRecreated)
+	})
 	run("wrong credentials are shown and can be mended", func(t *testing.T, c bucketCase) {
 		c.setPassword("wrong")
 		c.apply()
@@ -135,7 +154,7 @@ func TestBucket(t *testing.T) {
 		c.await(v1alpha1.ReasonReady)
 	})
 	run("a lock that the server refuses can be taken back", func(t *testing.T, c bucketCase) {
-		c.mc("mb", c.path())
+		c.ready()
 		c.apply("versioning: true", "objectLock: {}")
 		assert.Contains(t, c.await(v1alpha1.ReasonUnsupported), "spec.objectLock")
 		c.ready("versioning: true")
@@ -207,7 +226,7 @@ func testBucketSettings(t *testing.T, c bucketCase) {
 	c.ready("versioning: true", "objectLock: {}", "lifecycle: []", "tags: {}")
 	_, err := c.minio.MC("", "ilm", "rule", "ls", c.path())
 	require.ErrorContains(t, err, "does not exist")
-	assert.Contains(t, c.mc("anonymous", "get-json", c.path()), "s3:GetObject", "an absent setting is left alone")
+	assert.Contains(t, c.mc("anonymous", "get", c.path()), "private", "what has left the spec is taken back")
 	tags := c.mc("tag", "list", c.path())
 	assert.NotContains(t, tags, "finance")
 	assert.Contains(t, tags, "davit.dev/owner")

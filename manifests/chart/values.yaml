@@ -28,6 +28,10 @@ proxy:
   # of the first two values. Each pod looks for it in its own namespace.
   secretName: ""
 
+# Marks this cluster's buckets and keys, such as prod-eu. Give each cluster its own name.
+# A cluster that is rebuilt under the same name carries on with them.
+clusterName: ""
+
 # Requests and limits for davit's Jobs, as {limits: {memory: 1Gi}}. What is not set keeps its default.
 workerResources: {}
 

@@ -138,13 +138,17 @@ spec:
                 type: string
               adopt:
                 description: |-
-                  Lets this resource change the settings of a bucket that another Bucket created,
-                  and issue keys for it. Even with this set, only the Bucket that created a bucket can delete it.
+                  Lets this resource change the settings of a bucket that it did not create, and issue
+                  keys for it. Even with this set, only the Bucket that created a bucket can delete it.
+                type: boolean
+              allowUnconfinedKeys:
+                description: Issues ReadWrite keys even if the server cannot keep
+                  them to their role, as SeaweedFS before 4.32 cannot.
                 type: boolean
               anonymousAccess:
                 description: |-
                   What anyone may do without credentials: none, or download any object whose
-                  name they know. It replaces the bucket's whole policy. If absent, the policy is left alone.
+                  name they know. It replaces the bucket's whole policy. If absent, only a policy that davit set is removed.
                 enum:
                 - none
                 - download
@@ -200,7 +204,7 @@ spec:
               cors:
                 description: |-
                   Which web pages may use the bucket from a browser. The rules replace all on the
-                  server, and an empty list clears them. If absent, the server's rules are left alone.
+                  server, and an empty list clears them. If absent, only rules that davit set are removed.
                 items:
                   description: BucketCORSRule lets pages of some origins send some
                     requests.
@@ -328,7 +332,7 @@ spec:
                     type: string
                   kmsKeyID:
                     description: The key in the key service; by default the server
-                      chooses.
+                      chooses. MinIO needs it.
                     maxLength: 2048
                     type: string
                 type: object
@@ -364,7 +368,7 @@ spec:
               lifecycle:
                 description: |-
                   Rules that delete old data. They replace all rules on the server, and an
-                  empty list clears them. If absent, the server's rules are left alone.
+                  empty list clears them. If absent, only the rules that davit set are removed.
                 items:
                   description: BucketLifecycleRule deletes old data under one prefix.
                   properties:
@@ -1899,7 +1903,7 @@ spec:
                 type: object
               policy:
                 description: The bucket's policy, a JSON document; "" clears it. If
-                  absent, the policy is left alone.
+                  absent, only a policy that davit set is removed.
                 maxLength: 20480
                 type: string
                 x-kubernetes-validations:
@@ -1909,7 +1913,7 @@ spec:
               quota:
                 description: |-
                   The most that the bucket may hold, such as 50Gi; "" lifts the limit. Only MinIO
-                  has quotas. If absent, the server's quota is left alone.
+                  has quotas. If absent, only a quota that davit set is lifted.
                 maxLength: 20
                 type: string
                 x-kubernetes-validations:
@@ -1929,7 +1933,7 @@ spec:
                   type: string
                 description: |-
                   The bucket's tags. They replace those on the server, except for davit's
-                  proof of ownership, and {} clears them. If absent, the tags are left alone.
+                  proof of ownership, and {} clears them. If absent, only the tags that davit set are removed.
                 maxProperties: 49
                 type: object
                 x-kubernetes-validations:
@@ -2263,15 +2267,14 @@ spec:
                   that it asked for has ended.
                 type: string
               lastLoss:
-                description: The latest time that the bucket had vanished and was
-                  created again, empty.
+                description: The latest time that the bucket had vanished.
                 properties:
                   seen:
                     description: Set once the annotation davit.dev/loss-seen has held
                       that time.
                     type: boolean
                   time:
-                    description: When the bucket was created again.
+                    description: When a Job found that.
                     format: date-time
                     type: string
                 required:
@@ -2301,8 +2304,8 @@ spec:
                 - ServerLacksTags
                 type: string
               owner:
-                description: The other Bucket that created the bucket, as namespace/name
-                  or by its UID.
+                description: The other Bucket that created or adopted the bucket,
+                  as namespace/name or by its UID.
                 type: string
               pending:
                 description: The children that davit has asked to be created, updated
@@ -2332,6 +2335,41 @@ spec:
                   type: object
                 type: array
                 x-kubernetes-list-type: atomic
+              record:
+                description: What this resource has done on the server, as its Jobs
+                  have noted it.
+                properties:
+                  applied:
+                    description: What davit has set, and takes back when it leaves
+                      the spec, such as policy, tags/team or access.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  creating:
+                    description: Set from before a Job creates the bucket until a
+                      Job has seen whose it is.
+                    type: boolean
+                  earlierNamespace:
+                    description: The UID that the namespace had before the cluster
+                      was rebuilt. The keys of that time are this resource's too.
+                    type: string
+                  endpoint:
+                    description: The server. At another one, the record starts afresh.
+                    type: string
+                  manages:
+                    description: Set if this resource may change the bucket without
+                      spec.adopt.
+                    type: boolean
+                  spare:
+                    description: Set if the Secret <name>-bucket-spare holds a copy
+                      of the credentials, for the deletion.
+                    type: boolean
+                  tag:
+                    description: The Bucket that the bucket's tags named at the last
+                      run. If they stop naming it, the bucket was lost.
+                    type: string
+                type: object
               run:
                 description: The latest Job that created or configured the bucket.
                 properties:

@@ -8,6 +8,8 @@ import corev1 "k8s.io/api/core/v1"
 type Settings struct {
 	// Namespace is davit's own, where the Jobs of cluster-scoped kinds run.
 	Namespace string
+	// ClusterName, if set, tells this cluster's buckets and keys from those of other clusters.
+	ClusterName string
 	// WorkerImage and WorkerPullPolicy are davit's own.
 	WorkerImage      string
 	WorkerPullPolicy corev1.PullPolicy

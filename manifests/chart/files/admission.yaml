@@ -181,6 +181,54 @@ spec:
   policyName: davit-bucket-access
   validationActions: [Deny]
 ---
+# No Job can start in a namespace that is being deleted, so the keys of its Buckets would stay valid.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: davit-bucket-keys
+  labels:
+    app.kubernetes.io/component: admission
+    app.kubernetes.io/part-of: davit
+spec:
+  # With Fail, no namespace could be deleted once the CRD of Bucket is gone.
+  failurePolicy: Ignore
+  paramKind: {apiVersion: davit.dev/v1alpha1, kind: Bucket}
+  matchConstraints:
+    resourceRules:
+      - apiGroups: [""]
+        apiVersions: [v1]
+        operations: [DELETE]
+        resources: [namespaces]
+  matchConditions:
+    - name: not-decided-yet
+      expression: >-
+        !has(oldObject.metadata.deletionTimestamp) &&
+        oldObject.metadata.?annotations[?'davit.dev/allow-deletion'].orValue('') != 'true'
+  validations:
+    - expression: >-
+        !params.?status.?access.orValue([]).exists(keys, has(keys.issuedAt)) ||
+        params.?status.?deletion.?revocation.?result.orValue('') == 'Succeeded'
+      reason: Forbidden
+      messageExpression: >-
+        'the keys of Bucket ' + params.metadata.name + ' would stay valid, since no Job can revoke them in a namespace that is being deleted. ' +
+        'First run: kubectl -n ' + params.metadata.namespace + ' delete buckets.davit.dev/' + params.metadata.name +
+        '. To leave the keys valid, give the namespace the annotation davit.dev/allow-deletion=true'
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: davit-bucket-keys
+  labels:
+    app.kubernetes.io/component: admission
+    app.kubernetes.io/part-of: davit
+spec:
+  policyName: davit-bucket-keys
+  # Each Bucket in the namespace that is to be deleted.
+  paramRef:
+    selector: {}
+    parameterNotFoundAction: Allow
+  validationActions: [Deny]
+---
 # Under server-side apply, Metacontroller patches whatever holds a child's name and
 # makes itself its owner. This policy refuses that, unless the object is labelled for adoption.
 # An adoption names no field manager, and an apply does. An apply from a stale cache must

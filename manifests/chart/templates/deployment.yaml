@@ -9,6 +9,7 @@
 {{- $settings := dict
   "ARGO_ROLLOUTS_IMAGE" .Values.rolloutsImage
   "DAVIT_CA_BUNDLE_FILE" (and .Values.caBundle "/etc/davit/ca/ca.crt")
+  "DAVIT_CLUSTER_NAME" .Values.clusterName
   "DAVIT_CRD_MIRROR" $crdMirror
   "DAVIT_OMIT_USER_IDS" .Values.omitUserIDs
   "DAVIT_PROXY_SECRET" .Values.proxy.secretName

@@ -71,8 +71,11 @@ type BucketSpec struct {
 	// +listMapKey=name
 	Access []BucketAccess `json:"access,omitempty"`
 
-	// Lets this resource change the settings of a bucket that another Bucket created,
-	// and issue keys for it. Even with this set, only the Bucket that created a bucket can delete it.
+	// Issues ReadWrite keys even if the server cannot keep them to their role, as SeaweedFS before 4.32 cannot.
+	AllowUnconfinedKeys bool `json:"allowUnconfinedKeys,omitempty"`
+
+	// Lets this resource change the settings of a bucket that it did not create, and issue
+	// keys for it. Even with this set, only the Bucket that created a bucket can delete it.
 	Adopt bool `json:"adopt,omitempty"`
 
 	// How often a CronJob repairs changed settings and a bucket that vanished, such
@@ -150,14 +153,17 @@ type BucketStatus struct {
 	// When a verification last had to put back a setting, keys or the bucket itself.
 	LastRepair *metav1.Time `json:"lastRepair,omitempty"`
 
-	// The latest time that the bucket had vanished and was created again, empty.
+	// The latest time that the bucket had vanished.
 	LastLoss *BucketLoss `json:"lastLoss,omitempty"`
 
 	// Set if nothing shows that this resource created the bucket. No deletionPolicy deletes it then.
 	Origin BucketOrigin `json:"origin,omitempty"`
 
-	// The other Bucket that created the bucket, as namespace/name or by its UID.
+	// The other Bucket that created or adopted the bucket, as namespace/name or by its UID.
 	Owner string `json:"owner,omitempty"`
+
+	// What this resource has done on the server, as its Jobs have noted it.
+	Record *BucketRecord `json:"record,omitempty"`
 
 	// The keys of each entry of spec.access. A removed entry stays until its keys are revoked.
 	// +listType=atomic
@@ -165,6 +171,31 @@ type BucketStatus struct {
 
 	// How far deleting the bucket has come.
 	Deletion *BucketDeletion `json:"deletion,omitempty"`
+}
+
+// BucketRecord is what a Bucket has done on its server.
+type BucketRecord struct {
+	// The server. At another one, the record starts afresh.
+	Endpoint string `json:"endpoint,omitempty"`
+
+	// Set if this resource may change the bucket without spec.adopt.
+	Manages bool `json:"manages,omitempty"`
+
+	// Set from before a Job creates the bucket until a Job has seen whose it is.
+	Creating bool `json:"creating,omitempty"`
+
+	// The Bucket that the bucket's tags named at the last run. If they stop naming it, the bucket was lost.
+	Tag string `json:"tag,omitempty"`
+
+	// The UID that the namespace had before the cluster was rebuilt. The keys of that time are this resource's too.
+	EarlierNamespace string `json:"earlierNamespace,omitempty"`
+
+	// What davit has set, and takes back when it leaves the spec, such as policy, tags/team or access.
+	// +listType=atomic
+	Applied []string `json:"applied,omitempty"`
+
+	// Set if the Secret <name>-bucket-spare holds a copy of the credentials, for the deletion.
+	Spare bool `json:"spare,omitempty"`
 }
 
 // BucketOrigin says why a bucket does not count as created by its Bucket.
@@ -187,7 +218,7 @@ const (
 
 // BucketLoss is a time when the bucket had vanished.
 type BucketLoss struct {
-	// When the bucket was created again.
+	// When a Job found that.
 	Time metav1.Time `json:"time"`
 
 	// Set once the annotation davit.dev/loss-seen has held that time.

@@ -1,7 +1,7 @@
 package v1alpha1
 
-// The bucket had disappeared from the server, and davit created it again, empty. The condition `Recreated` shows
-// this too.
+// The bucket had disappeared from the server, and davit or someone else created it again. The condition `Recreated`
+// shows this too.
 // Fix: Restore its data if you need it. Then acknowledge the loss with the command in the message.
 const ReasonBucketRecreated Reason = "BucketRecreated"
 

@@ -1,7 +1,7 @@
 package v1alpha1
 
-// BucketSettings is how a bucket is configured on its server. A setting that is
-// absent is left as it is there, and one that is empty is cleared.
+// BucketSettings is how a bucket is configured on its server. A setting that is empty is cleared.
+// One that is absent is left as it is there, unless davit set it and can safely take it back.
 type BucketSettings struct {
 	// Whether the server keeps old versions of objects. False suspends that and
 	// keeps the versions that exist. If absent, the server's setting is left alone.
@@ -12,23 +12,23 @@ type BucketSettings struct {
 	ObjectLock *BucketObjectLock `json:"objectLock,omitempty"`
 
 	// Rules that delete old data. They replace all rules on the server, and an
-	// empty list clears them. If absent, the server's rules are left alone.
+	// empty list clears them. If absent, only the rules that davit set are removed.
 	// +kubebuilder:validation:MaxItems=100
 	// +listType=atomic
 	// +optional
 	Lifecycle []BucketLifecycleRule `json:"lifecycle,omitzero"`
 
 	// What anyone may do without credentials: none, or download any object whose
-	// name they know. It replaces the bucket's whole policy. If absent, the policy is left alone.
+	// name they know. It replaces the bucket's whole policy. If absent, only a policy that davit set is removed.
 	AnonymousAccess BucketAnonymousAccess `json:"anonymousAccess,omitempty"`
 
-	// The bucket's policy, a JSON document; "" clears it. If absent, the policy is left alone.
+	// The bucket's policy, a JSON document; "" clears it. If absent, only a policy that davit set is removed.
 	// +kubebuilder:validation:MaxLength=20480
 	// +kubebuilder:validation:XValidation:rule="self.matches('(?s)^[[:space:]]*([{].*[}])?[[:space:]]*$')",message="must be a JSON document such as {\"Version\": \"2012-10-17\", \"Statement\": […]}, or empty"
 	Policy *string `json:"policy,omitempty"`
 
 	// The bucket's tags. They replace those on the server, except for davit's
-	// proof of ownership, and {} clears them. If absent, the tags are left alone.
+	// proof of ownership, and {} clears them. If absent, only the tags that davit set are removed.
 	// +kubebuilder:validation:MaxProperties=49
 	// +kubebuilder:validation:XValidation:rule="self.all(key, key.matches('^[-a-zA-Z0-9+._:/@ =]{1,128}$'))",message="a tag's key must be 1 to 128 letters, digits, spaces and + - . _ : / @ ="
 	// +kubebuilder:validation:XValidation:rule="self.all(key, !key.startsWith('davit.dev/') && !key.startsWith('aws:'))",message="keys that begin with davit.dev/ or aws: are reserved: choose another key"
@@ -36,7 +36,7 @@ type BucketSettings struct {
 	Tags map[string]BucketTagValue `json:"tags,omitzero"`
 
 	// The most that the bucket may hold, such as 50Gi; "" lifts the limit. Only MinIO
-	// has quotas. If absent, the server's quota is left alone.
+	// has quotas. If absent, only a quota that davit set is lifted.
 	// +kubebuilder:validation:MaxLength=20
 	// +kubebuilder:validation:XValidation:rule="self.matches('^([0-9]{1,15}|[0-9]{1,6}([.][0-9]{1,3})?([KMGT]i|[kMGT]))?$')",message="must be a size such as 500Mi, 50Gi or 2T, or empty"
 	Quota *string `json:"quota,omitempty"`
@@ -46,7 +46,7 @@ type BucketSettings struct {
 	Encryption *BucketEncryption `json:"encryption,omitempty"`
 
 	// Which web pages may use the bucket from a browser. The rules replace all on the
-	// server, and an empty list clears them. If absent, the server's rules are left alone.
+	// server, and an empty list clears them. If absent, only rules that davit set are removed.
 	// +kubebuilder:validation:MaxItems=100
 	// +listType=atomic
 	// +optional
@@ -60,7 +60,7 @@ type BucketEncryption struct {
 	// +kubebuilder:validation:Enum=AES256;"aws:kms"
 	Algorithm string `json:"algorithm,omitempty"`
 
-	// The key in the key service; by default the server chooses.
+	// The key in the key service; by default the server chooses. MinIO needs it.
 	// +kubebuilder:validation:MaxLength=2048
 	KMSKeyID string `json:"kmsKeyID,omitempty"`
 }

@@ -21,8 +21,8 @@ const (
 	// A field is wrong in a way that the CRD cannot check. Whatever already runs keeps running.
 	// Fix: Correct the field that the message names.
 	ReasonInvalidSpec Reason = "InvalidSpec"
-	// Something that the resource needs belongs to someone else: an object's name, a bucket, or a namespace that
-	// another controller serves. davit leaves it alone.
+	// Something that the resource needs belongs to someone else: an object's name, a bucket that this resource did not
+	// create, or a namespace that another controller serves. davit leaves it alone.
 	// Fix: Delete one of the two, or adopt the object as the message says.
 	ReasonConflict Reason = "Conflict"
 	// An object that davit asked for has not appeared within a minute, or within two during a rollout.

@@ -17,6 +17,11 @@ const defaultOverlap = time.Hour
 // hasKeys tells whether the Bucket asks for keys, or has some that are still to be revoked.
 func hasKeys(b *v1alpha1.Bucket) bool { return len(b.Spec.Access)+len(b.Status.Access) > 0 }
 
+// mayHaveKeys also counts the keys of entries that status has lost.
+func mayHaveKeys(b *v1alpha1.Bucket) bool {
+	return hasKeys(b) || slices.Contains(recordOf(b).Applied, AppliedAccess)
+}
+
 func everIssued(b *v1alpha1.Bucket) bool {
 	return slices.ContainsFunc(b.Status.Access, func(keys v1alpha1.BucketAccessStatus) bool { return keys.IssuedAt != nil })
 }

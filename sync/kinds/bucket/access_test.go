@@ -111,7 +111,7 @@ func TestRemovedEntriesStayUntilARunHasRevokedThem(t *testing.T) {
 	input := clusterInputOf(w, running(w))
 	assert.Equal(t, []string{"harbor-app-keys", "harbor-scanner-keys"}, input.Removed)
 	assert.True(t, input.Issued)
-	assert.Equal(t, input.Removed, synctest.As[rbacv1.Role](t, w.One("Role")).Rules[0].ResourceNames)
+	assert.Equal(t, input.Removed, synctest.As[rbacv1.Role](t, w.One("Role")).Rules[1].ResourceNames)
 
 	assert.Equal(t, v1alpha1.ReasonReady, issue(w, time.Time{}).Reason())
 	assert.Empty(t, statusOf(w).Access)

@@ -16,7 +16,7 @@ func clusterInput(b *v1alpha1.Bucket) *ClusterInput {
 	if !hasKeys(b) {
 		return nil
 	}
-	input := &ClusterInput{Namespace: b.Namespace, Name: b.Name, Access: applications(b)}
+	input := &ClusterInput{Namespace: b.Namespace, Name: b.Name, Access: applications(b), AllowUnconfinedKeys: b.Spec.AllowUnconfinedKeys}
 	for _, keys := range removedEntries(b) {
 		input.Removed = append(input.Removed, secretName(b, keys.Name))
 	}
@@ -30,7 +30,12 @@ func clusterInput(b *v1alpha1.Bucket) *ClusterInput {
 
 // account is the one that all workers of the Bucket run as.
 func account(b *v1alpha1.Bucket) task.Account {
-	var rules []rbacv1.PolicyRule
+	// The namespace's UID tells this cluster from another that has the same names.
+	rules := []rbacv1.PolicyRule{rbac.Rule("", "namespaces", "get", b.Namespace)}
+	if spare := spare(b); spare != nil {
+		// With server-side apply, RBAC can limit create by name.
+		rules = append(rules, rbac.Rule("", "secrets", "get create patch delete", spare.Secret))
+	}
 	if input := clusterInput(b); input != nil {
 		names := input.Removed
 		for _, application := range input.Access {

@@ -53,6 +53,12 @@ type Input struct {
 	Owner string `json:"owner,omitempty"`
 	// Resource is the Bucket as namespace/name, which is how tags and keys on the server name it.
 	Resource string `json:"resource,omitempty"`
+	// ClusterName is the server's setting.
+	ClusterName string `json:"clusterName,omitempty"`
+	// Record is the copy in status. The one in the report is newer, if it is there.
+	Record v1alpha1.BucketRecord `json:"record,omitzero"`
+	// Spare is set if the Bucket has a copy of its credentials, or should have one.
+	Spare *Spare `json:"spare,omitempty"`
 	// Occasion is why `davit job bucket` runs.
 	Occasion Occasion `json:"occasion,omitempty"`
 	// Region is where the bucket is, or is to be.
@@ -67,10 +73,25 @@ type Input struct {
 	Settings v1alpha1.BucketSettings `json:"settings,omitzero"`
 	// DeleteObjects lets `davit job bucket-delete` empty the bucket first.
 	DeleteObjects bool `json:"deleteObjects,omitempty"`
-	// Adopt lets the worker change a bucket that another Bucket created.
+	// Adopt lets the worker change a bucket that the Bucket did not create.
 	Adopt bool `json:"adopt,omitempty"`
 	// Cluster is set if the Bucket has keys, or had some that are still to be revoked.
 	Cluster *ClusterInput `json:"cluster,omitempty"`
+}
+
+// SpareDir is where the steps of a deletion find the Spare. Its files are named like the variables, and SpareCAEntry.
+const (
+	SpareDir     = "/etc/davit/spare"
+	SpareCAEntry = "ca.crt"
+)
+
+// Spare is a copy of the credentials. A deletion uses it if their Secret was deleted together with the Bucket.
+type Spare struct {
+	Secret string `json:"secret"`
+	// Bucket is the Bucket's name.
+	Bucket string `json:"bucket"`
+	// Unwanted has `davit job bucket` delete the copy.
+	Unwanted bool `json:"unwanted,omitempty"`
 }
 
 // ClusterInput is what a worker does in the Bucket's namespace.
@@ -80,6 +101,8 @@ type ClusterInput struct {
 	Name string `json:"name"`
 	// Access is the applications that should have keys.
 	Access []Application `json:"access,omitempty"`
+	// AllowUnconfinedKeys is the spec's field.
+	AllowUnconfinedKeys bool `json:"allowUnconfinedKeys,omitempty"`
 	// Removed names the Secrets of applications that should no longer have any.
 	Removed []string `json:"removed,omitempty"`
 	// Issued says, once no application is left, that the removed ones are known to have had keys.
@@ -103,7 +126,9 @@ type Application struct {
 type Report struct {
 	// Creator is nil until a run has read the bucket's tags.
 	Creator *Creator `json:"creator,omitempty"`
-	// LastLoss is when a run found that the bucket was gone, and created it again.
+	// Record is nil until a run has written one.
+	Record *v1alpha1.BucketRecord `json:"record,omitempty"`
+	// LastLoss is when a run found that the bucket was gone, or was no longer the one that it had tagged.
 	LastLoss *metav1.Time `json:"lastLoss,omitempty"`
 	// LastRepair is when a run put back the bucket, or a verification put back a setting or keys.
 	LastRepair *metav1.Time `json:"lastRepair,omitempty"`
@@ -112,7 +137,7 @@ type Report struct {
 // Creator says who created the bucket. It is empty if this Bucket did.
 type Creator struct {
 	Origin v1alpha1.BucketOrigin `json:"origin,omitempty"`
-	// Owner names the other Bucket, if the origin is one.
+	// Owner names the other Bucket, if the tags name one.
 	Owner string `json:"owner,omitempty"`
 }
 

@@ -28,11 +28,12 @@ func asksForDeletion(b *v1alpha1.Bucket) bool {
 }
 
 // revokes tells whether the resource is being deleted, and may have keys.
-func revokes(b *v1alpha1.Bucket) bool { return b.DeletionTimestamp != nil && hasKeys(b) }
+func revokes(b *v1alpha1.Bucket) bool { return b.DeletionTimestamp != nil && mayHaveKeys(b) }
 
 func finalize(r *composite.Request, b *v1alpha1.Bucket) composite.Plan {
 	const retained = "The bucket is retained."
 	const mayBeOrphaning = "The bucket is retained: the resource was deleted while davit or Metacontroller was down, so davit cannot tell whether --cascade=orphan was used."
+	readReport(r, b)
 	if !deletes(b) && !revokes(b) {
 		return composite.Plan{Ready: retained}
 	}
@@ -62,8 +63,8 @@ func finalize(r *composite.Request, b *v1alpha1.Bucket) composite.Plan {
 		plan.Ready = retained
 	case b.Status.Deletion.MayBeOrphaning:
 		plan.Ready = mayBeOrphaning
-	case keys.unreachable:
-		plan.Ready = "The bucket is retained: its server could not be reached."
+	case keys.obstacle != "":
+		plan.Ready = "The bucket is retained: " + keys.obstacle
 	default:
 		plan = deleteBucket(r, b, stopped, busy)
 	}

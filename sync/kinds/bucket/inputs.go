@@ -8,10 +8,17 @@ import (
 // These are the fields whose change runs a Job again. A new field counts only once it is listed.
 
 // ensureInputs leaves out what is not set, so that Buckets of the first release keep their hash.
-func ensureInputs(b *v1alpha1.Bucket) []any {
+func ensureInputs(b *v1alpha1.Bucket, clusterName string) []any {
 	inputs := append(connectionInputs(b), settingsInputs(b.Spec.BucketSettings))
 	if b.Spec.Adopt {
 		inputs = append(inputs, "adopt")
+	}
+	// A rebuilt cluster can carry on only if the name has reached the bucket's tags.
+	if clusterName != "" {
+		inputs = append(inputs, "cluster "+clusterName)
+	}
+	if b.Spec.AllowUnconfinedKeys {
+		inputs = append(inputs, "allowUnconfinedKeys")
 	}
 	for _, entry := range b.Spec.Access {
 		inputs = append(inputs, []any{entry.Name, entry.Role, entry.Prefix, entry.Revision, overlap(entry)})

@@ -39,7 +39,7 @@ func ensure(r *composite.Request, b *v1alpha1.Bucket) task.Task {
 	return task.Task{
 		Name:     ensureTask,
 		Labels:   jobLabels(b),
-		Inputs:   ensureInputs(b),
+		Inputs:   ensureInputs(b, r.Settings.ClusterName),
 		Template: ensureTemplate(r, b, occasion),
 	}
 }
@@ -48,20 +48,19 @@ func ensureTemplate(r *composite.Request, b *v1alpha1.Bucket, occasion Occasion)
 	spec, input := workerPod(r, b)
 	input.Occasion = occasion
 	input.Settings = b.Spec.BucketSettings
-	input.Adopt = b.Spec.Adopt
+	input.Spare = spare(b)
 	input.Cluster = clusterInput(b)
 	advice := append(connectionAdvice(b),
 		task.AccessDenied.WithFix("%s lacks a right on bucket %s. Grant the one that the worker's log names.", identity(b), bucketName(b)))
-	if b.Status.Origin == v1alpha1.BucketOfAnother && !b.Spec.Adopt {
-		advice = append(advice, task.Conflict.WithFix(
-			"%s created bucket %s, so it is left as it is. Choose another bucketName, or set spec.adopt to true.", otherOwner(b), bucketName(b)))
+	if b.Status.Origin != "" && !recordOf(b).Manages && !b.Spec.Adopt {
+		advice = append(advice, task.Conflict.WithFix("%s, so it is left as it is. Choose another bucketName, or set spec.adopt to true.", whose(b)))
 	}
 	return task.Template{Call: EnsureWorker.Call(input, advice...), Account: account(b), Pod: spec, Deadline: 10 * time.Minute}
 }
 
 // revoke is the task that revokes all keys of a Bucket that is being deleted. It finds them on the server.
 func revoke(r *composite.Request, b *v1alpha1.Bucket) task.Task {
-	spec, input := workerPod(r, b)
+	spec, input := deletionPod(r, b)
 	return task.Task{
 		Name:     revokeTask,
 		Labels:   uidLabels(b),
@@ -73,7 +72,7 @@ func revoke(r *composite.Request, b *v1alpha1.Bucket) task.Task {
 
 // remove is the task that deletes the bucket.
 func remove(r *composite.Request, b *v1alpha1.Bucket) task.Task {
-	spec, input := workerPod(r, b)
+	spec, input := deletionPod(r, b)
 	input.DeleteObjects = b.Spec.DeletionPolicy == v1alpha1.BucketDelete
 	advice := append(connectionAdvice(b),
 		task.AccessDenied.WithFix("%s may not delete bucket %s. Grant the right that the worker's log names.", identity(b), bucketName(b)))
@@ -86,6 +85,15 @@ func remove(r *composite.Request, b *v1alpha1.Bucket) task.Task {
 		// Whoever changes the policy in mid-run wants the deleting to stop now.
 		Replaceable: true,
 	}
+}
+
+func deletionPod(r *composite.Request, b *v1alpha1.Bucket) (pod.Spec, Input) {
+	spec, input := workerPod(r, b)
+	if recordOf(b).Spare {
+		input.Spare = spare(b)
+		mountSpare(&spec, input.Spare.Secret)
+	}
+	return spec, input
 }
 
 // workerPod returns the pod that all workers run in, and the part of the input that they share.
@@ -104,13 +112,16 @@ func workerPod(r *composite.Request, b *v1alpha1.Bucket) (pod.Spec, Input) {
 		Overrides:  b.Spec.Pod,
 		Containers: []corev1.Container{{Name: "init-minio", Image: image, ImagePullPolicy: pullPolicy, Env: env}},
 	}
-	if hasKeys(b) {
+	if mayHaveKeys(b) {
 		// Opening MinIO's list of keys takes 64 MiB.
 		spec.Containers[0].Resources = pod.Requests("10m", "96Mi")
 	}
 	input := Input{
 		Owner:            string(b.UID),
 		Resource:         resourceName(b),
+		ClusterName:      r.Settings.ClusterName,
+		Record:           recordOf(b),
+		Adopt:            b.Spec.Adopt,
 		Region:           b.Spec.Region,
 		Addressing:       b.Spec.Addressing,
 		WorkloadIdentity: b.Spec.Credentials.WorkloadIdentity,

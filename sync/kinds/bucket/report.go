@@ -12,8 +12,11 @@ import (
 	"github.com/davit-dev/davit/sync/task"
 )
 
-// maxOwner is far above the length of a name that a worker reports.
-const maxOwner = 300
+// These are above what a worker reports.
+const (
+	maxOwner  = 350
+	maxRecord = 16 << 10
+)
 
 var origins = []v1alpha1.BucketOrigin{"", v1alpha1.BucketOfAnother, v1alpha1.BucketOfUnknownOrigin, v1alpha1.BucketWithoutTags}
 
@@ -23,6 +26,11 @@ func readReport(r *composite.Request, b *v1alpha1.Bucket) {
 	// A tenant can forge the report, and must not make a status that the CRD refuses.
 	if creator := report.Creator; creator != nil && slices.Contains(origins, creator.Origin) && len(creator.Owner) <= maxOwner {
 		status.Origin, status.Owner = creator.Origin, composite.Printable(creator.Owner)
+	}
+	if record := report.Record; record != nil && len(fmt.Sprint(*record)) <= maxRecord {
+		status.Record = record
+	} else if status.Record == nil {
+		status.Record = firstRecord(r, b)
 	}
 	if !report.LastRepair.IsZero() {
 		status.LastRepair = report.LastRepair
@@ -50,6 +58,17 @@ func otherOwner(b *v1alpha1.Bucket) string {
 		return "Another Bucket"
 	}
 	return "Bucket " + b.Status.Owner
+}
+
+// whose begins a sentence about a bucket that this Bucket may not change.
+func whose(b *v1alpha1.Bucket) string {
+	switch {
+	case b.Status.Origin == v1alpha1.BucketOfAnother:
+		return otherOwner(b) + " created bucket " + bucketName(b)
+	case b.Status.Owner != "":
+		return otherOwner(b) + " manages bucket " + bucketName(b)
+	}
+	return "Bucket " + bucketName(b) + " exists, and no tag shows that this resource created it"
 }
 
 // originNote is what the Ready message says of a bucket that this Bucket is not known to have created.
@@ -81,7 +100,8 @@ func unseenLoss(r *composite.Request, b *v1alpha1.Bucket) composite.Outcome {
 		return composite.Outcome{}
 	}
 	outcome := composite.Stalled(v1alpha1.ReasonBucketRecreated,
-		"Bucket %s had vanished from the server, and was created again, empty, at %s. Restore its data if you need it. Then run: %s annotate --overwrite %s %s=%[2]s",
+		"Bucket %s had vanished from the server: at %s, it was missing, or was there without davit's tag. "+
+			"Restore its data if you need it. Then run: %s annotate --overwrite %s %s=%[2]s",
 		bucketName(b), when, composite.Kubectl(b.Namespace), r.Ref(), v1alpha1.BucketLossSeenAnnotation)
 	r.SetCondition(v1alpha1.BucketConditionRecreated, metav1.ConditionTrue, outcome.Reason, outcome.Message)
 	return outcome

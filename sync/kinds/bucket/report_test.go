@@ -178,7 +178,7 @@ func TestAPlainBucketsWorkerMayOnlyReportAndReadItsOwn(t *testing.T) {
 	for _, rule := range synctest.As[rbacv1.Role](t, w.One("Role")).Rules {
 		rights = append(rights, fmt.Sprint(rule.Verbs, rule.Resources, rule.ResourceNames))
 	}
-	assert.Equal(t, []string{"[get patch] [configmaps] [harbor-bucket-report]", "[get] [buckets] [harbor]"}, rights)
+	assert.Equal(t, []string{"[get] [namespaces] [registry]", "[get patch] [configmaps] [harbor-bucket-report]", "[get] [buckets] [harbor]"}, rights)
 }
 
 func TestPolicyThatCannotDeleteIsSaidAtOnce(t *testing.T) {

@@ -15,8 +15,14 @@ type revocation struct {
 	pending *composite.Plan
 	// result is a sentence for the last message.
 	result string
-	// unreachable says that no Job got through to the server, so none is tried for the bucket either.
-	unreachable bool
+	// obstacle says why no Job got through to the server, if none did. Then none is tried for the bucket either.
+	obstacle string
+}
+
+// obstacles are by the reason of the last run. A Job that never started has none.
+var obstacles = map[v1alpha1.Reason]string{
+	v1alpha1.ReasonUnreachable: "its server could not be reached.",
+	"":                         "no Job could run, as when the namespace is being deleted or the Secret of the credentials is gone.",
 }
 
 // revokeKeys tries for a limited time, which begins once no Job is at work that could issue more keys.
@@ -34,8 +40,8 @@ func revokeKeys(r *composite.Request, b *v1alpha1.Bucket, stopped composite.Stag
 		return revocation{pending: &composite.Plan{Stages: []composite.Stage{stopped}}}
 	case revoked.Outcome.Done():
 		return revocation{
-			result:      " Its keys could not be revoked, and still work.",
-			unreachable: last.Reason == v1alpha1.ReasonUnreachable || last.Reason == "",
+			result:   " Its keys could not be revoked, and still work.",
+			obstacle: obstacles[last.Reason],
 		}
 	}
 	return revocation{pending: &composite.Plan{

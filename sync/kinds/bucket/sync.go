@@ -51,7 +51,7 @@ func sync(r *composite.Request, b *v1alpha1.Bucket) composite.Plan {
 	readReport(r, b)
 	readKeys(r, b)
 
-	ensured := ensure(r, b).Stage(r, &b.Status.Run, task.Want{Repeat: task.Because(keysNeedRun(r, b))})
+	ensured := ensure(r, b).Stage(r, &b.Status.Run, task.Want{Repeat: task.Because(cmp.Or(keysNeedRun(r, b), spareNeedsRun(r, b)))})
 	if ensured.Outcome.Done() {
 		forgetRemovedEntries(b)
 	}

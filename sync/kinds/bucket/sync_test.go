@@ -88,10 +88,10 @@ func TestEmptySettingsReachTheWorkerAndRunAgain(t *testing.T) {
 	assert.Contains(t, inputOf(w, w.One("Job")), `"settings":{"versioning":false,"lifecycle":[],"policy":"","tags":{},"quota":"","encryption":{},"cors":[]}`)
 }
 
-func TestDeletionPolicyRunsNothing(t *testing.T) {
+func TestDeletionPolicyRunsNothingForABucketOfAnEarlierRelease(t *testing.T) {
 	w := readyWorld(t)
 	w.SetSpec("Delete", "deletionPolicy")
-	assert.Equal(t, v1alpha1.ReasonReady, w.Step().Reason())
+	assert.Equal(t, v1alpha1.ReasonReady, w.Settle().Reason())
 }
 
 func TestCredentials(t *testing.T) {
@@ -111,7 +111,9 @@ func TestCredentials(t *testing.T) {
 		pod := synctest.As[batchv1.Job](t, w.One("Job")).Spec.Template.Spec
 		var variables []string
 		for _, variable := range pod.Containers[0].Env {
-			variables = append(variables, variable.Name)
+			if strings.HasPrefix(variable.Name, "MINIO_") {
+				variables = append(variables, variable.Name)
+			}
 		}
 		assert.Equal(t, c.variables, variables, name)
 		assert.Equal(t, name == "identity", strings.Contains(inputOf(w, w.One("Job")), `"workloadIdentity":true`), name)

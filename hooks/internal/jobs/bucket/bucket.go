@@ -14,12 +14,14 @@ import (
 
 	"github.com/minio/minio-go/v7"
 	"github.com/minio/minio-go/v7/pkg/s3utils"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/davit-dev/davit/hooks/internal/jobs"
 	"github.com/davit-dev/davit/hooks/internal/kube"
 	"github.com/davit-dev/davit/hooks/internal/retry"
 	"github.com/davit-dev/davit/hooks/internal/s3"
+	"github.com/davit-dev/davit/sync/api/v1alpha1"
 	plan "github.com/davit-dev/davit/sync/kinds/bucket"
 	"github.com/davit-dev/davit/sync/task"
 )
@@ -45,6 +47,8 @@ type bucket struct {
 	client *minio.Client
 	// cluster is nil outside a cluster.
 	cluster *kube.Client
+	// namespaceUID is that of the Bucket's namespace. It is empty outside a cluster.
+	namespaceUID string
 	// confirmOwner is the run's Confirm.
 	confirmOwner func(context.Context) error
 	log          *slog.Logger
@@ -54,8 +58,15 @@ type bucket struct {
 	created, repaired bool
 	// creator is nil until this run has read the tags.
 	creator *plan.Creator
-	// onCreated, if set, is called once, right after this run has created the bucket.
-	onCreated func(context.Context)
+	// lost is when this run found that the bucket was lost, or nil.
+	lost *metav1.Time
+	// record is what the Bucket has done on this server. An intention goes in before the deed, and save makes it last.
+	record v1alpha1.BucketRecord
+	save   func(context.Context) error
+	// appliedBefore is the record's Applied without this run's intentions.
+	appliedBefore []string
+	// marks says that the bucket's tags are this Bucket's to keep up to date.
+	marks bool
 	// writtenTags is nil until this run has written the tags.
 	writtenTags map[string]string
 }
@@ -70,12 +81,23 @@ var (
 )
 
 func open(input plan.Input, log *slog.Logger) (*bucket, error) {
+	lookup, caFile := os.LookupEnv, input.CAFile
+	if input.Spare != nil {
+		lookup, caFile = withSpare(caFile)
+	}
+	getenv := func(variable string) string {
+		value, _ := lookup(variable)
+		return value
+	}
 	required := []string{plan.BucketVariable, plan.EndpointVariable}
 	if !input.WorkloadIdentity {
 		required = append(required, plan.AccessKeyVariable, plan.SecretKeyVariable)
 	}
 	for _, variable := range required {
-		if _, set := os.LookupEnv(variable); !set {
+		if _, set := lookup(variable); !set {
+			if input.Spare != nil {
+				return nil, task.InvalidCredentials.Errorf("their Secret is gone, and so is its copy %s; create the Secret again", input.Spare.Secret)
+			}
 			return nil, task.InvalidInput.Errorf("set %s in the environment", variable)
 		}
 	}
@@ -87,11 +109,11 @@ func open(input plan.Input, log *slog.Logger) (*bucket, error) {
 		Endpoint:   os.Getenv(plan.EndpointVariable),
 		Region:     input.Region,
 		Addressing: input.Addressing,
-		CAFile:     input.CAFile,
+		CAFile:     caFile,
 		Credentials: s3.Credentials{
-			AccessKey:        os.Getenv(plan.AccessKeyVariable),
-			SecretKey:        os.Getenv(plan.SecretKeyVariable),
-			SessionToken:     os.Getenv(plan.SessionTokenVariable),
+			AccessKey:        getenv(plan.AccessKeyVariable),
+			SecretKey:        getenv(plan.SecretKeyVariable),
+			SessionToken:     getenv(plan.SessionTokenVariable),
 			WorkloadIdentity: input.WorkloadIdentity,
 		},
 		Tries: 1, // persist repeats whole steps, which look before they act
@@ -100,14 +122,21 @@ func open(input plan.Input, log *slog.Logger) (*bucket, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &bucket{
+	b := &bucket{
 		name:   name,
 		input:  input,
 		config: config,
 		client: client,
 		log:    log.With("bucket", name),
 		onAWS:  s3utils.IsAmazonEndpoint(*client.EndpointURL()),
-	}, nil
+		save:   func(context.Context) error { return nil },
+	}
+	b.record = plan.RecordAt(input.Record, b.endpoint())
+	return b, nil
+}
+
+func (b *bucket) endpoint() string {
+	return strings.TrimSuffix(strings.TrimSpace(b.config.Endpoint), "/")
 }
 
 // persist repeats step, with growing pauses, while the server is starting or busy.

@@ -8,6 +8,7 @@ import (
 	"github.com/minio/minio-go/v7/pkg/cors"
 
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
+	plan "github.com/davit-dev/davit/sync/kinds/bucket"
 )
 
 func (b *bucket) cors(rules []v1alpha1.BucketCORSRule) setting {
@@ -23,6 +24,7 @@ func (b *bucket) cors(rules []v1alpha1.BucketCORSRule) setting {
 	}
 	return setting{
 		name: "cors", rights: "s3:GetBucketCORS, s3:PutBucketCORS",
+		entry: plan.AppliedCORS,
 		empty: len(want) == 0,
 		holds: func(ctx context.Context) (bool, error) {
 			have, err := b.client.GetBucketCors(ctx, b.name)

@@ -27,6 +27,8 @@ func deleteBucket(ctx context.Context, run jobs.Run[task.NoReport], input plan.I
 	if b.input.Owner == "" {
 		return task.InvalidInput.Errorf("the input names no owner, and only a bucket's owner may delete it")
 	}
+	b.cluster = run.Client
+	b.releaseSpare(ctx)
 	return b.persist(ctx, b.delete)
 }
 

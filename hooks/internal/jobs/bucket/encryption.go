@@ -4,10 +4,12 @@ import (
 	"context"
 	"strings"
 
+	"github.com/minio/minio-go/v7"
 	"github.com/minio/minio-go/v7/pkg/sse"
 
 	"github.com/davit-dev/davit/hooks/internal/s3"
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
+	"github.com/davit-dev/davit/sync/task"
 )
 
 func (b *bucket) encryption(spec v1alpha1.BucketEncryption) setting {
@@ -38,7 +40,12 @@ func (b *bucket) encryption(spec v1alpha1.BucketEncryption) setting {
 			if empty {
 				return b.client.RemoveBucketEncryption(ctx, b.name)
 			}
-			return b.client.SetBucketEncryption(ctx, b.name, &sse.Configuration{Rules: []sse.Rule{{Apply: want}}})
+			err := b.client.SetBucketEncryption(ctx, b.name, &sse.Configuration{Rules: []sse.Rule{{Apply: want}}})
+			// The document is well-formed, so MinIO means that it has no default key.
+			if s3.Code(err) == minio.MalformedXML && spec.Algorithm == "aws:kms" && spec.KMSKeyID == "" {
+				return task.InvalidInput.Errorf("this server needs spec.encryption.kmsKeyID with aws:kms: %s", err.Error())
+			}
+			return err
 		},
 	}
 }

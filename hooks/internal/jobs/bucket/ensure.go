@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
+	"slices"
 
 	"github.com/minio/minio-go/v7"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -23,47 +25,57 @@ func ensureBucket(ctx context.Context, run jobs.Run[plan.Report], input plan.Inp
 	}
 	b.cluster, b.confirmOwner = run.Client, run.Confirm
 
-	var lost *metav1.Time
-	findings := func(report *plan.Report) {
-		report.Creator = cmp.Or(b.creator, report.Creator)
-		if lost != nil {
-			report.LastLoss, report.LastRepair = lost, lost
-		} else if b.repaired && input.Occasion == plan.Verification {
-			report.LastRepair = new(metav1.Now())
-		}
-	}
 	// A run that cannot report must not begin: it could create a lost bucket again, and nobody would learn of the loss.
-	if err := run.Report(ctx, findings); err != nil {
+	err = run.Report(ctx, func(report *plan.Report) {
+		b.record = plan.RecordAt(*cmp.Or(report.Record, &input.Record), b.endpoint())
+	})
+	if err != nil {
 		return err
 	}
-	if input.Occasion == plan.LaterRun || input.Occasion == plan.Verification {
-		b.onCreated = func(ctx context.Context) {
-			b.log.Warn("the bucket had vanished and was created again, empty")
-			lost = new(metav1.Now())
-			// At once, since no later run can tell. The report at the end tries again.
-			run.TryReport(ctx, findings)
-		}
+	b.save = func(ctx context.Context) error { return run.Report(ctx, b.findings) }
+	if err := b.readNamespace(ctx); err != nil {
+		return err
 	}
 	err = b.ensure(ctx)
-	return errors.Join(err, run.Report(ctx, findings))
+	return errors.Join(err, b.save(ctx))
+}
+
+func (b *bucket) findings(report *plan.Report) {
+	report.Creator, report.Record = cmp.Or(b.creator, report.Creator), &b.record
+	if b.lost != nil {
+		report.LastLoss, report.LastRepair = b.lost, b.lost
+	} else if b.repaired && b.input.Occasion == plan.Verification {
+		report.LastRepair = new(metav1.Now())
+	}
 }
 
 func (b *bucket) ensure(ctx context.Context) error {
-	settings, err := b.settings()
+	settings, err := b.settings(b.input.Settings)
 	if err != nil {
 		return err
 	}
 	if err := b.persist(ctx, b.establish); err != nil {
 		return err
 	}
+	reverts, err := b.reverts()
+	if err != nil {
+		return err
+	}
 	// One setting that fails must not keep the others, such as closing the bucket, from being applied.
-	var failed []error
+	failed := []error{b.keepSpare(ctx)}
 	var conflict error
-	if cluster := b.input.Cluster; cluster != nil && len(cluster.Access) > 0 {
+	if b.wantsKeys() {
 		conflict = b.mayChange("access")
 	}
-	for _, setting := range settings {
-		switch err := b.persist(ctx, func(ctx context.Context) error { return b.apply(ctx, setting) }); {
+	if len(b.record.Applied) > 0 {
+		if err := b.save(ctx); err != nil {
+			return err
+		}
+	}
+	intended := slices.Clone(b.record.Applied)
+	for _, setting := range inOrder(append(reverts, settings...)) {
+		err := b.persist(ctx, func(ctx context.Context) error { return b.apply(ctx, setting) })
+		switch {
 		case passing(err):
 			return errors.Join(append(failed, err)...)
 		case task.FailureOf(err) == task.Conflict:
@@ -71,8 +83,12 @@ func (b *bucket) ensure(ctx context.Context) error {
 		case err != nil:
 			failed = append(failed, err)
 		}
+		b.noteResult(setting.entry, err)
 	}
 	keysErr := b.persist(ctx, func(ctx context.Context) error { return b.syncKeys(ctx, conflict == nil) })
+	if b.marks && !slices.Equal(intended, b.record.Applied) {
+		failed = append(failed, b.persist(ctx, b.markAgain))
+	}
 	// The first error decides the exit code.
 	if err := errors.Join(conflict, errors.Join(failed...), keysErr); err != nil {
 		return err
@@ -84,22 +100,33 @@ func (b *bucket) ensure(ctx context.Context) error {
 // establish makes sure that the bucket exists, and finds out whose it is.
 func (b *bucket) establish(ctx context.Context) error {
 	created, err := b.create(ctx)
-	if created && !b.created && b.onCreated != nil {
-		b.onCreated(ctx)
-	}
 	b.created = b.created || created
 	if err != nil {
 		return err
 	}
-	if b.created {
-		if err := b.claim(ctx); err != nil {
-			return err
-		}
-	}
-	if err := b.confirm(ctx); err != nil {
+	if err := b.identify(ctx); err != nil {
 		return err
 	}
-	return b.readOrigin(ctx)
+	return b.confirm(ctx)
+}
+
+// lose notes that the bucket is not the one that the Bucket had.
+func (b *bucket) lose() {
+	b.log.Warn("the bucket had vanished")
+	b.lost, b.record.Tag = new(metav1.Now()), ""
+}
+
+// announceCreation goes before the deed, since afterwards no run could tell that the bucket had been missing.
+func (b *bucket) announceCreation(ctx context.Context) error {
+	if b.existedBefore() && !b.record.Creating && !b.created {
+		b.lose()
+	}
+	b.record.Creating = true
+	return b.save(ctx)
+}
+
+func (b *bucket) existedBefore() bool {
+	return b.input.Occasion == plan.LaterRun || b.input.Occasion == plan.Verification || b.record.Tag != ""
 }
 
 // create makes the bucket unless it is there, and tells whether this call is
@@ -118,8 +145,17 @@ func (b *bucket) create(ctx context.Context) (bool, error) {
 	if refusal, _ := errors.AsType[minio.ErrorResponse](lookErr); refusal.Server == "AmazonS3" && refusal.Region == defaultRegion {
 		return false, fmt.Errorf("the bucket exists, but is another account's or the credentials lack s3:ListBucket: %w", lookErr)
 	}
+	if lookErr == nil {
+		if err := b.announceCreation(ctx); err != nil {
+			return false, err
+		}
+	}
 	locking := b.input.Settings.ObjectLock != nil
 	err := b.client.MakeBucket(ctx, b.name, minio.MakeBucketOptions{Region: b.input.Region, ObjectLocking: locking})
+	if refusal, _ := errors.AsType[minio.ErrorResponse](err); refusal.StatusCode/100 == http.StatusBadRequest/100 && !b.existedBefore() {
+		// A bucket that appears after a clear refusal is someone else's.
+		b.record.Creating = false
+	}
 	switch code := s3.Code(err); {
 	case err == nil:
 		b.log.Info("created the bucket")

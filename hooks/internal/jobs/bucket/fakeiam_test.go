@@ -22,6 +22,8 @@ type fakeIAM struct {
 type fakeUser struct {
 	key, inline, attached string
 	known                 bool
+	// quarantined users have a policy of AWS's own, which davit does not detach.
+	quarantined bool
 }
 
 const fakeAccount = "arn:aws:iam::123456789012"
@@ -127,7 +129,7 @@ func (i *fakeIAM) actOnUser(action, name string, r *http.Request) (result, code 
 	case "DeleteAccessKey":
 		user.key = ""
 	case "DeleteUser":
-		if user.key+user.inline+user.attached != "" {
+		if user.key+user.inline+user.attached != "" || user.quarantined {
 			return "", "DeleteConflict"
 		}
 		delete(i.users, name)

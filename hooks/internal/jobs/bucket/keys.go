@@ -5,7 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
+	"slices"
 	"time"
 
 	"github.com/minio/minio-go/v7"
@@ -27,18 +27,26 @@ func revokeKeys(ctx context.Context, run jobs.Run[task.NoReport], input plan.Inp
 	if err != nil {
 		return err
 	}
+	b.cluster = run.Client
+	b.releaseSpare(ctx)
+	if err := b.readNamespace(ctx); err != nil {
+		return err
+	}
 	return b.persist(ctx, func(ctx context.Context) error {
 		issuer, ids, err := b.issuer(ctx)
 		if err != nil {
 			return err
 		}
+		var failed []error
 		for _, id := range ids {
-			if err := issuer.Revoke(ctx, id); err != nil {
-				return err
+			if err := issuer.Revoke(ctx, id); errors.Is(err, admin.ErrRemains) && !passing(err) {
+				b.log.Warn("delete the user yourself", "error", err)
+			} else if err != nil {
+				failed = append(failed, err)
 			}
 		}
-		b.log.Info("revoked all keys", "count", len(ids))
-		return nil
+		b.log.Info("revoked keys", "count", len(ids)-len(failed))
+		return errors.Join(failed...)
 	})
 }
 
@@ -62,7 +70,20 @@ func (b *bucket) issuer(ctx context.Context) (admin.Issuer, []string, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	issuer, ids, err := admin.Discover(ctx, client, b.onAWS, admin.Holder{Resource: b.input.Resource, Bucket: b.name})
+	if !b.onAWS {
+		// Trying a key's rights takes S3 requests, which must be signed for the server's region.
+		located, _ := b.client.GetBucketLocation(ctx, b.name)
+		client.Region = cmp.Or(located, client.Region)
+	}
+	issuer, ids, err := admin.Discover(ctx, client, b.onAWS, admin.Holder{
+		Resource:         b.input.Resource,
+		Bucket:           b.name,
+		Cluster:          b.input.ClusterName,
+		Namespace:        b.namespaceUID,
+		EarlierNamespace: b.record.EarlierNamespace,
+		Unmarked:         b.mayChange("access") == nil,
+		Unnamed:          b.input.Adopt,
+	})
 	if errors.Is(err, admin.ErrNoAPI) {
 		err = unsupported("access", ", since it has neither MinIO's admin API nor the IAM API", err)
 	}
@@ -71,52 +92,61 @@ func (b *bucket) issuer(ctx context.Context) (admin.Issuer, []string, error) {
 
 // syncKeys revokes the keys that should be gone and, if it may, issues those that are missing.
 func (b *bucket) syncKeys(ctx context.Context, mayIssue bool) error {
-	input := b.input.Cluster
-	if input == nil || len(input.Access)+len(input.Removed) == 0 {
+	input := *cmp.Or(b.input.Cluster, &plan.ClusterInput{})
+	if len(input.Access)+len(input.Removed) == 0 && !slices.Contains(b.record.Applied, plan.AppliedAccess) {
 		return nil
 	}
 	if b.cluster == nil {
 		return task.InvalidInput.Errorf("only a Bucket's Job can issue keys; remove cluster from the input")
 	}
 	issuer, ids, err := b.issuer(ctx)
-	refused := task.FailureOf(err) == task.Unsupported || task.FailureOf(err) == task.AccessDenied
-	if refused && len(input.Access) == 0 && !input.Issued {
-		// Taking back a spec.access that never worked must end the failure.
-		return nil
+	if task.FailureOf(err) == task.Unsupported || task.FailureOf(err) == task.AccessDenied {
+		b.noteResult(plan.AppliedAccess, err)
+		if len(input.Access) == 0 && !input.Issued && !slices.Contains(b.record.Applied, plan.AppliedAccess) {
+			// Taking back a spec.access that never worked must end the failure.
+			return nil
+		}
 	}
 	if err != nil {
 		return err
 	}
 	keys := access.Keys{
-		Cluster: b.cluster, Input: *input, Owner: types.UID(b.input.Owner), ConfirmOwner: b.confirmOwner, Connection: b.connection(ctx),
+		Cluster: b.cluster, Input: input, Owner: types.UID(b.input.Owner), ConfirmOwner: b.confirmOwner, Connection: b.connection(ctx, input),
 		Issuer: issuer, Live: ids, Try: b.try, Await: b.await, Now: time.Now, Log: b.log,
+		Check: func(ctx context.Context, key admin.Key, grant admin.Grant) error {
+			return b.check(ctx, issuer, key, grant)
+		},
 	}
-	if err = keys.Revoke(ctx); err == nil && mayIssue {
-		err = keys.Issue(ctx)
+	if err = keys.Sync(ctx, mayIssue); err == nil {
+		b.noteResult(plan.AppliedAccess, nil)
 	}
 	b.repaired = b.repaired || keys.Changed
 	return err
 }
 
 // connection adds the variables that AWS's SDKs read to those of the input.
-func (b *bucket) connection(ctx context.Context) map[string]string {
+func (b *bucket) connection(ctx context.Context, input plan.ClusterInput) map[string]string {
 	// The client has the answer already. The SDKs need a region, also for a server that has none.
 	located, _ := b.client.GetBucketLocation(ctx, b.name)
 	region := cmp.Or(located, defaultRegion)
-	endpoint := strings.TrimSuffix(strings.TrimSpace(b.config.Endpoint), "/")
+	endpoint := b.endpoint()
 	values := map[string]string{"AWS_REGION": region, "AWS_DEFAULT_REGION": region}
 	// On AWS the SDKs know the address best, and AWS_ENDPOINT_URL would redirect their other services.
 	if !b.onAWS {
 		values["AWS_ENDPOINT_URL"], values["AWS_ENDPOINT_URL_S3"] = endpoint, endpoint
 	}
-	return pod.Merge(b.input.Cluster.Connection, values)
+	return pod.Merge(input.Connection, values)
+}
+
+func (b *bucket) clientOf(key admin.Key) (*minio.Client, error) {
+	config := b.config
+	config.Credentials = s3.Credentials{AccessKey: key.AccessKey, SecretKey: key.SecretKey}
+	return s3.NewClient(config)
 }
 
 // try lists the bucket as the application would.
 func (b *bucket) try(ctx context.Context, key admin.Key, prefix string) error {
-	config := b.config
-	config.Credentials = s3.Credentials{AccessKey: key.AccessKey, SecretKey: key.SecretKey}
-	client, err := s3.NewClient(config)
+	client, err := b.clientOf(key)
 	if err != nil {
 		return err
 	}

@@ -3,9 +3,11 @@ package bucket
 import (
 	"bytes"
 	"encoding/json"
+	"io"
 	"log/slog"
 	"net/http"
-	"path"
+	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -16,7 +18,10 @@ import (
 	"github.com/tidwall/gjson"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/davit-dev/davit/hooks/internal/jobs"
+	"github.com/davit-dev/davit/hooks/internal/kube"
 	"github.com/davit-dev/davit/hooks/internal/testing/argocdtest"
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
 	plan "github.com/davit-dev/davit/sync/kinds/bucket"
@@ -30,6 +35,7 @@ type team struct {
 	// refuse, if set, picks the requests that the API server refuses.
 	refuse func(*http.Request) bool
 	input  plan.Input
+	client *kube.Client
 }
 
 func writer() plan.Application {
@@ -47,12 +53,20 @@ func startTeam(t *testing.T, applications ...plan.Application) *team {
 	c.input = plan.Input{Owner: owner, Cluster: &plan.ClusterInput{
 		Namespace: "team", Name: "app", Access: applications, Connection: map[string]string{"BUCKET_NAME": "harbor"},
 	}}
+	var err error
+	c.client, err = kube.Connect()
+	require.NoError(t, err)
 	c.Intercept = func(w http.ResponseWriter, r *http.Request) bool {
 		switch {
 		case c.refuse != nil && c.refuse(r):
 			return argocdtest.Refuse(w, http.StatusUnprocessableEntity, metav1.Status{Reason: metav1.StatusReasonInvalid})
+		case r.Header.Get("Content-Type") == string(types.ApplyPatchType):
+			applied, _ := io.ReadAll(r.Body)
+			c.Put(string(applied))
+			_, err := w.Write(applied)
+			return err == nil
 		case r.Method == http.MethodDelete:
-			c.Remove("team/secrets/" + path.Base(r.URL.Path))
+			c.Remove(strings.TrimPrefix(r.URL.Path, "/api/v1/namespaces/"))
 			return json.NewEncoder(w).Encode(metav1.Status{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Status"}, Status: metav1.StatusSuccess}) == nil
 		}
 		return false
@@ -63,7 +77,7 @@ func startTeam(t *testing.T, applications ...plan.Application) *team {
 // run checks that no secret key, which is "canary" in the fake, leaves the Secret.
 func (c *team) run() error {
 	var log bytes.Buffer
-	err := EnsureWorker.Run(c.t.Context(), c.Invocation(asJob(c.input)), slog.New(slog.NewTextHandler(&log, nil)))
+	err := EnsureWorker.Run(c.t.Context(), c.invocation(c.input), slog.New(slog.NewTextHandler(&log, nil)))
 	assert.NotContains(c.t, log.String()+c.Object("argocd/configmaps/report")+c.Object("team/configmaps/writer"), "canary")
 	return err
 }
@@ -83,7 +97,20 @@ func (c *team) receipt(name string) (receipt plan.Receipt) {
 }
 
 func (c *team) revokeAll() error {
-	return RevokeWorker.Run(c.t.Context(), invocation(c.t, plan.Input{}), slog.New(slog.DiscardHandler))
+	input := plan.Input{Owner: c.input.Owner, ClusterName: c.input.ClusterName, Adopt: c.input.Adopt, Spare: c.input.Spare, Record: *c.report().Record}
+	return RevokeWorker.Run(c.t.Context(), c.invocation(input), slog.New(slog.DiscardHandler))
+}
+
+func (c *team) report() (report plan.Report) {
+	c.ReadReport(&report)
+	return report
+}
+
+// invocation has the team's own API server, of which a test can have several.
+func (c *team) invocation(input plan.Input) jobs.Invocation {
+	invocation := c.Invocation(asJob(input))
+	invocation.Client = c.client
+	return invocation
 }
 
 func TestKeysFromIssueToRevocation(t *testing.T) {
@@ -258,4 +285,90 @@ func TestServerThatIssuesNoKeys(t *testing.T) {
 func TestBusyIAMIsNotUnsupported(t *testing.T) {
 	addIAM(startFake(t)).refuse = map[string]string{"ListUsers": "Throttling"}
 	requireFailure(t, task.Unreachable, startTeam(t, writer()).run())
+}
+
+func TestAUserThatCannotBeDeletedHoldsUpNoOther(t *testing.T) {
+	iam, c := addIAM(startFake(t)), startTeam(t, writer(), reader())
+	require.NoError(t, c.run())
+	for _, user := range iam.users {
+		user.quarantined = true
+	}
+	for i := range c.input.Cluster.Access {
+		c.input.Cluster.Access[i].Revision, c.input.Cluster.Access[i].OverlapSeconds = 1, 0
+	}
+	require.ErrorContains(t, c.run(), "the keys are revoked, but their user")
+	assert.Equal(t, []string{"key3", "key4"}, iam.keys())
+
+	c.Remove("team/secrets/writer")
+	require.Error(t, c.run())
+	assert.Equal(t, []string{"key4", "key5"}, iam.keys())
+	require.NoError(t, c.revokeAll())
+	assert.Empty(t, iam.keys())
+}
+
+func TestAPolicyThatCannotBeDeletedIsFoundAgain(t *testing.T) {
+	iam, c := addIAM(startFake(t)), startTeam(t, writer())
+	require.NoError(t, c.run())
+	c.input.Cluster.Access, c.input.Cluster.Removed = nil, []string{"writer"}
+	iam.refuse = map[string]string{"DeletePolicy": "AccessDenied"}
+	require.ErrorContains(t, c.run(), "iam:DeletePolicy")
+	assert.Empty(t, iam.keys())
+
+	iam.refuse = nil
+	require.NoError(t, c.run())
+	assert.Empty(t, iam.policies)
+	assert.Empty(t, iam.users)
+}
+
+func TestUsersThatCannotBeDeletedDoNotPileUp(t *testing.T) {
+	iam, c := addIAM(startFake(t)), startTeam(t, writer())
+	iam.refuse = map[string]string{"CreatePolicy": "AccessDenied", "DeleteUser": "AccessDenied"}
+	for range 15 {
+		require.Error(t, c.run())
+	}
+	assert.Len(t, iam.users, 11)
+}
+
+func TestKeysThatStatusHasForgottenAreRevoked(t *testing.T) {
+	iam, c := addIAM(startFake(t)), startTeam(t, writer())
+	require.NoError(t, c.run())
+	c.input.Cluster = nil
+	c.Remove("argocd/configmaps/report")
+	require.NoError(t, c.run())
+	assert.Empty(t, iam.keys())
+	assert.Empty(t, c.report().Record.Applied)
+}
+
+func TestTheSpareStandsInForADeletedSecret(t *testing.T) {
+	iam, c := addIAM(startFake(t)), startTeam(t, writer())
+	const key = "argocd/secrets/spare"
+	c.input.Spare = &plan.Spare{Secret: "spare", Bucket: "app"}
+	c.Put("{apiVersion: v1, kind: Secret, metadata: {name: spare}}")
+	requireFailure(t, task.Conflict, c.run())
+	c.Remove(key)
+	require.NoError(t, c.run())
+	assert.True(t, c.report().Record.Spare)
+
+	c.input.Spare.Unwanted = true
+	require.NoError(t, c.run())
+	assert.Empty(t, c.Object(key))
+	assert.False(t, c.report().Record.Spare)
+	c.input.Spare.Unwanted = false
+	require.NoError(t, c.run())
+
+	var spare corev1.Secret
+	require.NoError(t, json.Unmarshal([]byte(c.Object(key)), &spare))
+	assert.Empty(t, spare.OwnerReferences, "a deletion in the foreground would take it")
+	spareDir = t.TempDir()
+	t.Cleanup(func() { spareDir = plan.SpareDir })
+	for variable := range spare.Data {
+		require.NoError(t, os.Unsetenv(variable))
+	}
+	requireFailure(t, task.InvalidCredentials, c.revokeAll())
+	for variable, value := range spare.Data {
+		require.NoError(t, os.WriteFile(filepath.Join(spareDir, variable), value, 0o600))
+	}
+	require.NoError(t, c.revokeAll())
+	assert.Empty(t, iam.keys())
+	assert.Equal(t, owner, gjson.Get(c.Object(key), "metadata.ownerReferences.0.uid").Str)
 }

@@ -5,20 +5,55 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/minio/minio-go/v7"
 	"github.com/minio/minio-go/v7/pkg/lifecycle"
 
 	"github.com/davit-dev/davit/hooks/internal/s3"
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
+	plan "github.com/davit-dev/davit/sync/kinds/bucket"
 	"github.com/davit-dev/davit/sync/task"
 )
+
+// rulePrefix begins the IDs of davit's rules.
+const rulePrefix = "davit-"
+
+const lifecycleRights = "s3:GetLifecycleConfiguration, s3:PutLifecycleConfiguration"
+
+func (b *bucket) readLifecycle(ctx context.Context) (*lifecycle.Configuration, error) {
+	have, err := b.client.GetBucketLifecycle(ctx, b.name)
+	// Garage says it with an empty 404, which the client reads as NoSuchBucket. The bucket was there a moment ago.
+	if code := s3.Code(err); code == "NoSuchLifecycleConfiguration" || code == minio.NoSuchBucket {
+		return lifecycle.NewConfiguration(), nil
+	}
+	return have, err
+}
+
+// withoutOwnRules removes davit's rules, and keeps those that others have added.
+func (b *bucket) withoutOwnRules() setting {
+	var others *lifecycle.Configuration
+	return setting{
+		name: "lifecycle", rights: lifecycleRights,
+		entry: plan.AppliedLifecycle,
+		empty: true,
+		holds: func(ctx context.Context) (_ bool, err error) {
+			if others, err = b.readLifecycle(ctx); err != nil {
+				return false, err
+			}
+			all := len(others.Rules)
+			others.Rules = slices.DeleteFunc(others.Rules, func(rule lifecycle.Rule) bool { return strings.HasPrefix(rule.ID, rulePrefix) })
+			return len(others.Rules) == all, nil
+		},
+		write: func(ctx context.Context) error { return b.client.SetBucketLifecycle(ctx, b.name, others) },
+	}
+}
 
 func (b *bucket) lifecycle(rules []v1alpha1.BucketLifecycleRule) setting {
 	want := lifecycle.NewConfiguration()
 	for i, rule := range rules {
 		want.Rules = append(want.Rules, lifecycle.Rule{
-			ID:                             fmt.Sprintf("davit-%d", i+1),
+			ID:                             fmt.Sprint(rulePrefix, i+1),
 			Status:                         minio.Enabled,
 			RuleFilter:                     lifecycle.Filter{Prefix: rule.Prefix},
 			Expiration:                     lifecycle.Expiration{Days: lifecycle.ExpirationDays(rule.ExpireDays)},
@@ -27,15 +62,12 @@ func (b *bucket) lifecycle(rules []v1alpha1.BucketLifecycleRule) setting {
 		})
 	}
 	return setting{
-		name: "lifecycle", rights: "s3:GetLifecycleConfiguration, s3:PutLifecycleConfiguration",
+		name: "lifecycle", rights: lifecycleRights,
+		entry:  plan.AppliedLifecycle,
 		advice: ", or not all of its rules (MinIO lacks abortUploadsDays)",
 		empty:  len(rules) == 0,
 		holds: func(ctx context.Context) (bool, error) {
-			have, err := b.client.GetBucketLifecycle(ctx, b.name)
-			// Garage says it with an empty 404, which the client reads as NoSuchBucket. The bucket was there a moment ago.
-			if code := s3.Code(err); code == "NoSuchLifecycleConfiguration" || code == minio.NoSuchBucket {
-				return len(rules) == 0, nil
-			}
+			have, err := b.readLifecycle(ctx)
 			if err != nil {
 				return false, err
 			}

@@ -5,93 +5,220 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"slices"
+	"strings"
 
 	"github.com/minio/minio-go/v7"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/davit-dev/davit/hooks/internal/kube"
 	"github.com/davit-dev/davit/hooks/internal/retry"
 	"github.com/davit-dev/davit/hooks/internal/s3"
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
+	"github.com/davit-dev/davit/sync/composite"
 	plan "github.com/davit-dev/davit/sync/kinds/bucket"
 	"github.com/davit-dev/davit/sync/task"
 )
 
 const (
+	ownTags = v1alpha1.Group + "/"
 	// ownerTag holds the UID of the Bucket that created the bucket. It decides who may delete it.
-	ownerTag = v1alpha1.Group + "/owner"
-	// ownerNameTag holds that Bucket's namespace/name. It decides who may configure it.
-	ownerNameTag = v1alpha1.Group + "/owner-name"
+	ownerTag = ownTags + "owner"
+	// ownerNameTag holds the namespace/name of the Bucket that created the bucket, or first adopted it.
+	// Together with clusterTag, it decides who may configure it.
+	ownerNameTag = ownTags + "owner-name"
+	// clusterTag holds the name of that Bucket's cluster, a slash, and the UID of its namespace. Either may be empty.
+	clusterTag = ownTags + "cluster"
+	// appliedTag holds the record's Applied but for tags, so that it outlasts the Bucket.
+	appliedTag = ownTags + "applied"
 )
 
-// claim tags a bucket that this run created. Where the server does not allow
-// that, the bucket is usable all the same, and will never be deleted.
-func (b *bucket) claim(ctx context.Context) error {
+// claimant is the Bucket that a bucket's tags name.
+type claimant struct{ uid, name, cluster, namespaceUID string }
+
+func claimantOf(tags map[string]string) claimant {
+	cluster, namespaceUID, _ := strings.Cut(tags[clusterTag], "/")
+	return claimant{uid: tags[ownerTag], name: tags[ownerNameTag], cluster: cluster, namespaceUID: namespaceUID}
+}
+
+// id is empty for a bucket that no Bucket has tagged.
+func (c claimant) id() string { return cmp.Or(c.uid, c.name) }
+
+func (b *bucket) isNamesake(c claimant) bool { return c.name != "" && c.name == b.input.Resource }
+
+func (b *bucket) sharesCluster(c claimant) bool {
+	return c.cluster != "" && c.cluster == b.input.ClusterName || c.namespaceUID != "" && c.namespaceUID == b.namespaceUID
+}
+
+// describe completes "Bucket".
+func (b *bucket) describe(c claimant) string {
+	switch {
+	case c.name == "":
+		return "with UID " + c.uid
+	case c.cluster != "" && c.cluster != b.input.ClusterName:
+		return c.name + " of cluster " + c.cluster
+	case b.isNamesake(c):
+		return c.name + " of another cluster, or of an earlier namespace,"
+	}
+	return c.name
+}
+
+func (b *bucket) readNamespace(ctx context.Context) error {
+	if b.cluster == nil || b.input.Resource == "" {
+		return nil
+	}
+	namespace, err := kube.Find[metav1.PartialObjectMetadata](ctx, kube.Of(b.cluster, composite.Namespaces, ""), b.cluster.Namespace)
+	if namespace != nil {
+		b.namespaceUID = string(namespace.UID)
+	}
+	return kube.Error(err, "reading namespace "+b.cluster.Namespace)
+}
+
+// identify finds out whose the bucket is, and tags it if it is this Bucket's.
+func (b *bucket) identify(ctx context.Context) error {
 	if b.input.Owner == "" {
 		return nil
 	}
-	all, err := b.readTags(ctx)
-	if err == nil && all[ownerTag] == "" {
-		err = b.mark(ctx, all)
-	}
-	err = s3.Error(err, "tagging the bucket as ours (s3:GetBucketTagging, s3:PutBucketTagging)")
-	switch {
-	case err == nil, passing(err):
+	tags, tagsErr := b.readSettledTags(ctx)
+	if err := b.passingTagError(ctx, tagsErr); err != nil {
 		return err
-	case s3.Code(err) == minio.NoSuchBucket:
+	}
+	found, record := claimantOf(tags), &b.record
+	if tagsErr == nil && record.Tag != "" && found.id() != record.Tag && found.uid != b.input.Owner {
+		b.lose()
+		if record.Creating = found.id() == ""; !record.Creating {
+			record.Manages = false
+			record.Applied = slices.DeleteFunc(record.Applied, func(entry string) bool { return entry != plan.AppliedAccess })
+		}
+		// Before the bucket is tagged again, after which no run could tell.
+		if err := b.save(ctx); err != nil {
+			return err
+		}
+	}
+	ours := found.uid == b.input.Owner || found.id() == "" && b.isNew(ctx)
+	b.decide(found, ours)
+	if b.marks {
+		record.Applied = union(record.Applied, strings.Fields(tags[appliedTag]))
+	}
+	b.intend()
+
+	if b.marks && tagsErr == nil {
+		written, err := b.mark(ctx, tags, ours)
+		if err != nil {
+			return err
+		}
+		found = claimantOf(written)
+	}
+	if record.Creating = false; record.Manages && tagsErr == nil {
+		record.Tag = found.id()
+	}
+	b.creator = b.creatorOf(found, tagsErr)
+	return nil
+}
+
+// readSettledTags looks twice before it believes that there is no tag. Another Bucket's worker
+// may be between creating the bucket and tagging it, and AWS can be slow to show a tag.
+func (b *bucket) readSettledTags(ctx context.Context) (map[string]string, error) {
+	tags, err := b.readTags(ctx)
+	if err != nil || claimantOf(tags).id() != "" || b.created || b.input.Occasion != plan.FirstRun && b.record.Tag == "" {
+		return tags, err
+	}
+	if err := retry.Pause(ctx, 2*firstPause); err != nil {
+		return nil, err
+	}
+	return b.readTags(ctx)
+}
+
+// passingTagError returns nil for a server or credentials that do without tags. The bucket is usable all the same.
+func (b *bucket) passingTagError(ctx context.Context, err error) error {
+	err = s3.Error(err, "using the bucket's tags (s3:GetBucketTagging, s3:PutBucketTagging)")
+	switch {
+	case err == nil, passing(err), ctx.Err() != nil:
+		return err
+	case s3.Code(err) == minio.NoSuchBucket && b.created:
 		return fmt.Errorf("%w: %w", err, errTryAgain)
 	}
-	b.log.Warn("the bucket has no proof of ownership, so no deletionPolicy will delete it", "error", err)
+	b.log.Warn("no tag can show whose the bucket is", "error", err)
 	return nil
 }
 
-// mark adds this Bucket's UID and name to the bucket's tags.
-func (b *bucket) mark(ctx context.Context, have map[string]string) error {
+// isNew tells whether an untagged bucket counts as created by this Bucket. One that an earlier run
+// was about to create does so only while it is empty, since someone else may have been first.
+func (b *bucket) isNew(ctx context.Context) bool {
+	if b.created || !b.record.Creating {
+		return b.created
+	}
+	filled, err := b.lists(ctx, false)
+	return !filled && err == nil
+}
+
+// decide says whether this Bucket may change the bucket without spec.adopt, and whether it keeps the tags.
+func (b *bucket) decide(found claimant, ours bool) {
+	namesake := b.isNamesake(found)
+	successor := namesake && b.sharesCluster(found)
+	carriesOn := b.record.Manages && (found.uid == "" || namesake)
+	// A cluster that has a name keeps its tags from all others.
+	vacant := found.id() == "" || namesake && found.cluster == ""
+	b.marks = ours || successor || vacant && (carriesOn || b.input.Adopt)
+	b.record.Manages = b.marks || carriesOn
+	if successor && found.namespaceUID != b.namespaceUID {
+		b.record.EarlierNamespace = found.namespaceUID
+	}
+}
+
+func (b *bucket) creatorOf(found claimant, tagsErr error) *plan.Creator {
+	switch {
+	case lacksFeature(tagsErr):
+		return &plan.Creator{Origin: v1alpha1.BucketWithoutTags}
+	case found.uid == b.input.Owner:
+		return &plan.Creator{}
+	case found.id() == "", b.record.Manages:
+		return &plan.Creator{Origin: v1alpha1.BucketOfUnknownOrigin}
+	case found.uid == "":
+		return &plan.Creator{Origin: v1alpha1.BucketOfUnknownOrigin, Owner: b.describe(found)}
+	}
+	return &plan.Creator{Origin: v1alpha1.BucketOfAnother, Owner: b.describe(found)}
+}
+
+// mark brings davit's tags up to date, and returns the tags that the bucket then has.
+func (b *bucket) mark(ctx context.Context, have map[string]string, asCreator bool) (map[string]string, error) {
 	want := maps.Clone(have)
-	want[ownerTag] = b.input.Owner
+	if asCreator {
+		want[ownerTag] = b.input.Owner
+	}
 	if b.input.Resource != "" {
-		want[ownerNameTag] = b.input.Resource
+		applied := slices.DeleteFunc(slices.Clone(b.record.Applied), func(entry string) bool { return strings.HasPrefix(entry, plan.AppliedTag) })
+		want[ownerNameTag], want[clusterTag] = b.input.Resource, b.input.ClusterName+"/"+b.namespaceUID
+		if want[appliedTag] = strings.Join(applied, " "); len(applied) == 0 {
+			delete(want, appliedTag)
+		}
 	}
 	if fit(want); maps.Equal(have, want) {
-		return nil
+		return have, nil
 	}
-	return b.writeTags(ctx, want)
+	if err := b.writeTags(ctx, want); err != nil {
+		return have, b.passingTagError(ctx, err)
+	}
+	return want, nil
 }
 
-// readOrigin finds out who created the bucket. Tags that cannot be read leave that unknown.
-func (b *bucket) readOrigin(ctx context.Context) error {
-	if b.input.Owner == "" {
-		return nil
+// markAgain follows a change of the record.
+func (b *bucket) markAgain(ctx context.Context) error {
+	tags, err := b.readTags(ctx)
+	if err != nil {
+		return b.passingTagError(ctx, err)
 	}
-	all, err := b.readTags(ctx)
-	if err == nil && all[ownerTag] == "" && b.input.Occasion == plan.FirstRun && !b.created {
-		// Another Bucket's worker may be between creating the bucket and tagging it.
-		if err = retry.Pause(ctx, 2*firstPause); err == nil {
-			all, err = b.readTags(ctx)
-		}
-	}
-	switch uid, name := all[ownerTag], all[ownerNameTag]; {
-	case lacksFeature(err):
-		b.creator = &plan.Creator{Origin: v1alpha1.BucketWithoutTags}
-	case err != nil && (passing(s3.Error(err, "")) || ctx.Err() != nil):
-		return s3.Error(err, "reading who created the bucket")
-	case uid == b.input.Owner:
-		b.creator = &plan.Creator{}
-		// The first release wrote no name, and a user who hands a bucket over sets only the UID.
-		if err := b.mark(ctx, all); err != nil {
-			b.log.Warn("the bucket's tags do not name this Bucket", "error", err)
-		}
-	case uid == "", name != "" && name == b.input.Resource:
-		b.creator = &plan.Creator{Origin: v1alpha1.BucketOfUnknownOrigin}
-	default:
-		b.creator = &plan.Creator{Origin: v1alpha1.BucketOfAnother, Owner: cmp.Or(name, "with UID "+uid)}
-		b.log.Info("another Bucket created the bucket", "owner", b.creator.Owner)
-	}
-	return nil
+	_, err = b.mark(ctx, tags, false)
+	return err
 }
 
-// mayChange refuses a change to a bucket that another Bucket created.
+// mayChange refuses a change to a bucket that is not this Bucket's. A worker that runs for no Bucket may change any.
 func (b *bucket) mayChange(field string) error {
-	if b.creator == nil || b.creator.Origin != v1alpha1.BucketOfAnother || b.input.Adopt {
+	switch {
+	case b.input.Owner == "" || b.record.Manages || b.input.Adopt:
 		return nil
+	case b.creator != nil && b.creator.Owner != "":
+		return task.Conflict.Errorf("spec.%s is not applied, since Bucket %s has the bucket", field, b.creator.Owner)
 	}
-	return task.Conflict.Errorf("spec.%s is not applied, since Bucket %s created the bucket", field, b.creator.Owner)
+	return task.Conflict.Errorf("spec.%s is not applied, since no tag shows that this Bucket created the bucket", field)
 }

@@ -47,7 +47,6 @@ func startTeamA(t *testing.T) *fake {
 
 func TestBucketOfAnother(t *testing.T) {
 	teamA := plan.Creator{Origin: v1alpha1.BucketOfAnother, Owner: "team-a/uploads"}
-	unknown := plan.Creator{Origin: v1alpha1.BucketOfUnknownOrigin}
 	for name, c := range map[string]struct {
 		resource string
 		input    plan.Input
@@ -59,7 +58,6 @@ func TestBucketOfAnother(t *testing.T) {
 		"sets nothing":        {"team-b/uploads", plan.Input{}, teamA, false, nil},
 		"sets what it has":    {"team-b/uploads", plan.Input{Settings: clearedSettings()}, teamA, false, nil},
 		"adopts it":           {"team-b/uploads", plan.Input{Settings: public, Adopt: true}, teamA, false, []string{"PUT policy"}},
-		"same name, rebuilt":  {"team-a/uploads", plan.Input{Settings: public}, unknown, false, []string{"PUT policy"}},
 		"same name elsewhere": {"team-a/other", plan.Input{Settings: public}, teamA, true, nil},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -73,7 +71,7 @@ func TestBucketOfAnother(t *testing.T) {
 			} else {
 				require.NoError(t, err)
 			}
-			assert.Equal(t, plan.Report{Creator: &c.creator}, report)
+			assert.Equal(t, &c.creator, report.Creator)
 			assert.Equal(t, c.writes, f.writes)
 			requireFailure(t, plan.OtherOwner, remove(t, plan.Input{Owner: "another-uid"}))
 		})
@@ -152,11 +150,11 @@ func TestALossIsReportedEvenIfTheRunThenFails(t *testing.T) {
 	}
 }
 
-func TestALossIsReportedBeforeTheWorkerGoesOn(t *testing.T) {
+func TestALossIsReportedBeforeTheBucketIsCreatedAgain(t *testing.T) {
 	f, cluster := startFake(t), argocdtest.Start(t, "")
 	var report plan.Report
 	f.quirk = func(request string, _ http.ResponseWriter, _ *http.Request) bool {
-		if request == "PUT tagging" {
+		if request == "PUT bucket" {
 			cluster.ReadReport(&report)
 		}
 		return false
@@ -179,8 +177,13 @@ func TestARunThatCannotReportCreatesNothing(t *testing.T) {
 func TestCredentialsThatMayNotReadTagsStillWork(t *testing.T) {
 	f := startTeamA(t)
 	f.refuse = refusing(http.StatusForbidden, "AccessDenied", "GET tagging")
-	report, err := ensureInJob(t, plan.Input{Owner: owner, Settings: public})
-	require.NoError(t, err)
-	assert.Equal(t, v1alpha1.BucketOfUnknownOrigin, report.Creator.Origin)
+	requireFailure(t, task.Conflict, ensure(t, plan.Input{Owner: owner, Settings: public}))
+
+	f.exists = false
+	c := startTeam(t)
+	for _, c.input.Settings = range []v1alpha1.BucketSettings{{}, public} {
+		require.NoError(t, c.run(), "the record shows that this Bucket created it")
+	}
+	assert.Equal(t, v1alpha1.BucketOfUnknownOrigin, c.report().Creator.Origin)
 	assert.NotEmpty(t, f.settings["policy"])
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
+	plan "github.com/davit-dev/davit/sync/kinds/bucket"
 	"github.com/davit-dev/davit/sync/task"
 )
 
@@ -31,13 +32,18 @@ func (b *bucket) policy(settings v1alpha1.BucketSettings) (setting, error) {
 	if want != "" && !json.Valid([]byte(want)) {
 		return setting{}, task.InvalidInput.Errorf("policy is not a JSON document")
 	}
-	var written bool
+	var written, guarded bool
 	return setting{
 		name:   name,
 		rights: "s3:GetBucketPolicy, s3:PutBucketPolicy, s3:DeleteBucketPolicy; on AWS, a public policy also needs Block Public Access turned off",
+		entry:  plan.AppliedPolicy,
 		empty:  want == "",
 		holds: func(ctx context.Context) (bool, error) {
+			if err := b.checkEnforced(ctx, want); err != nil {
+				return false, err
+			}
 			have, err := b.client.GetBucketPolicy(ctx, b.name)
+			have, guarded = withoutGuard(have)
 			if written {
 				// Servers rewrite a policy in more ways than samePolicy knows, such as an account's number into its ARN.
 				return (have == "") == (want == ""), err
@@ -45,7 +51,7 @@ func (b *bucket) policy(settings v1alpha1.BucketSettings) (setting, error) {
 			return samePolicy(have, want), err
 		},
 		write: func(ctx context.Context) error {
-			err := b.client.SetBucketPolicy(ctx, b.name, want)
+			err := b.writePolicy(ctx, want, guarded)
 			written = err == nil
 			return err
 		},

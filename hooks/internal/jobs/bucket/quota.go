@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/davit-dev/davit/hooks/internal/jobs/bucket/admin"
+	plan "github.com/davit-dev/davit/sync/kinds/bucket"
 	"github.com/davit-dev/davit/sync/task"
 )
 
@@ -20,6 +21,7 @@ func (b *bucket) quota(text string) (setting, error) {
 	return setting{
 		name: "quota", rights: "admin:GetBucketQuota, admin:SetBucketQuota",
 		advice: " (only MinIO does)",
+		entry:  plan.AppliedQuota,
 		empty:  want == 0,
 		holds: func(ctx context.Context) (bool, error) {
 			// There the admin API's path would be an object in someone else's bucket.

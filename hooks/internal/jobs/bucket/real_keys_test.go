@@ -6,14 +6,18 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"net/http"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/minio/minio-go/v7"
+	"github.com/minio/minio-go/v7/pkg/signer"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -72,8 +76,8 @@ func (a application) copy(fromBucket, from, toBucket, to string) error {
 	return err
 }
 
-func (a application) deleteMany(bucket, name string) error {
-	results, err := a.client.RemoveObjectsWithIter(a.t.Context(), bucket, slices.Values([]minio.ObjectInfo{{Key: name}}), minio.RemoveObjectsOptions{})
+func (a application) deleteMany(bucket string, object minio.ObjectInfo) error {
+	results, err := a.client.RemoveObjectsWithIter(a.t.Context(), bucket, slices.Values([]minio.ObjectInfo{object}), minio.RemoveObjectsOptions{})
 	if err != nil {
 		return err
 	}
@@ -81,6 +85,77 @@ func (a application) deleteMany(bucket, name string) error {
 		err = errors.Join(err, result.Err)
 	}
 	return err
+}
+
+// send makes a request that no client library would, and returns the status.
+func (a application) send(method, path string) int {
+	request, err := http.NewRequestWithContext(a.t.Context(), method, a.client.EndpointURL().String()+"/"+path, nil)
+	require.NoError(a.t, err)
+	request.Header.Set("X-Amz-Content-Sha256", "UNSIGNED-PAYLOAD")
+	response, err := http.DefaultClient.Do(signer.SignV4(*request, a.keys.AccessKey, a.keys.SecretKey, "", defaultRegion))
+	require.NoError(a.t, err)
+	defer response.Body.Close()
+	return response.StatusCode
+}
+
+// confinesKeys goes by the server's version, which the worker does not.
+func (s *server) confinesKeys(t *testing.T) bool {
+	if s.name == "MinIO" {
+		return true
+	}
+	out, err := exec.CommandContext(t.Context(), "weed", "version").Output()
+	require.NoError(t, err)
+	return string(regexp.MustCompile(`\d\.\d\d`).Find(out)) >= "4.32"
+}
+
+func (s *server) testKeysOfABackupProgram(t *testing.T) {
+	s.use(t, "vault")
+	c := startTeam(t, writer())
+	c.input.Settings = v1alpha1.BucketSettings{Versioning: new(true), ObjectLock: &v1alpha1.BucketObjectLock{}}
+	c.input.Cluster.AllowUnconfinedKeys = !s.confinesKeys(t)
+	require.NoError(t, c.run())
+	assert.Empty(t, s.mc(t, "ls", "--versions", "s/vault"), "trying the keys leaves nothing behind")
+
+	ctx, client := t.Context(), c.application("writer").client
+	versioning, err := client.GetBucketVersioning(ctx, "vault")
+	require.NoError(t, err)
+	assert.True(t, versioning.Enabled())
+	_, _, _, _, err = client.GetObjectLockConfig(ctx, "vault")
+	require.NoError(t, err)
+	options := minio.PutObjectOptions{SendContentMd5: true, Mode: minio.Governance, RetainUntilDate: time.Now().Add(time.Hour).UTC()}
+	_, err = client.PutObject(ctx, "vault", "backup", strings.NewReader("data"), 4, options)
+	require.NoError(t, err)
+	_, until, err := client.GetObjectRetention(ctx, "vault", "backup", "")
+	require.NoError(t, err)
+	assert.True(t, until.After(time.Now()))
+	_, err = client.GetObjectAttributes(ctx, "vault", "backup", minio.ObjectAttributesOptions{})
+	require.NoError(t, err)
+}
+
+func (s *server) testKeysBeyondTheirAccount(t *testing.T) {
+	bucketRights := []string{"s3:ListBucket", "s3:CreateBucket", "s3:GetBucketTagging", "s3:PutBucketTagging"}
+	for user, missing := range map[string]string{"lister": "s3:GetObject, s3:PutObject, s3:DeleteObject on", "appender": "lacks s3:DeleteObject on"} {
+		rights := bucketRights
+		if user == "appender" {
+			rights = append(rights, "s3:GetObject", "s3:PutObject")
+		}
+		s.addUser(t, user, "a-password", user, rights...)
+		point(t, s.endpoint, user, user, "a-password")
+		c := startTeam(t, writer())
+		err := c.run()
+		requireFailure(t, task.AccessDenied, err)
+		require.ErrorContains(t, err, missing)
+		assert.Empty(t, c.Object("team/secrets/writer"))
+	}
+
+	file := filepath.Join(t.TempDir(), "policy.json")
+	require.NoError(t, os.WriteFile(file, []byte(`{"Version":"2012-10-17","Statement":[{"Effect":"Allow","Action":["s3:*"],"Resource":["arn:aws:s3:::narrow"]}]}`), 0o600))
+	s.mc(t, "admin", "user", "svcacct", "add", "s", rootUser, "--access-key=narrow", "--secret-key=a-password", "--policy="+file)
+	point(t, s.endpoint, "narrow", "narrow", "a-password")
+	require.ErrorContains(t, startTeam(t, writer()).run(), "keys with a policy of their own")
+	s.mc(t, "admin", "user", "svcacct", "add", "s", rootUser, "--access-key=wide", "--secret-key=a-password")
+	point(t, s.endpoint, "wide", "wide", "a-password")
+	require.NoError(t, startTeam(t, writer()).run())
 }
 
 func (s *server) testKeys(t *testing.T) {
@@ -120,7 +195,20 @@ func (s *server) checkKeys(t *testing.T, own, other string) {
 	t.Setenv(plan.EndpointVariable, s.client.EndpointURL().String())
 	inbox := plan.Application{Secret: "inbox", Role: v1alpha1.BucketReadWrite, Prefix: "inbox/"}
 	c := startTeam(t, writer(), reader(), inbox)
+	c.input.Settings.Versioning = new(true)
+	if !s.confinesKeys(t) {
+		requireUnsupported(t, "access", c.run())
+		assert.Empty(t, c.Object("team/secrets/writer"))
+		assert.NotEmpty(t, c.Object("team/secrets/reader"))
+		c.input.Cluster.AllowUnconfinedKeys = true
+	}
 	require.NoError(t, c.run())
+	// Neither a policy nor its end may lift what confines the keys.
+	for _, c.input.Settings.AnonymousAccess = range []v1alpha1.BucketAnonymousAccess{v1alpha1.AnonymousDownload, ""} {
+		require.NoError(t, c.run())
+	}
+	// SeaweedFS 4.18 goes on using a deleted policy for a moment.
+	require.Eventually(t, func() bool { return s.anonymously(t, "/"+own+"/none") == http.StatusForbidden }, time.Minute, time.Second)
 	c.Writes()
 	require.NoError(t, c.run())
 	assert.Empty(t, c.Writes())
@@ -136,7 +224,7 @@ func (s *server) checkKeys(t *testing.T, own, other string) {
 		"delete":                write.client.RemoveObject(ctx, own, "large", minio.RemoveObjectOptions{}),
 		"abort an upload":       limited.abort(own, "inbox/unfinished"),
 		"copy":                  write.copy(own, "private", own, "copied"),
-		"delete many":           write.deleteMany(own, "copied"),
+		"delete many":           write.deleteMany(own, minio.ObjectInfo{Key: "copied"}),
 		"read in the prefix":    read.get(own, "reports/may"),
 		"list the prefix":       read.list(own, "reports/"),
 		"upload to the prefix":  limited.put(own, "inbox/large", 6<<20),
@@ -161,10 +249,21 @@ func (s *server) checkKeys(t *testing.T, own, other string) {
 	} {
 		assert.Equal(t, "AccessDenied", s3.Code(err), "%s: %v", what, err)
 	}
-	// SeaweedFS 4.18 does not check the source of a copy, and no policy can make it.
-	if s.name == "MinIO" {
-		assert.Equal(t, "AccessDenied", s3.Code(write.copy(other, "file", own, "copied")))
-		assert.Equal(t, "AccessDenied", s3.Code(limited.copy(own, "private", own, "inbox/copied")))
+	if s.confinesKeys(t) {
+		object, err := write.client.StatObject(ctx, own, "private", minio.StatObjectOptions{})
+		require.NoError(t, err)
+		require.NotEmpty(t, object.VersionID)
+		for what, err := range map[string]error{
+			"copy from another bucket":     write.copy(other, "file", own, "copied"),
+			"copy from outside the prefix": limited.copy(own, "private", own, "inbox/copied"),
+			"destroy a version":            write.client.RemoveObject(ctx, own, "private", minio.RemoveObjectOptions{VersionID: object.VersionID}),
+			"destroy many versions":        write.deleteMany(own, minio.ObjectInfo{Key: "private", VersionID: object.VersionID}),
+		} {
+			assert.Equal(t, "AccessDenied", s3.Code(err), "%s: %v", what, err)
+		}
+		for _, setting := range []string{"tagging", "lifecycle", "policy"} {
+			assert.Equal(t, http.StatusForbidden, write.send(http.MethodDelete, own+"?"+setting+"=&prefix=x"), setting)
+		}
 	}
 	s.checkNoAdminRights(t, write)
 
@@ -199,9 +298,10 @@ func (s *server) checkNoAdminRights(t *testing.T, a application) {
 		t.Setenv(plan.SecretKeyVariable, a.keys.SecretKey)
 		c := startTeam(t, writer())
 		runAs(t, "team/second", plan.FirstRun)
+		c.input.Adopt = true
 		err := c.run()
 		requireFailure(t, task.AccessDenied, err)
-		assert.Regexp(t, "admin:CreateServiceAccount|iam:ListUsers", err.Error())
+		assert.Regexp(t, "a policy of their own|iam:ListUsers", err.Error())
 		if s.name == "MinIO" {
 			s.mc(t, "alias", "set", "app", s.client.EndpointURL().String(), a.keys.AccessKey, a.keys.SecretKey, "--api", "S3v4")
 			for _, command := range []string{"user ls app", "accesskey create app", "policy ls app"} {

@@ -25,6 +25,7 @@ func TestMinIO(t *testing.T) {
 	s.testAnyServer(t)
 	t.Run("credentials", s.testMinIOCredentials)
 	t.Run("keys of a team's account", s.testTeamAccount)
+	t.Run("keys beyond their account", s.testKeysBeyondTheirAccount)
 	t.Run("policy with addresses", s.testPolicyAddresses)
 }
 
@@ -50,6 +51,9 @@ func (s *server) testAnyServer(t *testing.T) {
 	t.Run("quota, encryption and cors", s.testNewerSettings)
 	t.Run("two Buckets", s.testTwoBuckets)
 	t.Run("keys", s.testKeys)
+	t.Run("keys of a backup program", s.testKeysOfABackupProgram)
+	t.Run("a revert", s.testRevert)
+	t.Run("a policy that denies", s.testDeny)
 	t.Run("race", s.testRace)
 	t.Run("deletion", s.testDeletion)
 	t.Run("deletion of locked objects", s.testLockedDeletion)
@@ -117,6 +121,44 @@ func (s *server) testPolicy(t *testing.T) {
 	assert.Contains(t, s.mc(t, "anonymous", "get", "s/policy"), `"permission":"private"`)
 }
 
+func (s *server) testRevert(t *testing.T) {
+	s.use(t, "revert")
+	c := startTeam(t)
+	c.input.Settings = everySetting()
+	if c.input.Settings.ObjectLock = nil; s.name == "MinIO" {
+		c.input.Settings.Quota = new("1Mi")
+	}
+	require.NoError(t, c.run())
+	s.put(t, "revert", "file")
+	require.Equal(t, http.StatusOK, s.anonymously(t, "/revert/file"))
+
+	c.input.Settings = v1alpha1.BucketSettings{}
+	require.NoError(t, c.run())
+	assert.Equal(t, http.StatusForbidden, s.anonymously(t, "/revert/file"))
+	for command, was := range map[string]string{"ilm rule ls": "tmp/", "tag list": "a b", "quota info": "1048576"} {
+		shown, _ := s.tryMC(t, append(strings.Fields(command), "s/revert")...)
+		assert.NotContains(t, shown, was)
+	}
+	assert.Contains(t, s.mc(t, "version", "info", "s/revert"), `"status":"Enabled"`)
+}
+
+func (s *server) testDeny(t *testing.T) {
+	s.use(t, "deny")
+	apply := func(effect, principal string) error {
+		return ensure(t, plan.Input{Settings: v1alpha1.BucketSettings{Policy: new(`{"Version": "2012-10-17", "Statement": [
+			{"Effect": "` + effect + `", "Principal": ` + principal + `, "Action": "s3:DeleteObject", "Resource": "arn:aws:s3:::deny/*"}]}`)}})
+	}
+	requireUnsupported(t, "policy", apply("Deny", `{"AWS": ["intern"]}`))
+	requireUnsupported(t, "policy", apply("Allow", `{"AWS": "arn:aws:iam:::user/intern"}`))
+	if s.name == "MinIO" {
+		requireUnsupported(t, "policy", apply("Deny", `"*"`))
+		return
+	}
+	require.NoError(t, apply("Deny", `"*"`))
+	s.put(t, "deny", "file")
+	assert.ErrorContains(t, s.client.RemoveObject(t.Context(), "deny", "file", minio.RemoveObjectOptions{}), "Access Denied")
+}
+
 func (s *server) testPolicyAddresses(t *testing.T) {
 	s.use(t, "addresses")
 	s.settle(t, v1alpha1.BucketSettings{Policy: new(`{"Version": "2012-10-17", "Statement": [
@@ -126,6 +168,7 @@ func (s *server) testPolicyAddresses(t *testing.T) {
 
 func (s *server) testNewerSettings(t *testing.T) {
 	s.use(t, "newer")
+	s.settle(t, v1alpha1.BucketSettings{})
 	cors := v1alpha1.BucketSettings{CORS: []v1alpha1.BucketCORSRule{
 		{AllowedOrigins: []string{"https://app.example.com"}, AllowedMethods: []string{"PUT", "GET"}, ExposeHeaders: []string{"ETag"}, MaxAgeSeconds: 60},
 	}}
@@ -136,6 +179,8 @@ func (s *server) testNewerSettings(t *testing.T) {
 		assert.Contains(t, s.mc(t, "quota", "info", "s/newer"), `"quota":1024`)
 		_, err := s.client.Client.PutObject(t.Context(), "newer", "large", strings.NewReader(strings.Repeat("a", 2048)), 2048, minio.PutObjectOptions{})
 		require.ErrorContains(t, err, "quota")
+		err = ensure(t, plan.Input{Settings: v1alpha1.BucketSettings{Encryption: &v1alpha1.BucketEncryption{Algorithm: "aws:kms"}}})
+		require.ErrorContains(t, err, "needs spec.encryption.kmsKeyID")
 		s.settle(t, v1alpha1.BucketSettings{Encryption: &v1alpha1.BucketEncryption{Algorithm: "aws:kms", KMSKeyID: "tests"}})
 		assert.Contains(t, s.mc(t, "encrypt", "info", "s/newer"), "tests")
 	} else {

@@ -67,6 +67,8 @@ func startSeaweedFS(t *testing.T) *server {
 	cmd := exec.CommandContext(t.Context(), "weed", "server", "-dir="+t.TempDir(), "-ip=127.0.0.1", "-ip.bind=127.0.0.1",
 		"-master.telemetry=false", "-master.volumeSizeLimitMB=16", "-volume.max=500",
 		"-s3", "-s3.iam.readOnly=false", "-s3.config="+config, "-s3.port="+port, "-s3.port.iceberg=0", "-s3.port.grpc="+freePort(t))
+	// Without a key of its own, 4.44 cannot store an object in an encrypted bucket.
+	cmd.Env = append(os.Environ(), "WEED_S3_SSE_KEK="+strings.Repeat("a", 64))
 	for _, part := range []string{"master", "volume", "filer"} {
 		cmd.Args = append(cmd.Args, "-"+part+".port="+freePort(t), "-"+part+".port.grpc="+freePort(t))
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/minio/minio-go/v7"
@@ -24,6 +25,10 @@ type setting struct {
 	name, rights string
 	// advice, if set, says more about a server that lacks the feature.
 	advice string
+	// entry begins the setting's entries in the record. It is empty for one that is never taken back.
+	entry string
+	// reverts says that the setting takes back what davit has set, which needs no spec.adopt.
+	reverts bool
 	// empty says that the setting asks for nothing, which a server without the feature fulfils.
 	empty bool
 	// holds tells whether the server has what is wanted. It is called before write.
@@ -34,9 +39,17 @@ type setting struct {
 // errIgnored is for a server that accepts a setting and then does not have it.
 var errIgnored = errors.New("the server accepted the setting but did not keep it")
 
-// settings lists those that the input names, each after those that it needs.
-func (b *bucket) settings() ([]setting, error) {
-	want := b.input.Settings
+// order has each setting after those that it needs. The policy follows the first
+// three, since SeaweedFS 4.18 writes those together with the policy that it has cached.
+var order = []string{"versioning", "objectLock", "lifecycle", "anonymousAccess", "policy", "tags", "quota", "encryption", "cors"}
+
+func inOrder(settings []setting) []setting {
+	slices.SortFunc(settings, func(a, b setting) int { return slices.Index(order, a.name) - slices.Index(order, b.name) })
+	return settings
+}
+
+// settings lists those that are wanted.
+func (b *bucket) settings(want v1alpha1.BucketSettings) ([]setting, error) {
 	var settings []setting
 	if want.Versioning != nil {
 		settings = append(settings, b.versioning(*want.Versioning))
@@ -73,6 +86,9 @@ func (b *bucket) settings() ([]setting, error) {
 	return settings, nil
 }
 
+// settling is how long a setting may take to show, as on a server with several nodes.
+func settling() wait.Backoff { return wait.Backoff{Steps: 4, Duration: firstPause, Factor: 2} }
+
 // apply writes a setting if it differs, and reads it back.
 func (b *bucket) apply(ctx context.Context, s setting) error {
 	holds, err := s.holds(ctx)
@@ -84,16 +100,15 @@ func (b *bucket) apply(ctx context.Context, s setting) error {
 	case holds:
 		return nil
 	}
-	if err := b.mayChange(s.name); err != nil {
+	if err := b.mayChange(s.name); err != nil && !s.reverts {
 		return err
 	}
 	if err := s.write(ctx); err != nil {
 		return s.failed(err)
 	}
 	b.repaired = true
-	// On a server with several nodes, a setting takes a moment to show.
 	ignored := func(err error) bool { return errors.Is(err, errIgnored) }
-	err = retry.While(ctx, wait.Backoff{Steps: 4, Duration: firstPause, Factor: 2}, ignored, func(ctx context.Context) error {
+	err = retry.While(ctx, settling(), ignored, func(ctx context.Context) error {
 		holds, err := s.holds(ctx)
 		if err == nil && !holds && !b.onAWS {
 			return errIgnored

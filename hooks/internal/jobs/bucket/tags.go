@@ -10,6 +10,7 @@ import (
 
 	"github.com/davit-dev/davit/hooks/internal/s3"
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
+	plan "github.com/davit-dev/davit/sync/kinds/bucket"
 	"github.com/davit-dev/davit/sync/task"
 )
 
@@ -47,29 +48,37 @@ func (b *bucket) writeTags(ctx context.Context, all map[string]string) error {
 	return nil
 }
 
-// fit lets the owner's name give way where the spec uses all other tags.
+// fit lets davit's lesser tags give way where the spec uses all others.
 func fit(all map[string]string) {
-	if len(all) > maxTags {
-		delete(all, ownerNameTag)
+	for _, key := range []string{appliedTag, clusterTag, ownerNameTag} {
+		if len(all) > maxTags {
+			delete(all, key)
+		}
 	}
 }
 
 func (b *bucket) tags(want map[string]v1alpha1.BucketTagValue) setting {
+	return b.tagsKeeping(want, func(string) bool { return false })
+}
+
+// tagsKeeping sets some tags, and removes all others but davit's, AWS's and those to keep.
+func (b *bucket) tagsKeeping(want map[string]v1alpha1.BucketTagValue, keep func(key string) bool) setting {
 	var merged map[string]string
 	return setting{
 		name: "tags", rights: "s3:GetBucketTagging, s3:PutBucketTagging",
+		entry: plan.AppliedTag,
 		empty: len(want) == 0,
 		holds: func(ctx context.Context) (bool, error) {
 			have, err := b.readTags(ctx)
 			merged = map[string]string{}
 			for key, value := range want {
-				merged[key] = string(value)
+				if !strings.HasPrefix(key, ownTags) {
+					merged[key] = string(value)
+				}
 			}
-			delete(merged, ownerTag)
-			delete(merged, ownerNameTag)
 			for key, value := range have {
 				// AWS refuses a write that drops one of its own tags.
-				if key == ownerTag || key == ownerNameTag || strings.HasPrefix(key, "aws:") {
+				if strings.HasPrefix(key, ownTags) || strings.HasPrefix(key, "aws:") || keep(key) {
 					merged[key] = value
 				}
 			}

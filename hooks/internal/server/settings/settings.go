@@ -24,6 +24,9 @@ import (
 // maxCABundle is small because the bundle is copied into an annotation of every pod.
 const maxCABundle = 64 << 10
 
+// maxClusterName leaves room for more in the name of a bucket.
+const maxClusterName = 24
+
 // Register adds the settings to flags, and returns the function to call once they
 // are parsed. A flag wins over its variable.
 func Register(flags *flag.FlagSet, getenv func(string) string) func() (*pod.Settings, error) {
@@ -31,6 +34,7 @@ func Register(flags *flag.FlagSet, getenv func(string) string) func() (*pod.Sett
 		return flags.String(name, cmp.Or(getenv(variable), fallback), usage+" (env "+variable+")")
 	}
 	namespace := text("davit-namespace", "DAVIT_NAMESPACE", "davit-system", "davit's own `namespace`, where the Jobs of cluster-scoped kinds run")
+	cluster := text("cluster-name", "DAVIT_CLUSTER_NAME", "", "the `name` that marks this cluster's buckets and keys; a rebuilt cluster of the same name carries on with them")
 	image := text("worker-image", "DAVIT_IMAGE", "davit:dev", "the `image` of the workers: davit's own")
 	pullPolicy := text("worker-pull-policy", "DAVIT_IMAGE_PULL_POLICY", "IfNotPresent", "when to pull it: Always, IfNotPresent or Never")
 	resources := text("worker-resources", "DAVIT_WORKER_RESOURCES", "", "the workers' requests and limits, as `JSON`")
@@ -48,6 +52,7 @@ func Register(flags *flag.FlagSet, getenv func(string) string) func() (*pod.Sett
 	return func() (*pod.Settings, error) {
 		s := &pod.Settings{
 			Namespace:        *namespace,
+			ClusterName:      *cluster,
 			WorkerImage:      *image,
 			WorkerPullPolicy: corev1.PullPolicy(*pullPolicy),
 			RolloutsImage:    *rollouts,
@@ -79,6 +84,8 @@ func check(s *pod.Settings) error {
 	switch {
 	case len(validation.IsDNS1123Label(s.Namespace)) > 0:
 		return fmt.Errorf("--davit-namespace is %q: it must be the name of a namespace", s.Namespace)
+	case s.ClusterName != "" && (len(s.ClusterName) > maxClusterName || len(validation.IsDNS1123Label(s.ClusterName)) > 0):
+		return fmt.Errorf("--cluster-name is %q: it must be up to %d lower-case letters, digits and hyphens, such as prod-eu", s.ClusterName, maxClusterName)
 	case s.WorkerImage == "":
 		return fmt.Errorf("--worker-image is empty: set it to davit's own image")
 	case !slices.Contains([]corev1.PullPolicy{corev1.PullAlways, corev1.PullIfNotPresent, corev1.PullNever}, s.WorkerPullPolicy):

@@ -81,7 +81,11 @@ func Namespace(t testing.TB) string {
 			t.Logf("namespace %s is left for you to look at", name)
 			return
 		}
-		Kubectl(t, "delete", "namespace", name, "--ignore-not-found", "--wait=false")
+		if _, err := Try("", "delete", "namespace", name, "--ignore-not-found", "--wait=false"); err != nil {
+			// A Bucket has keys, which end with the test's server.
+			Kubectl(t, "annotate", "--overwrite", "namespace", name, v1alpha1.AllowDeletionAnnotation+"=true")
+			Kubectl(t, "delete", "namespace", name, "--wait=false")
+		}
 	})
 	return name
 }

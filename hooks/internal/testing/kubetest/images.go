@@ -11,9 +11,9 @@ func MinIOImage() string {
 	return cmp.Or(os.Getenv("MINIO_IMAGE"), "docker.io/pgsty/minio:RELEASE.2026-08-04T00-00-00Z")
 }
 
-// SeaweedFSImage has weed on its PATH.
+// SeaweedFSImage has weed on its PATH, in version 4.32 or later.
 func SeaweedFSImage() string {
-	return cmp.Or(os.Getenv("SEAWEEDFS_IMAGE"), "docker.io/chrislusf/seaweedfs:4.18")
+	return cmp.Or(os.Getenv("SEAWEEDFS_IMAGE"), "docker.io/chrislusf/seaweedfs:4.44")
 }
 
 // BusyboxImage has a shell, httpd and nc.

@@ -17,10 +17,12 @@ import (
 	"k8s.io/client-go/dynamic"
 
 	"github.com/davit-dev/davit/hooks/internal/jobs/bucket/admin"
-	"github.com/davit-dev/davit/sync/api/v1alpha1"
 	plan "github.com/davit-dev/davit/sync/kinds/bucket"
 	"github.com/davit-dev/davit/sync/task"
 )
+
+// maxLeftPerSecret bounds the users that cannot be deleted, beyond which no more are made.
+const maxLeftPerSecret = 10
 
 // Keys is one pass over the applications of a Bucket.
 type Keys struct {
@@ -38,6 +40,8 @@ type Keys struct {
 	Live []string
 	// Try lists the bucket with a key. Await repeats that until a new key has reached all of the server.
 	Try, Await func(ctx context.Context, key admin.Key, prefix string) error
+	// Check follows either, and fails if the key can do less or more than it should.
+	Check func(context.Context, admin.Key, admin.Grant) error
 
 	Now func() time.Time
 	Log *slog.Logger
@@ -47,8 +51,9 @@ type Keys struct {
 	secrets []*secret
 }
 
-// Revoke ends the keys that no Secret holds, and deletes the Secrets of removed applications.
-func (k *Keys) Revoke(ctx context.Context) error {
+// Sync ends the keys that no Secret holds, and deletes the Secrets of removed applications. If it
+// may, it then gives each application keys that work. A key or an application that fails does not stop the others.
+func (k *Keys) Sync(ctx context.Context, mayIssue bool) error {
 	// All are read first: a Secret that cannot be read must not pass for a lost one.
 	k.secrets = nil
 	for _, application := range k.Input.Access {
@@ -58,20 +63,19 @@ func (k *Keys) Revoke(ctx context.Context) error {
 		}
 		k.secrets = append(k.secrets, secret)
 	}
-	if err := k.revokeUnheld(ctx); err != nil {
-		return err
-	}
+	failed := k.revokeUnheld(ctx)
+	// A run that can neither finish a user nor delete it would otherwise leave one more each time.
+	pilingUp := len(failed) > maxLeftPerSecret*len(k.secrets)
 	for _, name := range k.Input.Removed {
-		if err := k.deleteSecret(ctx, name); err != nil {
-			return err
-		}
+		failed = append(failed, k.deleteSecret(ctx, name))
 	}
-	return nil
+	if mayIssue && !pilingUp {
+		failed = append(k.issue(ctx), failed...)
+	}
+	return errors.Join(failed...)
 }
 
-// Issue follows Revoke, and gives each application keys that work. One that fails does not stop the others.
-func (k *Keys) Issue(ctx context.Context) error {
-	var failed []error
+func (k *Keys) issue(ctx context.Context) (failed []error) {
 	var served []*secret
 	for _, secret := range k.secrets {
 		if err := k.serve(ctx, secret); err != nil {
@@ -81,28 +85,28 @@ func (k *Keys) Issue(ctx context.Context) error {
 		}
 	}
 	// Keys that were replaced with no overlap are due already.
-	if err := k.revokeUnheld(ctx); err != nil {
-		return errors.Join(append(failed, err)...)
-	}
+	failed = append(failed, k.revokeUnheld(ctx)...)
 	for _, secret := range served {
 		failed = append(failed, k.writeReceipt(ctx, secret))
 	}
-	return errors.Join(failed...)
+	return failed
 }
 
-func (k *Keys) revokeUnheld(ctx context.Context) error {
+// revokeUnheld tries each key once in a pass. What it cannot revoke fails the run, and is listed again by the next.
+func (k *Keys) revokeUnheld(ctx context.Context) (failed []error) {
 	now := k.Now()
 	for _, id := range slices.Clone(k.Live) {
 		if slices.ContainsFunc(k.secrets, func(s *secret) bool { return s.holds(id, now) }) {
 			continue
 		}
+		k.Live = slices.DeleteFunc(k.Live, func(live string) bool { return live == id })
 		if err := k.Issuer.Revoke(ctx, id); err != nil {
-			return err
+			failed = append(failed, err)
+			continue
 		}
 		k.Log.Info("revoked keys", "id", id)
-		k.Live = slices.DeleteFunc(k.Live, func(live string) bool { return live == id })
 	}
-	return nil
+	return failed
 }
 
 func (k *Keys) serve(ctx context.Context, s *secret) error {
@@ -116,12 +120,15 @@ func (k *Keys) serve(ctx context.Context, s *secret) error {
 	if usable {
 		return k.write(ctx, s, s.key(), s.record)
 	}
-	key, err := k.Issuer.Issue(ctx, admin.Grant{Write: s.Role == v1alpha1.BucketReadWrite, Prefix: s.Prefix})
+	key, err := k.Issuer.Issue(ctx, s.grant())
 	if err != nil {
 		return err
 	}
 	// A pod may start the moment that the Secret changes.
-	if err := k.Await(ctx, key, s.Prefix); err != nil {
+	if err = k.Await(ctx, key, s.Prefix); err == nil {
+		err = k.Check(ctx, key, s.grant())
+	}
+	if err != nil {
 		return errors.Join(fmt.Errorf("trying new keys for Secret %s: %w", s.Secret, err), k.Issuer.Revoke(ctx, key.ID))
 	}
 	// A write that fails may have happened all the same, so the next run decides about the key.
@@ -141,6 +148,9 @@ func (k *Keys) usable(ctx context.Context, s *secret) (bool, error) {
 	err := k.Try(ctx, s.key(), s.Prefix)
 	if task.FailureOf(err) == task.InvalidCredentials {
 		return false, nil
+	}
+	if err == nil {
+		err = k.Check(ctx, s.key(), s.grant())
 	}
 	return err == nil, err
 }

@@ -21,15 +21,16 @@ import (
 )
 
 const (
-	// bucketAnnotation holds the Bucket's name and not its UID, so that a Secret which is restored with its Bucket keeps its keys.
-	bucketAnnotation = v1alpha1.Group + "/bucket"
+	// BucketAnnotation holds the Bucket's name and not its UID, so that a Secret which is restored with its Bucket keeps its keys.
+	BucketAnnotation = v1alpha1.Group + "/bucket"
 	recordAnnotation = v1alpha1.Group + "/keys"
 
 	accessKeyEntry = "AWS_ACCESS_KEY_ID"
 	secretKeyEntry = "AWS_SECRET_ACCESS_KEY"
 )
 
-var secrets = composite.Resource{APIVersion: "v1", Kind: "Secret", Plural: "secrets"}
+// Secrets is the kind. Sync has no name for it, since it may never see one.
+var Secrets = composite.Resource{APIVersion: "v1", Kind: "Secret", Plural: "secrets"}
 
 // secret is an application with its Secret.
 type secret struct {
@@ -44,6 +45,10 @@ func (s *secret) key() admin.Key {
 	return admin.Key{ID: s.record.ID, AccessKey: string(s.live.Data[accessKeyEntry]), SecretKey: string(s.live.Data[secretKeyEntry])}
 }
 
+func (s *secret) grant() admin.Grant {
+	return admin.Grant{Write: s.Role == v1alpha1.BucketReadWrite, Prefix: s.Prefix}
+}
+
 func (k *Keys) client(kind composite.Resource) dynamic.ResourceInterface {
 	return kube.Of(k.Cluster, kind, k.Input.Namespace)
 }
@@ -51,12 +56,12 @@ func (k *Keys) client(kind composite.Resource) dynamic.ResourceInterface {
 // ours tells whether a worker of this Bucket wrote an object, and no other controller has taken it since.
 func (k *Keys) ours(object metav1.Object) bool {
 	controller := metav1.GetControllerOf(object)
-	return object.GetAnnotations()[bucketAnnotation] == k.Input.Name && (controller == nil || controller.APIVersion == v1alpha1.APIVersion)
+	return object.GetAnnotations()[BucketAnnotation] == k.Input.Name && (controller == nil || controller.APIVersion == v1alpha1.APIVersion)
 }
 
 func (k *Keys) read(ctx context.Context, application plan.Application) (*secret, error) {
 	s := &secret{Application: application}
-	live, err := kube.Find[corev1.Secret](ctx, k.client(secrets), application.Secret)
+	live, err := kube.Find[corev1.Secret](ctx, k.client(Secrets), application.Secret)
 	switch {
 	case live == nil:
 		return s, kube.Error(err, "reading Secret "+application.Secret)
@@ -82,7 +87,7 @@ func (k *Keys) write(ctx context.Context, s *secret, key admin.Key, next record)
 	if want == nil {
 		want = &corev1.Secret{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Secret"}, ObjectMeta: composite.Meta(k.Input.Namespace, s.Secret)}
 	}
-	want.Annotations = pod.Merge(want.Annotations, map[string]string{bucketAnnotation: k.Input.Name, recordAnnotation: string(text)})
+	want.Annotations = pod.Merge(want.Annotations, map[string]string{BucketAnnotation: k.Input.Name, recordAnnotation: string(text)})
 	want.OwnerReferences = []metav1.OwnerReference{
 		{APIVersion: v1alpha1.APIVersion, Kind: "Bucket", Name: k.Input.Name, UID: k.Owner, Controller: new(true)},
 	}
@@ -96,7 +101,7 @@ func (k *Keys) write(ctx context.Context, s *secret, key admin.Key, next record)
 	if err := k.ConfirmOwner(ctx); err != nil {
 		return err
 	}
-	stored, err := save(ctx, k.client(secrets), want, s.live == nil)
+	stored, err := save(ctx, k.client(Secrets), want, s.live == nil)
 	if err != nil {
 		return kube.Error(err, "writing Secret "+s.Secret)
 	}
@@ -126,7 +131,7 @@ func (k *Keys) writeReceipt(ctx context.Context, s *secret) error {
 	} else if !k.ours(live) {
 		return task.Conflict.Errorf("ConfigMap %s exists, is not this Bucket's, and is left alone. Delete it, or rename the entry of spec.access", s.Secret)
 	}
-	want.Annotations = pod.Merge(want.Annotations, map[string]string{bucketAnnotation: k.Input.Name})
+	want.Annotations = pod.Merge(want.Annotations, map[string]string{BucketAnnotation: k.Input.Name})
 	want.OwnerReferences = []metav1.OwnerReference{{APIVersion: "v1", Kind: "Secret", Name: s.Secret, UID: s.live.UID}}
 	want.Data = map[string]string{plan.ReceiptKey: string(text)}
 	if equality.Semantic.DeepEqual(want, live) {
@@ -138,9 +143,9 @@ func (k *Keys) writeReceipt(ctx context.Context, s *secret) error {
 
 // deleteSecret leaves someone else's alone. Kubernetes deletes the receipt with the Secret.
 func (k *Keys) deleteSecret(ctx context.Context, name string) error {
-	live, err := kube.Find[corev1.Secret](ctx, k.client(secrets), name)
+	live, err := kube.Find[corev1.Secret](ctx, k.client(Secrets), name)
 	if live != nil && k.ours(live) {
-		err = kube.IgnoreNotFound(k.client(secrets).Delete(ctx, name, *metav1.NewPreconditionDeleteOptions(string(live.UID))))
+		err = kube.IgnoreNotFound(k.client(Secrets).Delete(ctx, name, *metav1.NewPreconditionDeleteOptions(string(live.UID))))
 	}
 	return kube.Error(err, "deleting Secret "+name)
 }

@@ -30,12 +30,15 @@ type Client struct {
 }
 
 type request struct {
-	service, method, path, contentType string
-	body                               []byte
+	service, method, path string
+	header                map[string]string
+	body                  []byte
 }
 
 type answer struct {
 	status int
+	// server is the header of that name.
+	server string
 	body   []byte
 }
 
@@ -53,8 +56,8 @@ func (c Client) send(ctx context.Context, r request) (answer, error) {
 	}
 	sum := sha256.Sum256(r.body)
 	unsigned.Header.Set("X-Amz-Content-Sha256", hex.EncodeToString(sum[:]))
-	if r.contentType != "" {
-		unsigned.Header.Set("Content-Type", r.contentType)
+	for name, value := range r.header {
+		unsigned.Header.Set(name, value)
 	}
 	client := http.Client{Transport: c.Transport, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 	response, err := client.Do(signer.SignV4WithServiceType(*unsigned, keys.AccessKeyID, keys.SecretAccessKey, keys.SessionToken, c.Region, r.service))
@@ -63,7 +66,7 @@ func (c Client) send(ctx context.Context, r request) (answer, error) {
 	}
 	defer response.Body.Close()
 	body, err := io.ReadAll(io.LimitReader(response.Body, maxAnswer))
-	return answer{response.StatusCode, body}, err
+	return answer{response.StatusCode, response.Header.Get("Server"), body}, err
 }
 
 // busy tells an answer that says nothing of the APIs that the server has.

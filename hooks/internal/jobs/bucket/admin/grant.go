@@ -1,5 +1,13 @@
 package admin
 
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+	"unicode/utf16"
+	"unicode/utf8"
+)
+
 // Grant is what a key may do in its holder's bucket.
 type Grant struct {
 	Write  bool
@@ -12,10 +20,26 @@ type policy struct {
 }
 
 type statement struct {
+	Sid       string `json:",omitempty"`
 	Effect    string
+	Principal string `json:",omitempty"`
 	Action    []string
 	Resource  []string  `json:",omitempty"`
 	Condition condition `json:",omitempty"`
+}
+
+// document is the policy in ASCII, since AWS refuses characters beyond Latin-1 that are not escaped.
+func (p policy) document() (string, error) {
+	text, err := json.Marshal(p)
+	var ascii strings.Builder
+	for _, unit := range utf16.Encode([]rune(string(text))) {
+		if unit < utf8.RuneSelf {
+			ascii.WriteRune(rune(unit))
+		} else {
+			fmt.Fprintf(&ascii, `\u%04x`, unit)
+		}
+	}
+	return ascii.String(), err
 }
 
 // condition holds values by operator and key.
@@ -27,6 +51,12 @@ func allow(resource string, actions ...string) statement {
 	return statement{Effect: "Allow", Action: actions, Resource: []string{arnPrefix + resource}}
 }
 
+func deny(resource string, actions ...string) statement {
+	denial := allow(resource, actions...)
+	denial.Effect = "Deny"
+	return denial
+}
+
 func (g Grant) objects(bucket string) string { return bucket + "/" + g.Prefix + "*" }
 
 // policy allows nothing that changes the bucket itself.
@@ -36,13 +66,16 @@ func (g Grant) policy(bucket string) policy {
 		listing.Condition = condition{"StringLike": {"s3:prefix": {g.Prefix + "*"}}}
 	}
 	statements := []statement{
-		allow(bucket, "s3:GetBucketLocation"),
+		allow(bucket, "s3:GetBucketLocation", "s3:GetBucketVersioning", "s3:GetBucketObjectLockConfiguration"),
 		listing,
-		allow(g.objects(bucket), "s3:GetObject", "s3:GetObjectVersion", "s3:GetObjectTagging"),
+		// That is an object and its versions, with their tags, attributes and locks. An older server refuses some of the full names.
+		allow(g.objects(bucket), "s3:GetObject*"),
+		// MinIO takes s3:DeleteObject to allow the first, unless it is denied.
+		deny(bucket+"/*", "s3:DeleteObjectVersion", "s3:BypassGovernanceRetention"),
 	}
 	if g.Write {
 		statements = append(statements, allow(g.objects(bucket), "s3:PutObject", "s3:DeleteObject", "s3:PutObjectTagging",
-			"s3:DeleteObjectTagging", "s3:AbortMultipartUpload", "s3:ListMultipartUploadParts"))
+			"s3:DeleteObjectTagging", "s3:PutObjectRetention", "s3:AbortMultipartUpload", "s3:ListMultipartUploadParts"))
 	}
 	// This list cannot be limited to a prefix.
 	if g.Write && g.Prefix == "" {
@@ -59,6 +92,21 @@ func (g Grant) minioPolicy(bucket string) policy {
 	return p
 }
 
+// awsPolicy adds whatever KMS key encrypts the bucket, but only for S3's use on these objects.
+func (g Grant) awsPolicy(bucket string) policy {
+	kms := statement{Effect: "Allow", Action: []string{"kms:Decrypt"}, Resource: []string{"*"}, Condition: condition{"StringLike": {
+		"kms:ViaService": {"s3.*.amazonaws.com"},
+		// With a bucket key, S3 names the bucket in place of the object.
+		"kms:EncryptionContext:aws:s3:arn": {arnPrefix + bucket, arnPrefix + g.objects(bucket)},
+	}}}
+	if g.Write {
+		kms.Action = append(kms.Action, "kms:GenerateDataKey")
+	}
+	p := g.policy(bucket)
+	p.Statement = append(p.Statement, kms)
+	return p
+}
+
 // seaweedPolicy makes up for the ways in which SeaweedFS checks requests otherwise than AWS.
 func (g Grant) seaweedPolicy(bucket string) policy {
 	p, objects := g.policy(bucket), g.objects(bucket)
@@ -69,7 +117,7 @@ func (g Grant) seaweedPolicy(bucket string) policy {
 	}
 	// It has its own names for the steps of an upload in parts.
 	p.Statement = append(p.Statement, allow(objects, "s3:CreateMultipartUpload", "s3:UploadPart", "s3:CompleteMultipartUpload"))
-	// Before 4.31, it checks a batch of deletions against the bucket, and not against each object.
+	// Before 4.32, it checks a batch of deletions against the bucket, and not against each object.
 	if g.Prefix == "" {
 		p.Statement = append(p.Statement, allow(bucket, "s3:DeleteObject"))
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"encoding/json"
 	"encoding/xml"
 	"errors"
 	"fmt"
@@ -15,7 +14,6 @@ import (
 	"github.com/minio/minio-go/v7"
 
 	"github.com/davit-dev/davit/hooks/internal/s3"
-	"github.com/davit-dev/davit/sync/task"
 )
 
 // userPath lets an administrator limit davit's rights to its own users.
@@ -26,8 +24,14 @@ const userPath = "/davit/"
 type iamKeys struct {
 	client Client
 	holder Holder
-	// account is the start of the account's ARNs, once a user has shown it. Only SeaweedFS has no accounts, and shows none.
+	onAWS  bool
+	// account is the start of the account's ARNs, once a user has shown it.
 	account string
+}
+
+// seaweedFS knows that server by its lack of accounts: it shows none, or one of zeros.
+func (i *iamKeys) seaweedFS() bool {
+	return strings.Trim(strings.TrimPrefix(i.account, "arn:aws:iam::"), "0") == ""
 }
 
 type iamUser struct{ UserName, Arn string }
@@ -38,7 +42,7 @@ func (i *iamKeys) call(ctx context.Context, action string, form url.Values, resu
 	form.Set("Version", "2010-05-08")
 	answer, err := i.client.send(ctx, request{
 		service: "iam", method: http.MethodPost, path: "/",
-		contentType: "application/x-www-form-urlencoded; charset=utf-8", body: []byte(form.Encode()),
+		header: map[string]string{"Content-Type": "application/x-www-form-urlencoded; charset=utf-8"}, body: []byte(form.Encode()),
 	})
 	if err == nil {
 		err = readIAM(answer, action, result)
@@ -86,7 +90,7 @@ func (i *iamKeys) List(ctx context.Context) ([]string, error) {
 			return nil, err
 		}
 		for _, user := range page.Users {
-			if strings.HasPrefix(user.UserName, i.holder.mark()+"-") {
+			if i.holder.owns(user.UserName) {
 				i.learnAccount(user)
 				ids = append(ids, user.UserName)
 			}
@@ -102,7 +106,10 @@ func (i *iamKeys) learnAccount(user iamUser) { i.account, _, _ = strings.Cut(use
 
 // policyARN is that of the policy with the user's name.
 func (i *iamKeys) policyARN(user string) string {
-	return cmp.Or(i.account, "arn:aws:iam::") + ":policy/" + user
+	if i.seaweedFS() {
+		return "arn:aws:iam:::policy/" + user
+	}
+	return i.account + ":policy/" + user
 }
 
 func (i *iamKeys) Issue(ctx context.Context, grant Grant) (Key, error) {
@@ -129,17 +136,19 @@ func (i *iamKeys) Issue(ctx context.Context, grant Grant) (Key, error) {
 // objects may also make the bucket public. Ceph has inline policies only.
 func (i *iamKeys) allow(ctx context.Context, user string, grant Grant) error {
 	rights := grant.policy(i.holder.Bucket)
-	if i.account == "" {
+	if i.onAWS {
+		rights = grant.awsPolicy(i.holder.Bucket)
+	} else if i.seaweedFS() {
 		rights = grant.seaweedPolicy(i.holder.Bucket)
 	}
-	document, err := json.Marshal(rights)
+	document, err := rights.document()
 	if err != nil {
 		return err
 	}
-	err = i.call(ctx, "CreatePolicy", url.Values{"PolicyName": {user}, "PolicyDocument": {string(document)}}, nil)
+	err = i.call(ctx, "CreatePolicy", url.Values{"PolicyName": {user}, "PolicyDocument": {document}}, nil)
 	switch {
 	case errors.Is(err, ErrNoAPI):
-		return i.call(ctx, "PutUserPolicy", url.Values{"UserName": {user}, "PolicyName": {user}, "PolicyDocument": {string(document)}}, nil)
+		return i.call(ctx, "PutUserPolicy", url.Values{"UserName": {user}, "PolicyName": {user}, "PolicyDocument": {document}}, nil)
 	case err != nil:
 		return err
 	}
@@ -148,29 +157,41 @@ func (i *iamKeys) allow(ctx context.Context, user string, grant Grant) error {
 
 // Revoke deletes the keys first, and the user last, since only the user shows that something is left.
 func (i *iamKeys) Revoke(ctx context.Context, user string) error {
+	keysErr := i.deleteKeys(ctx, user)
+	// Even if a key stays, it has no rights once its policy is gone.
+	switch err := i.deleteUser(ctx, user); {
+	case err == nil:
+		return nil
+	case keysErr == nil:
+		return fmt.Errorf("user %s: %w: %w", user, ErrRemains, err)
+	}
+	return fmt.Errorf("user %s: %w", user, keysErr)
+}
+
+func (i *iamKeys) deleteKeys(ctx context.Context, user string) error {
 	var listed struct {
 		Keys []string `xml:"ListAccessKeysResult>AccessKeyMetadata>member>AccessKeyId"`
 	}
-	if err := ignoreGone(i.call(ctx, "ListAccessKeys", url.Values{"UserName": {user}}, &listed)); err != nil {
-		return err
-	}
+	failed := []error{ignoreGone(i.call(ctx, "ListAccessKeys", url.Values{"UserName": {user}}, &listed))}
 	for _, key := range listed.Keys {
-		if err := ignoreGone(i.call(ctx, "DeleteAccessKey", url.Values{"UserName": {user}, "AccessKeyId": {key}}, nil)); err != nil {
-			return err
-		}
+		failed = append(failed, ignoreGone(i.call(ctx, "DeleteAccessKey", url.Values{"UserName": {user}, "AccessKeyId": {key}}, nil)))
 	}
+	return errors.Join(failed...)
+}
+
+func (i *iamKeys) deleteUser(ctx context.Context, user string) error {
 	// The user has one of the two kinds of policy at most. Servers refuse the calls for the
 	// other in many ways, so a refusal matters only if the user then cannot be deleted.
-	policies := errors.Join(
+	detached := errors.Join(
 		ignoreGone(i.call(ctx, "DetachUserPolicy", url.Values{"UserName": {user}, "PolicyArn": {i.policyARN(user)}}, nil)),
-		ignoreGone(i.call(ctx, "DeletePolicy", url.Values{"PolicyArn": {i.policyARN(user)}}, nil)),
 		ignoreGone(i.call(ctx, "DeleteUserPolicy", url.Values{"UserName": {user}, "PolicyName": {user}}, nil)),
 	)
-	if task.FailureOf(policies) == task.Unreachable {
-		return policies
+	// Without its user, no later run would find the policy.
+	if err := ignoreGone(i.call(ctx, "DeletePolicy", url.Values{"PolicyArn": {i.policyARN(user)}}, nil)); err != nil && !errors.Is(err, ErrNoAPI) {
+		return errors.Join(err, detached)
 	}
 	if err := ignoreGone(i.call(ctx, "DeleteUser", url.Values{"UserName": {user}}, nil)); err != nil {
-		return errors.Join(policies, err)
+		return errors.Join(err, detached)
 	}
 	return nil
 }

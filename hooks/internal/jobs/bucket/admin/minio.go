@@ -4,15 +4,18 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
+	"strings"
 
 	"github.com/minio/minio-go/v7"
 
 	"github.com/davit-dev/davit/hooks/internal/s3"
+	"github.com/davit-dev/davit/sync/task"
 )
 
 // MinIO is MinIO's admin API.
@@ -32,6 +35,33 @@ func (m MinIO) call(ctx context.Context, method, route string, query url.Values,
 		refusal.Code = http.StatusText(answer.status)
 	}
 	return nil, minio.ErrorResponse{StatusCode: answer.status, Code: refusal.Code, Message: refusal.Message}
+}
+
+// Product is a make of server.
+type Product int
+
+// The servers that Identify knows.
+const (
+	OtherProduct Product = iota
+	ProductMinIO
+	ProductSeaweedFS
+)
+
+// Identify asks the admin API a small question. A proxy may hide that API or the header Server, so either is enough.
+func (m MinIO) Identify(ctx context.Context, bucket string) (Product, error) {
+	answer, err := m.send(ctx, request{service: "s3", method: http.MethodGet, path: "/minio/admin/v3/get-bucket-quota?bucket=" + bucket})
+	var reply struct{ Code, Quota json.RawMessage }
+	switch {
+	case err != nil:
+		return OtherProduct, err
+	case strings.HasPrefix(answer.server, "MinIO"), json.Unmarshal(answer.body, &reply) == nil && len(reply.Code)+len(reply.Quota) > 0:
+		return ProductMinIO, nil
+	case strings.HasPrefix(answer.server, "SeaweedFS"):
+		return ProductSeaweedFS, nil
+	case answer.busy():
+		return OtherProduct, minio.ErrorResponse{StatusCode: answer.status, Code: http.StatusText(answer.status)}
+	}
+	return OtherProduct, nil
 }
 
 // quota has the size twice, since MinIO renamed the field in 2023.
@@ -70,9 +100,11 @@ func (m MinIO) SetQuota(ctx context.Context, bucket string, size uint64) error {
 type minioKeys struct {
 	MinIO
 	holder Holder
+	// restricted is set once List has found that the credentials have fewer rights than their account.
+	restricted bool
 }
 
-func (m minioKeys) List(ctx context.Context) ([]string, error) {
+func (m *minioKeys) List(ctx context.Context) ([]string, error) {
 	sealed, err := m.call(ctx, http.MethodGet, "list-service-accounts", nil, nil)
 	if err != nil {
 		return nil, s3.Error(err, "listing MinIO's access keys")
@@ -82,21 +114,39 @@ func (m minioKeys) List(ctx context.Context) ([]string, error) {
 		return nil, err
 	}
 	var list struct {
-		Accounts []struct{ AccessKey, Name string }
+		Accounts []struct {
+			AccessKey, Name string
+			ImpliedPolicy   bool
+		}
 	}
 	if err := unseal(own.SecretAccessKey, sealed, &list); err != nil {
 		return nil, fmt.Errorf("reading MinIO's list of access keys: %w", err)
 	}
 	var ids []string
+	m.restricted = hasSessionPolicy(own.SessionToken)
 	for _, account := range list.Accounts {
-		if account.Name == m.holder.mark() {
+		m.restricted = m.restricted || account.AccessKey == own.AccessKeyID && !account.ImpliedPolicy
+		if m.holder.owns(account.Name) {
 			ids = append(ids, account.AccessKey)
 		}
 	}
 	return ids, nil
 }
 
-func (m minioKeys) Issue(ctx context.Context, grant Grant) (Key, error) {
+// hasSessionPolicy reads the token of temporary keys, which is a JWT on MinIO.
+func hasSessionPolicy(token string) bool {
+	_, payload, _ := strings.Cut(token, ".")
+	payload, _, _ = strings.Cut(payload, ".")
+	var claims struct{ SessionPolicy string }
+	text, err := base64.RawURLEncoding.DecodeString(payload)
+	return err == nil && json.Unmarshal(text, &claims) == nil && claims.SessionPolicy != ""
+}
+
+func (m *minioKeys) Issue(ctx context.Context, grant Grant) (Key, error) {
+	if m.restricted {
+		return Key{}, task.AccessDenied.Errorf("the credentials are keys with a policy of their own, and MinIO would not hold new keys to that policy; " +
+			"for spec.access, use a user's own credentials, or an access key without a policy")
+	}
 	own, err := m.Credentials()
 	if err != nil {
 		return Key{}, err
@@ -117,7 +167,7 @@ func (m minioKeys) Issue(ctx context.Context, grant Grant) (Key, error) {
 	return key, s3.Error(err, "creating an access key (admin:CreateServiceAccount)")
 }
 
-func (m minioKeys) Revoke(ctx context.Context, id string) error {
+func (m *minioKeys) Revoke(ctx context.Context, id string) error {
 	_, err := m.call(ctx, http.MethodDelete, "delete-service-account", url.Values{"accessKey": {id}}, nil)
 	if refusal, _ := errors.AsType[minio.ErrorResponse](err); refusal.StatusCode == http.StatusNotFound {
 		return nil
