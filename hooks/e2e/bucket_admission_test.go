@@ -97,6 +97,34 @@ func TestBucketAccessNeedsTheRightToCreateSecrets(t *testing.T) {
 	kubetest.Eventually(t, func() error { return create(access) })
 }
 
+func TestMistakesAboutAClassFailAtApply(t *testing.T) {
+	namespace := kubetest.Namespace(t)
+	apply := func(kind, spec string, flags ...string) error {
+		_, err := kubetest.Try(fmt.Sprintf(`{apiVersion: davit.dev/v1alpha1, kind: %s, metadata: {name: db}, spec: {%s}}`, kind, spec),
+			append([]string{"apply", "-n", namespace, "-f", "-"}, flags...)...)
+		return err
+	}
+	for _, field := range []string{
+		`endpoint: "http://mine"`, "credentials: {workloadIdentity: true}", "bucketName: theirs", "region: a", "caBundle: {secretRef: {name: a}}",
+		"addressing: Path", "allowUnconfinedKeys: true", "adopt: true", "image: mine", "imagePullPolicy: Never", "pod: {}",
+	} {
+		require.ErrorContains(t, apply("Bucket", "className: a, "+field), "the class decides", field)
+	}
+	require.ErrorContains(t, apply("Bucket", "bucketName: harbor"), "spec.endpoint: Required value: set it, or set className")
+	require.NoError(t, apply("Bucket", "className: a"))
+	require.ErrorContains(t, apply("Bucket", "className: b"), "className is immutable")
+
+	const server = `endpoint: "http://minio:9000", credentials: {secretRef: {name: minio}}`
+	for more, want := range map[string]string{
+		"": "namespaceSelector: Required",
+		"namespaceSelector: {}, limits: {quota: 5GB}":               "such as 500Mi",
+		"namespaceSelector: {}, limits: {bucketsPerNamespace: 501}": "less than or equal to 500",
+		`namespaceSelector: {}, defaults: {policy: "{}"}`:           "cannot be a default",
+	} {
+		require.ErrorContains(t, apply("BucketClass", server+", "+more, "--dry-run=server"), want)
+	}
+}
+
 // This test deletes the CRD of Bucket, so it is not parallel.
 func TestANamespaceWithLiveKeysStays(t *testing.T) {
 	namespace, other := kubetest.Namespace(t), kubetest.Namespace(t)

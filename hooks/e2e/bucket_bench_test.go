@@ -20,17 +20,22 @@ import (
 // BenchmarkBucketReady times a Bucket from its creation to Ready, in turns with a
 // bare Job that runs `mc mb`, and reports the medians. Run it with -benchtime=5x.
 func BenchmarkBucketReady(b *testing.B) {
-	b.Run("plain", func(b *testing.B) { benchmarkBucket(b, "") })
-	b.Run("access", func(b *testing.B) { benchmarkBucket(b, "access: [{name: app, role: ReadWrite}]") })
+	b.Run("plain", func(b *testing.B) { benchmarkBucket(b, false, "") })
+	b.Run("access", func(b *testing.B) { benchmarkBucket(b, false, readWrite) })
+	b.Run("class", func(b *testing.B) { benchmarkBucket(b, true, readWrite) })
 }
 
-func benchmarkBucket(b *testing.B, more string) {
+func benchmarkBucket(b *testing.B, ofClass bool, more string) {
 	c := newBucketCase(b, kubetest.StartMinIO(b, kubetest.Namespace(b)))
+	server := fmt.Sprintf("endpoint: %q, credentials: {secretRef: {name: minio}}", c.minio.Endpoint())
+	if ofClass {
+		team := newClassCase(b, c.minio.Endpoint(), "").team()
+		c.namespace, server = team.namespace, "className: "+team.class
+	}
 	var buckets, jobs []float64
 	round := func(name string) {
 		buckets = append(buckets, c.secondsUntil("buckets.davit.dev", "Ready", fmt.Sprintf(
-			`{apiVersion: davit.dev/v1alpha1, kind: Bucket, metadata: {name: davit-%s}, spec: {endpoint: %q, credentials: {secretRef: {name: minio}}, %s}}`,
-			name, c.minio.Endpoint(), more)))
+			`{apiVersion: davit.dev/v1alpha1, kind: Bucket, metadata: {name: davit-%s}, spec: {%s, %s}}`, name, server, more)))
 		jobs = append(jobs, c.secondsUntil("jobs", "Complete", bucketMCJob("bare-"+name, c.minio, "mb, s3/bare-"+name, "")))
 	}
 	round("warm-up") // pulls the images

@@ -130,6 +130,9 @@ func deleteCRDs(w *removalWorld) {
 // orphanEverything follows the manual's way to remove davit for good.
 func orphanEverything(w *removalWorld) {
 	w.beginRun()
+	kubetest.Kubectl(w, "delete", "--cascade=orphan", "--timeout=240s", w.class.ref())
+	kubetest.Kubectl(w, "delete", "--cascade=orphan", "--timeout=240s", "bucketbindings.davit.dev/"+w.team.namespace+".app")
+	kubetest.Kubectl(w, "delete", "--cascade=orphan", "--timeout=240s", "--namespace="+w.team.namespace, bucketRef)
 	for _, m := range append([]member{w.manager, w.restore, {kind: "Bucket", namespace: w.bucket.namespace, name: "app"}, {kind: "ArgoCDBootstrap", name: w.argocd.name}}, w.members...) {
 		kubetest.Kubectl(w, "delete", "--namespace="+m.namespace, m.ref(), "--cascade=orphan", "--timeout=240s")
 	}

@@ -31,11 +31,14 @@ type removalWorld struct {
 	// overlay is a kustomization that installs davit as the tests found it.
 	overlay, image string
 
-	argocd      bootstrapped
-	bucket      bucketCase
-	application bucketClient
-	operators   []operatorCase
-	rollouts    string
+	argocd           bootstrapped
+	bucket           bucketCase
+	application      bucketClient
+	class            classCase
+	team             classTeam
+	teamsApplication bucketClient
+	operators        []operatorCase
+	rollouts         string
 	// manager is a RolloutManager or a ClusterRolloutManager, which cannot run side by side.
 	manager member
 	members []member
@@ -49,6 +52,8 @@ func newRemovalWorld(t *testing.T) *removalWorld {
 	w.overlay, w.image = davitOverlay(t)
 	minio := kubetest.StartMinIO(t, kubetest.Namespace(t))
 	w.argocd, w.bucket = newBootstrap(t), newBucketCase(t, minio)
+	w.class = newClassCase(t, minio.Endpoint(), "")
+	w.team = w.class.team()
 	e := estate{T: t, minio: minio, argocd: w.argocd.name, rollouts: w.rollouts}
 	for _, suffix := range []string{"-operator", "-release"} {
 		name := e.argocd + suffix
@@ -65,6 +70,8 @@ func newRemovalWorld(t *testing.T) *removalWorld {
 	w.bucket.await(v1alpha1.ReasonReady)
 	w.bucket.put()
 	w.application = w.bucket.startClient("app", "app")
+	w.teamsApplication = w.team.startClient("app", "app")
+	require.NoError(t, w.teamsApplication.roundTrip())
 	kubetest.Eventually(t, allReady(w.members...))
 	kubetest.Apply(t, w.operators[0].name, "{apiVersion: "+w.operators[0].group+"/v1, kind: Widget, metadata: {name: one}}")
 	// Its finalizer needs the operator.
@@ -108,6 +115,8 @@ patches:
 func (w *removalWorld) applyAll() {
 	w.argocd.apply()
 	w.bucket.apply("deletionPolicy: Delete", "verifyEvery: 24h", "access: [{name: app, role: ReadWrite}]")
+	w.class.apply("")
+	w.team.order("deletionPolicy: Delete, " + readWrite)
 	for _, m := range append([]member{w.manager, w.restore}, w.members...) {
 		if m.kind != "" {
 			require.NoError(w, m.apply(0))
@@ -146,6 +155,7 @@ func (w *removalWorld) awaitReady() {
 	})
 	w.argocd.await(v1alpha1.ReasonReady)
 	w.bucket.await(v1alpha1.ReasonReady)
+	w.team.await(v1alpha1.ReasonReady)
 }
 
 // state names, with their UIDs, the objects that hold data and the pods of all workloads.
@@ -167,8 +177,10 @@ func (w *removalWorld) state() (state []string) {
 	}
 	note("Application", w.argocd.object("applications.argoproj.io/demo").ObjectMeta)
 	note("Secret", w.argocd.object("secrets/backups").ObjectMeta)
-	keys := kubetest.Get[corev1.Secret](w, w.bucket.namespace, "secrets/app-app-keys")
-	note("Secret "+string(keys.Data["AWS_ACCESS_KEY_ID"]), keys.ObjectMeta)
+	for _, namespace := range []string{w.bucket.namespace, w.team.namespace} {
+		keys := kubetest.Get[corev1.Secret](w, namespace, "secrets/app-app-keys")
+		note("Secret "+string(keys.Data["AWS_ACCESS_KEY_ID"]), keys.ObjectMeta)
+	}
 	return state
 }
 
@@ -196,15 +208,20 @@ func (w *removalWorld) recreate() {
 
 func (w *removalWorld) requireIntact(before []string) {
 	w.Helper()
+	// The class's Secret may have gone with davit's namespace.
+	w.class.apply("")
 	w.awaitReady()
 	// A run shows that davit serves the resources again, and is the moment at which a wrong one would do harm.
 	w.davit("run", bucketRef, "-n", w.bucket.namespace, "--timeout=4m")
+	w.davit("run", bucketRef, "-n", w.team.namespace, "--timeout=4m")
 	w.davit("run", w.operators[1].ref(), "--timeout=4m")
 	w.argocd.watch()
 
 	require.Equal(w, before, w.state())
 	w.bucket.requireData()
 	require.NoError(w, w.application.roundTrip())
+	_, err := w.teamsApplication.run("mc cat $own/reports/file")
+	require.NoError(w, err)
 	assert.Contains(w, w.bucket.mc("ls", "--recursive", "s3/backups"), w.backup)
 	kubetest.Eventually(w, func() error { return noBindingOfARun(w.T, "") })
 	kubetest.Eventually(w, func() error {

@@ -181,6 +181,7 @@ spec:
   validationActions: [Deny]
 ---
 # No Job can start in a namespace that is being deleted, so the keys of its Buckets would stay valid.
+# Those of a class are revoked from davit's namespace.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
@@ -205,6 +206,7 @@ spec:
         oldObject.metadata.?annotations[?'davit.dev/allow-deletion'].orValue('') != 'true'
   validations:
     - expression: >-
+        has(params.spec.className) ||
         !params.?status.?access.orValue([]).exists(keys, has(keys.issuedAt)) ||
         params.?status.?deletion.?revocation.?result.orValue('') == 'Succeeded'
       reason: Forbidden
@@ -262,6 +264,10 @@ spec:
           - serviceaccounts
           - services
           - statefulsets
+      - apiGroups: [davit.dev]
+        apiVersions: ["*"]
+        operations: [UPDATE]
+        resources: [bucketbindings]
   validations:
     - expression: >-
         object.metadata.?ownerReferences.orValue([]).all(owner,

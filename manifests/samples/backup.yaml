@@ -1,4 +1,5 @@
 # The quickstart's backup, into the bucket of bucket.yaml. No Argo CD runs: the first two objects are what one would have.
+# The quickstart replaces the words in capitals with the entries of the Bucket's Secret.
 apiVersion: v1
 kind: ConfigMap
 metadata:
@@ -20,8 +21,8 @@ kind: Secret
 metadata:
   name: backup-keys
 stringData:
-  aws.access.key.id: team-a
-  aws.secret.access.key: only-a-sample
+  aws.access.key.id: AWS_ACCESS_KEY_ID
+  aws.secret.access.key: AWS_SECRET_ACCESS_KEY
 ---
 apiVersion: davit.dev/v1alpha1
 kind: ArgoCDExport
@@ -31,5 +32,5 @@ spec:
   storage:
     backend: s3
     endpoint: http://sample-s3:8333
-    bucket: team-a-backups
+    bucket: BUCKET_NAME
     secretName: backup-keys

@@ -1,17 +1,9 @@
-# The quickstart's bucket, on the server of s3.yaml.
-apiVersion: v1
-kind: Secret
-metadata:
-  name: s3-keys
-stringData:
-  accesskey: team-a
-  secretkey: only-a-sample
----
+# The quickstart's bucket, from the class of bucketclass.yaml.
 apiVersion: davit.dev/v1alpha1
 kind: Bucket
 metadata:
-  name: team-a-backups
+  name: backups
 spec:
-  endpoint: http://sample-s3:8333
-  credentials:
-    secretRef: {name: s3-keys}
+  className: davit-quickstart
+  access:
+    - {name: export, role: ReadWrite}

@@ -1,5 +1,5 @@
 # A sample S3 server for the quickstart and the tutorial. Its keys are public, and its data is lost with its pod.
-# Its one account, team-a, may use only buckets whose names begin with team-a-.
+# The account admin may do everything. The account team-a may use only buckets whose names begin with team-a-.
 apiVersion: v1
 kind: Secret
 metadata:
@@ -7,6 +7,10 @@ metadata:
 stringData:
   s3.json: |
     {"identities": [{
+      "name": "admin",
+      "credentials": [{"accessKey": "admin", "secretKey": "only-a-sample"}],
+      "actions": ["Admin"]
+    }, {
       "name": "team-a",
       "credentials": [{"accessKey": "team-a", "secretKey": "only-a-sample"}],
       "actions": ["Admin:team-a-*"]
@@ -40,7 +44,7 @@ spec:
         seccompProfile: {type: RuntimeDefault}
       containers:
         - name: seaweedfs
-          image: docker.io/chrislusf/seaweedfs:4.18
+          image: docker.io/chrislusf/seaweedfs:4.44
           command: [weed, server]
           args:
             - -dir=/data
@@ -51,6 +55,7 @@ spec:
             - -volume.max=100
             - -s3
             - -s3.ip.bind=0.0.0.0
+            - -s3.iam.readOnly=false
             - -s3.config=/accounts/s3.json
           readinessProbe:
             tcpSocket: {port: 8333}

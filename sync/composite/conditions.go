@@ -58,6 +58,11 @@ func (r *Request) SetCondition(condition string, status metav1.ConditionStatus, 
 	})
 }
 
+// RemoveCondition removes one of a kind's own conditions.
+func (r *Request) RemoveCondition(condition string) {
+	meta.RemoveStatusCondition(&r.parent.status.Common().Conditions, condition)
+}
+
 // unreadySince is when the parent last stopped being ready, or now if it still is.
 func (r *Request) unreadySince() time.Time {
 	ready := meta.FindStatusCondition(r.parent.status.Common().Conditions, v1alpha1.ConditionReady)

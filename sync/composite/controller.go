@@ -30,7 +30,9 @@ type Definition[P metav1.Object] struct {
 	// Uses tells whether a cluster-scoped parent needs an object that is in another namespace than davit's.
 	// Tenants can make any number of others appear in its requests; see Trim. The object may have only its metadata and its status.
 	Uses func(P, *Observed) bool
-	Sync func(*Request, P) Plan
+	// Abridge, if set, returns a Filter for one request. It is for a parent that uses objects of which tenants can make any number.
+	Abridge func(P) Filter
+	Sync    func(*Request, P) Plan
 	// Finalize, if set, gives the kind a finalizer.
 	Finalize func(*Request, P) Plan
 	// Expired, if set, returns children that are never kept: they go unless a stage that is
@@ -57,6 +59,7 @@ type boundParent struct {
 	status         Status
 	related        func(*pod.Settings) []Rule
 	uses           func(*Observed) bool
+	filter         Filter
 	sync, finalize func(*Request) Plan
 }
 
@@ -70,7 +73,12 @@ func New[T any, P interface {
 		if err := observed.decode(parent); err != nil {
 			return nil, err
 		}
+		filter := func(_ *Observed, text []byte) []byte { return text }
+		if d.Abridge != nil {
+			filter = d.Abridge(parent)
+		}
 		return &boundParent{
+			filter: filter,
 			meta:   parent,
 			status: d.Status(parent),
 			uses:   func(o *Observed) bool { return d.Uses == nil || d.Uses(parent, o) },

@@ -125,6 +125,9 @@ func (o *Observed) managers() []metav1.ManagedFieldsEntry {
 // Decode fills a typed object, but for managedFields. If that fails, the whole request is answered 400.
 func (o *Observed) Decode(into any) { o.check(o.decode(into)) }
 
+// TryDecode is Decode for someone else's object, which must not be able to fail the request. It tells whether that worked.
+func (o *Observed) TryDecode(into any) bool { return o.decode(into) == nil }
+
 func (o *Observed) decode(into any) error {
 	metadata := o.metadata
 	metadata.ManagedFields = nil

@@ -38,6 +38,9 @@ var (
 	StatefulSets         = Resource{"apps/v1", "StatefulSet", "statefulsets", false}
 )
 
+// BucketBindings are the only children of one of davit's own kinds.
+var BucketBindings = ClusterScoped("BucketBinding", "bucketbindings")
+
 // Namespaces are never children, but the cluster-scoped kinds ask for theirs as a related object.
 var Namespaces = Resource{"v1", "Namespace", "namespaces", true}
 

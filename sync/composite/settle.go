@@ -11,6 +11,7 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/intstr"
 )
 
@@ -43,6 +44,10 @@ func ResourceOf(object Object) Resource {
 		return Services
 	case *appsv1.StatefulSet:
 		return StatefulSets
+	case *unstructured.Unstructured:
+		if object.GetObjectKind().GroupVersionKind().Kind == BucketBindings.Kind {
+			return BucketBindings
+		}
 	}
 	return Resource{}
 }

@@ -22,6 +22,9 @@ func (r *Request) Uses(o *Observed) bool {
 	return o.Namespace == "" || o.Namespace == r.Home() || r.parent.uses(o)
 }
 
+// Filter gets the text of each object that Trim would keep, children first. It returns a shorter text, or nil to leave the object out.
+type Filter func(o *Observed, text []byte) []byte
+
 // Trim copies a request into buffer, without the objects that its parent does not use. Metacontroller
 // selects the objects of a cluster-scoped parent in all namespaces, so tenants could fill its requests
 // until the server refused them. Trim holds one object at a time, however long the request is.
@@ -79,6 +82,9 @@ func (t *trimmer) copyGroup(group string) error {
 				content:   map[string]json.RawMessage{"status": outline.Status},
 			}
 			if !t.request.Uses(object) {
+				return errSkip
+			}
+			if text = t.request.parent.filter(object, text); text == nil {
 				return errSkip
 			}
 			return t.write(text)

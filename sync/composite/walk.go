@@ -229,6 +229,8 @@ func (w *walk) awaitDeletions() {
 		child := pending{key: observed.key(), state: v1alpha1.PendingDeletion}
 		switch {
 		case w.decided[observed.key()] || resource == Jobs || !w.mayPlace(resource, observed.Namespace):
+		case resource == BucketBindings && observed.Terminating():
+			// Its own status says why it takes long.
 		case slices.ContainsFunc(w.plan.Stages, func(s Stage) bool { return s.Background && slices.Contains(s.Drop, observed) }):
 			background = append(background, child)
 		default:

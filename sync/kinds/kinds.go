@@ -14,7 +14,7 @@ import (
 )
 
 var controllers = slices.Concat(
-	[]*composite.Controller{bucket.Controller()},
+	[]*composite.Controller{bucket.Controller(), bucket.ClassController(), bucket.BindingController()},
 	rollouts.Controllers(),
 	[]*composite.Controller{
 		backup.ExportController(),
@@ -40,7 +40,7 @@ func Route(c *composite.Controller, hook string) string {
 	return "/hooks/" + c.Parent.Plural + "/" + hook
 }
 
-// ClusterScoped returns the plurals of the cluster-scoped kinds, which are those that can use a CRD.
+// ClusterScoped returns the plurals of the cluster-scoped kinds.
 func ClusterScoped() (plurals []string) {
 	for _, controller := range controllers {
 		if controller.Parent.Cluster {

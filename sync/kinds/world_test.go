@@ -20,6 +20,9 @@ import (
 var parents = map[string]string{
 	"Bucket": `metadata: {name: a, namespace: ns}, spec: {endpoint: "http://minio:9000", credentials: {secretRef: {name: minio}},
 		verifyEvery: 1h, deletionPolicy: Delete}`,
+	"BucketClass": `metadata: {name: a}, spec: {endpoint: "http://minio:9000", credentials: {secretRef: {name: minio}}, namespaceSelector: {}}`,
+	"BucketBinding": `metadata: {name: ns.a}, spec: {className: a, clusterName: c, claim: {namespace: ns, name: a, uid: u},
+		bucket: {endpoint: "http://minio:9000", credentials: {secretRef: {name: minio}}, bucketName: c-ns-a, verifyEvery: 1h, access: [{name: a, role: ReadOnly}]}}`,
 	"RolloutManager":        `metadata: {name: a, namespace: ns}, spec: {extraRules: [{apiGroups: [""], resources: [nodes], verbs: [get]}]}`,
 	"ClusterRolloutManager": `metadata: {name: cluster}, spec: {namespace: ns, networkPolicy: {}, ha: {enabled: true}}`,
 	"ArgoCDExport":          `metadata: {name: a, namespace: ns}, spec: {schedule: "0 * * * *", storage: {backend: aws, bucket: old}}`,

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/stretchr/testify/require"
 	batchv1 "k8s.io/api/batch/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -35,7 +36,7 @@ func (w *World) Provide() {
 		}
 		return object
 	}
-	defaults := map[string]string{"ArgoCDBootstrap": "argocd", "ClusterRolloutManager": "argo-rollouts"}
+	defaults := map[string]string{"ArgoCDBootstrap": "argocd", "ClusterRolloutManager": "argo-rollouts", "BucketClass": "kube-system"}
 	namespace := cmp.Or(spec("namespace"), defaults[w.Parent.GetKind()])
 	add("v1", "Namespace", "", namespace)
 	add("rbac.authorization.k8s.io/v1", "ClusterRole", "", spec("clusterRole"))
@@ -47,13 +48,19 @@ func (w *World) Provide() {
 		add("v1", "ConfigMap", w.Settings.Namespace, name)
 	}
 	applications, _, _ := unstructured.NestedSlice(w.Parent.Object, "spec", "access")
+	if w.Parent.GetKind() == composite.BucketBindings.Kind {
+		applications, _, _ = unstructured.NestedSlice(w.Parent.Object, "spec", "bucket", "access")
+	}
 	for _, application := range applications {
-		suffix := fmt.Sprint(application.(map[string]any)["name"], "-keys")
-		name := w.Parent.GetName() + "-" + suffix
+		bucket, suffix := cmp.Or(spec("claim", "name"), w.Parent.GetName()), fmt.Sprint(application.(map[string]any)["name"], "-keys")
+		name := bucket + "-" + suffix
 		if len(name) > validation.DNS1123SubdomainMaxLength {
-			name = composite.Name(w.Parent.GetName(), suffix)
+			name = composite.Name(bucket, suffix)
 		}
-		w.Set(add("v1", "ConfigMap", w.Parent.GetNamespace(), name), "{}", "data", "receipt.json")
+		w.Set(add("v1", "ConfigMap", cmp.Or(spec("claim", "namespace"), w.Parent.GetNamespace()), name), "{}", "data", "receipt.json")
+	}
+	if w.Parent.GetKind() == "Bucket" && spec("className") != "" {
+		w.provideBinding()
 	}
 	dependencies, _, _ := unstructured.NestedStringSlice(w.Parent.Object, "spec", "dependsOn")
 	for _, name := range dependencies {
@@ -64,6 +71,24 @@ func (w *World) Provide() {
 		record := fmt.Sprintf(`{"owner":%q,"redis":"first","root":{"exists":true}}`, w.Parent.GetUID())
 		w.Set(add("v1", "ConfigMap", namespace, "davit-bootstrap"), record, "data", "record.json")
 	}
+}
+
+// provideBinding adds what the class of a Bucket would: a BucketBinding that has done all that the Bucket asks.
+func (w *World) provideBinding() {
+	rules, err := w.Controller.Customize(w.Request(), w.Settings)
+	require.NoError(w.T, err)
+	i := slices.IndexFunc(rules.Rules, func(rule composite.Rule) bool { return rule.Resource == composite.BucketBindings.Plural })
+	binding := Parse(w.T, `{apiVersion: davit.dev/v1alpha1, kind: BucketBinding,
+		spec: {bucket: {endpoint: "https://s3.example.com", bucketName: of-a-class}},
+		status: {conditions: [{type: Ready, status: "True", reason: Ready, message: It exists.}], run: {result: Succeeded, finishedAt: "2026-01-01T12:00:00Z"}}}`)
+	binding.SetName(rules.Rules[i].Names[0])
+	w.Set(binding, v1alpha1.BucketClaim{
+		Namespace:  w.Parent.GetNamespace(),
+		ObjectRef:  v1alpha1.ObjectRef{Name: w.Parent.GetName()},
+		UID:        string(w.Parent.GetUID()),
+		Generation: w.Parent.GetGeneration(),
+	}, "spec", "claim")
+	w.Related = append(w.Related, binding)
 }
 
 // Unfinished returns the children that are Jobs and have not ended.

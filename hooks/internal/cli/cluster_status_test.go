@@ -136,7 +136,7 @@ func TestStatusExplainsWrongUse(t *testing.T) {
 
 func TestStatusCompletesKindsAndNames(t *testing.T) {
 	s := failingBucket(t)
-	for typed, want := range map[string]string{"bu": "buckets.davit.dev/\n:", "dbk/h": "dbk/harbor\n:", "dbk/x": ":"} {
+	for typed, want := range map[string]string{"buckets": "buckets.davit.dev/\n:", "dbk/h": "dbk/harbor\n:", "dbk/x": ":"} {
 		out := command(t, "", "__complete", "status", "--kubeconfig", tempFile(t, ""), "--server", s.url, typed)
 		assert.True(t, strings.HasPrefix(out.stdout, want), "%s: %s", typed, out.stdout)
 	}

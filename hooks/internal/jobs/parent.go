@@ -96,7 +96,7 @@ func (r Run[R]) obstacle(ctx context.Context) (string, error) {
 	if composite.Orphans(parent) || witness != nil && composite.OwnershipOf(witness, ref.UID) == composite.Labelled {
 		return "was deleted with --cascade=orphan", nil
 	}
-	if terminating, err := r.crdTerminates(ctx, ref.Resource); !terminating {
+	if terminating, err := r.CRDTerminates(ctx, ref.Resource); !terminating {
 		return "", err
 	}
 	// Nobody asked to delete what this resource runs, so its children must stay too.
@@ -110,8 +110,11 @@ func (r Run[R]) obstacle(ctx context.Context) (string, error) {
 	return "is being deleted together with its CRD", nil
 }
 
-// crdTerminates asks discovery, which needs no right: it drops the verb create while a CRD is being deleted.
-func (r Run[R]) crdTerminates(ctx context.Context, plural string) (bool, error) {
+// ErrKindGone is the error of CRDTerminates for a CRD that is deleted already.
+var ErrKindGone = errors.New("the API server does not list its kind")
+
+// CRDTerminates asks discovery, which needs no right: it drops the verb create while a CRD is being deleted.
+func (r Run[R]) CRDTerminates(ctx context.Context, plural string) (bool, error) {
 	served, err := kube.Get[metav1.APIResourceList](ctx, r.Client, "/apis", v1alpha1.APIVersion)
 	if err != nil {
 		return false, err
@@ -121,5 +124,5 @@ func (r Run[R]) crdTerminates(ctx context.Context, plural string) (bool, error) 
 			return !slices.Contains(resource.Verbs, "create"), nil
 		}
 	}
-	return false, errors.New("the API server does not list its kind")
+	return false, ErrKindGone
 }

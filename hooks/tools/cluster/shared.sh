@@ -32,3 +32,8 @@ confirm() {
   read -r answer || true
   [[ $answer =~ ^[Yy](es)?$ ]] || fail 'Nothing was changed. YES=1 skips this question.'
 }
+
+# davit_namespace prints the namespace in which davit's server runs.
+davit_namespace() {
+  kubectl get compositecontrollers.metacontroller.k8s.io/davit-buckets -o jsonpath='{.spec.hooks.sync.webhook.service.namespace}'
+}

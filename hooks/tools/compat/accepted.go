@@ -8,6 +8,34 @@ const fieldGone = "the field is gone, and stored values would be dropped"
 // Each is listed by the end of its path and by its whole text, so that an edit needs a new judgement.
 var acceptedChanges = []struct{ path, change, why string }{
 	{"OperatorInstall.status.verification", fieldGone, "it only marked the present run, as status.install.periodic does"},
+	{
+		"/Bucket",
+		"new CEL rule: has(self.spec.className) || has(self.spec.bucketName) || (size(self.metadata.name) >= 3 && size(self.metadata.name) <= 63 && !self.metadata.name.matches('^[0-9]+([.][0-9]+){3}$|^(xn--|sthree-|amzn-s3-demo-)|(-s3alias|--ol-s3|[.]mrap|--x-s3|--table-s3)$'))",
+		"the released rule, which now passes over a Bucket of a class",
+	},
+	{
+		"/Bucket",
+		"new CEL rule: has(self.spec.className) == has(oldSelf.spec.className) && (!has(self.spec.className) || " +
+			"self.spec.className == oldSelf.spec.className)",
+		"no released Bucket has className",
+	},
+	{
+		"/Bucket.spec",
+		"new CEL rule: has(self.className) || has(self.endpoint)",
+		"endpoint was required",
+	},
+	{
+		"/Bucket.spec",
+		"new CEL rule: has(self.className) || has(self.credentials)",
+		"credentials was required",
+	},
+	{
+		"/Bucket.spec",
+		"new CEL rule: !has(self.className) || !(has(self.endpoint) || has(self.credentials) || has(self.bucketName) || " +
+			"has(self.region) || has(self.caBundle) || self.addressing != 'Auto' || has(self.allowUnconfinedKeys) || " +
+			"has(self.adopt) || has(self.image) || has(self.imagePullPolicy) || has(self.pod))",
+		"no released Bucket has className",
+	},
 }
 
 func accepted(path, change string) bool {

@@ -41,7 +41,7 @@ func readText(t *testing.T, path string) string {
 var yamlBlock = regexp.MustCompile("(?ms)^( *)```yaml\n(.*?)^ *```|^( *)[^\n]*-f - <<'?EOF'?\n(.*?)^ *EOF$")
 
 // shellVariables are those that a page has its reader set before a here-document.
-var shellVariables = strings.NewReplacer("$ENDPOINT", "https://s3.example.com", "$BACKUP", "argocd-backup.yaml")
+var shellVariables = strings.NewReplacer("$ENDPOINT", "https://s3.example.com", "$BACKUP", "argocd-backup.yaml", "$BUCKET", "backups")
 
 // TestExamplesInTheDocsAreValid takes a block that has only a spec as part of the page's last resource.
 func TestExamplesInTheDocsAreValid(t *testing.T) {

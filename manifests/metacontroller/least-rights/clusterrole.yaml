@@ -104,6 +104,7 @@ rules:
   - argocdbootstraps
   - argocdexports
   - argocdrestores
+  - bucketclasses
   - buckets
   - clusterrolloutmanagers
   - operatorinstalls
@@ -122,6 +123,10 @@ rules:
   - argocdexports/status
   - argocdrestores/finalizers
   - argocdrestores/status
+  - bucketbindings/finalizers
+  - bucketbindings/status
+  - bucketclasses/finalizers
+  - bucketclasses/status
   - buckets/finalizers
   - buckets/status
   - clusterrolloutmanagers/finalizers
@@ -132,6 +137,18 @@ rules:
   - rolloutmanagers/status
   verbs:
   - update
+- apiGroups:
+  - davit.dev
+  resources:
+  - bucketbindings
+  verbs:
+  - create
+  - delete
+  - get
+  - list
+  - patch
+  - update
+  - watch
 - apiGroups:
   - metacontroller.k8s.io
   resources:

@@ -101,6 +101,7 @@ clusterRole:
     - argocdbootstraps
     - argocdexports
     - argocdrestores
+    - bucketclasses
     - buckets
     - clusterrolloutmanagers
     - operatorinstalls
@@ -119,6 +120,10 @@ clusterRole:
     - argocdexports/status
     - argocdrestores/finalizers
     - argocdrestores/status
+    - bucketbindings/finalizers
+    - bucketbindings/status
+    - bucketclasses/finalizers
+    - bucketclasses/status
     - buckets/finalizers
     - buckets/status
     - clusterrolloutmanagers/finalizers
@@ -129,6 +134,18 @@ clusterRole:
     - rolloutmanagers/status
     verbs:
     - update
+  - apiGroups:
+    - davit.dev
+    resources:
+    - bucketbindings
+    verbs:
+    - create
+    - delete
+    - get
+    - list
+    - patch
+    - update
+    - watch
   - apiGroups:
     - metacontroller.k8s.io
     resources:

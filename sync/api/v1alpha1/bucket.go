@@ -13,11 +13,13 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 // +kubebuilder:printcolumn:name=Bucket,type=string,JSONPath=`.status.bucketName`
 // +kubebuilder:printcolumn:name=Endpoint,type=string,JSONPath=`.spec.endpoint`
 // +kubebuilder:printcolumn:name=Age,type=date,JSONPath=`.metadata.creationTimestamp`
+// +kubebuilder:printcolumn:name=Class,type=string,priority=1,JSONPath=`.spec.className`
 // +kubebuilder:printcolumn:name=Deletion,type=string,priority=1,JSONPath=`.spec.deletionPolicy`
 // +kubebuilder:printcolumn:name=Message,type=string,priority=1,JSONPath=`.status.conditions[?(@.type=="Ready")].message`
-// +kubebuilder:validation:XValidation:rule="has(self.spec.bucketName) || (size(self.metadata.name) >= 3 && size(self.metadata.name) <= 63 && !self.metadata.name.matches('^[0-9]+([.][0-9]+){3}$|^(xn--|sthree-|amzn-s3-demo-)|(-s3alias|--ol-s3|[.]mrap|--x-s3|--table-s3)$'))",message="metadata.name is not a valid S3 bucket name (3 to 63 characters, no IP address, no prefix or suffix that S3 reserves): set spec.bucketName"
+// +kubebuilder:validation:XValidation:rule="has(self.spec.className) || has(self.spec.bucketName) || (size(self.metadata.name) >= 3 && size(self.metadata.name) <= 63 && !self.metadata.name.matches('^[0-9]+([.][0-9]+){3}$|^(xn--|sthree-|amzn-s3-demo-)|(-s3alias|--ol-s3|[.]mrap|--x-s3|--table-s3)$'))",message="metadata.name is not a valid S3 bucket name (3 to 63 characters, no IP address, no prefix or suffix that S3 reserves): set spec.bucketName"
 // +kubebuilder:validation:XValidation:rule="(has(self.spec.bucketName) ? self.spec.bucketName : self.metadata.name) == (has(oldSelf.spec.bucketName) ? oldSelf.spec.bucketName : oldSelf.metadata.name)",message="spec.bucketName is immutable: create another Bucket for another name"
 // +kubebuilder:validation:XValidation:rule="has(self.spec.objectLock) || !has(oldSelf.spec.objectLock) || (has(oldSelf.status) && has(oldSelf.status.conditions) && oldSelf.status.conditions.exists(c, c.reason == 'Unsupported'))",message="spec.objectLock cannot be undone: set it to {} to stop locking new objects"
+// +kubebuilder:validation:XValidation:rule="has(self.spec.className) == has(oldSelf.spec.className) && (!has(self.spec.className) || self.spec.className == oldSelf.spec.className)",message="spec.className is immutable: create another Bucket for another class"
 type Bucket struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
@@ -33,14 +35,22 @@ type Bucket struct {
 // BucketSpec is the bucket that should exist.
 // +kubebuilder:validation:XValidation:rule="!has(self.objectLock) || (has(self.versioning) && self.versioning)",message="objectLock needs versioning: set versioning to true"
 // +kubebuilder:validation:XValidation:rule="!has(self.policy) || !has(self.anonymousAccess)",message="set policy or anonymousAccess, not both: each is the bucket's whole policy"
+// +kubebuilder:validation:XValidation:rule="has(self.className) || has(self.endpoint)",fieldPath=".endpoint",reason=FieldValueRequired,message="set it, or set className"
+// +kubebuilder:validation:XValidation:rule="has(self.className) || has(self.credentials)",fieldPath=".credentials",reason=FieldValueRequired,message="set it, or set className"
+// +kubebuilder:validation:XValidation:rule="!has(self.className) || !(has(self.endpoint) || has(self.credentials) || has(self.bucketName) || has(self.region) || has(self.caBundle) || self.addressing != 'Auto' || has(self.allowUnconfinedKeys) || has(self.adopt) || has(self.image) || has(self.imagePullPolicy) || has(self.pod))",message="with className, the class decides where the bucket is and how its Jobs run: remove endpoint, credentials, bucketName, region, caBundle, addressing, allowUnconfinedKeys, adopt, image, imagePullPolicy and pod"
 type BucketSpec struct {
+	// The BucketClass that provides the bucket, in place of endpoint and credentials. It cannot be changed.
+	// +kubebuilder:validation:MaxLength=253
+	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$`
+	ClassName string `json:"className,omitempty"`
+
 	// The S3 server, such as https://s3.example.com or http://minio.storage.svc:9000.
 	// +kubebuilder:validation:MaxLength=300
 	// +kubebuilder:validation:XValidation:rule="self.matches('^https?://([a-zA-Z0-9]([-a-zA-Z0-9._]*[a-zA-Z0-9.])?|[[][0-9a-fA-F:.]+[]])(:[0-9]{1,5})?/?$')",message="must have the form http(s)://host[:port], such as http://minio.storage.svc:9000, with no path and no credentials"
-	Endpoint string `json:"endpoint"`
+	Endpoint string `json:"endpoint,omitempty"`
 
 	// How to sign in to the server.
-	Credentials BucketCredentials `json:"credentials"`
+	Credentials BucketCredentials `json:"credentials,omitzero,omitempty"`
 
 	// The bucket's name on the server; by default metadata.name. It cannot be changed.
 	// +kubebuilder:validation:MaxLength=63
@@ -115,7 +125,7 @@ const (
 // +kubebuilder:validation:XValidation:rule="has(self.secretRef) != (has(self.workloadIdentity) && self.workloadIdentity)",message="set exactly one of secretRef and workloadIdentity: true"
 // +kubebuilder:validation:XValidation:rule="has(self.secretRef) || !has(self.sessionTokenKey)",message="sessionTokenKey names an entry of a Secret: set secretRef, or remove it"
 type BucketCredentials struct {
-	// The Secret that holds the keys, in the Bucket's namespace.
+	// The Secret that holds the keys, in the Bucket's namespace. For a BucketClass, it is in davit's.
 	SecretRef *ObjectRef `json:"secretRef,omitempty"`
 
 	// The Secret's entry that holds the access key.

@@ -17,3 +17,16 @@ const (
 	// Fix: None. Delete the bucket yourself if you do not need it.
 	ReasonBucketRetained Reason = "BucketRetained"
 )
+
+// Reasons of a BucketClass and its Buckets.
+const (
+	// The Bucket's class does not exist, or cannot serve.
+	// Fix: Correct `className`, or ask your administrator. `kubectl get bucketclasses` shows the classes and their state.
+	ReasonClassMissing Reason = "ClassMissing"
+	// The Bucket's class does not allow this namespace, one more Bucket, or a setting. What it has provided before stays.
+	// Fix: Change what the message names, or ask your administrator to change the class.
+	ReasonRefusedByClass Reason = "RefusedByClass"
+	// The BucketClass is being deleted, and waits because Buckets still use it. It goes on serving those.
+	// Fix: Delete the Buckets that the message names.
+	ReasonClassInUse Reason = "ClassInUse"
+)

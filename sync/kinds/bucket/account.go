@@ -9,7 +9,9 @@ import (
 	"github.com/davit-dev/davit/sync/task"
 )
 
-func reportName(b *v1alpha1.Bucket) string { return composite.Name(b.Name, "bucket-report") }
+func reportName(b *v1alpha1.Bucket) string { return composite.Name(parentName(b), "bucket-report") }
+
+func accountName(b *v1alpha1.Bucket) string { return composite.Name(parentName(b), "bucket-worker") }
 
 // clusterInput is nil for a Bucket that has no keys.
 func clusterInput(b *v1alpha1.Bucket) *ClusterInput {
@@ -29,27 +31,32 @@ func clusterInput(b *v1alpha1.Bucket) *ClusterInput {
 }
 
 // account is the one that all workers of the Bucket run as.
-func account(b *v1alpha1.Bucket) task.Account {
+func account(r *composite.Request, b *v1alpha1.Bucket) task.Account {
+	account := task.Account{Name: accountName(b), Existing: b.Spec.Pod.ServiceAccountName, Report: reportName(b)}
+	if ofClass(b) {
+		account.Grants = bindingGrants(r, b)
+		return account
+	}
 	// The namespace's UID tells this cluster from another that has the same names.
-	rules := []rbacv1.PolicyRule{rbac.Rule("", "namespaces", "get", b.Namespace)}
+	account.Rules = []rbacv1.PolicyRule{rbac.Rule("", "namespaces", "get", b.Namespace)}
 	if spare := spare(b); spare != nil {
 		// With server-side apply, RBAC can limit create by name.
-		rules = append(rules, rbac.Rule("", "secrets", "get create patch delete", spare.Secret))
+		account.Rules = append(account.Rules, rbac.Rule("", "secrets", "get create patch delete", spare.Secret))
 	}
-	if input := clusterInput(b); input != nil {
-		names := input.Removed
-		for _, application := range input.Access {
-			names = append(names, application.Secret)
-		}
-		// Each Secret's receipt is a ConfigMap of the same name. RBAC cannot limit create by name.
-		rules = append(rules,
-			rbac.Rule("", "configmaps secrets", "get update delete", names...),
-			rbac.Rule("", "configmaps secrets", "create"))
+	account.Rules = append(account.Rules, keyRules(b)...)
+	return account
+}
+
+// keyRules let a worker keep the Secrets in the Bucket's namespace.
+func keyRules(b *v1alpha1.Bucket) []rbacv1.PolicyRule {
+	input := clusterInput(b)
+	if input == nil {
+		return nil
 	}
-	return task.Account{
-		Name:     composite.Name(b.Name, "bucket-worker"),
-		Existing: b.Spec.Pod.ServiceAccountName,
-		Report:   reportName(b),
-		Rules:    rules,
+	names := input.Removed
+	for _, application := range input.Access {
+		names = append(names, application.Secret)
 	}
+	// Each Secret's receipt is a ConfigMap of the same name. RBAC cannot limit create by name.
+	return []rbacv1.PolicyRule{rbac.Rule("", "configmaps secrets", "get update delete", names...), rbac.Rule("", "configmaps secrets", "create")}
 }

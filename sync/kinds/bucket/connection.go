@@ -21,6 +21,9 @@ func connectionName(b *v1alpha1.Bucket) string { return spelledName(b, "bucket-c
 // wasReady tells whether a run has ever succeeded on the present server.
 func wasReady(r *composite.Request, b *v1alpha1.Bucket) bool {
 	observed := r.Child(composite.ConfigMaps, b.Namespace, connectionName(b))
+	if ofClass(b) {
+		observed = r.Related(composite.ConfigMaps, b.Namespace, connectionName(b))
+	}
 	return observed != nil && observed.Data("BUCKET_ENDPOINT") == endpoint(b)
 }
 

@@ -18,9 +18,10 @@ var (
 	}}
 	RevokeWorker = task.Worker[Input, task.NoReport]{Command: "bucket-revoke", Standalone: true, Failures: []task.Failure{
 		task.Unsupported.WithFix("The keys cannot be revoked: the server no longer offers MinIO's admin API or the IAM API."),
+		Kept,
 	}}
 	DeleteWorker = task.Worker[Input, task.NoReport]{Command: "bucket-delete", Standalone: true, Failures: []task.Failure{
-		NotEmpty, Locked, Untagged, OtherOwner,
+		NotEmpty, Locked, Untagged, OtherOwner, Kept,
 	}}
 )
 
@@ -53,6 +54,8 @@ type Input struct {
 	Owner string `json:"owner,omitempty"`
 	// Resource is the Bucket as namespace/name, which is how tags and keys on the server name it.
 	Resource string `json:"resource,omitempty"`
+	// Claim is set for a Bucket of a class. The worker then runs for its binding, in another namespace than the Bucket's.
+	Claim *v1alpha1.BucketClaim `json:"claim,omitempty"`
 	// ClusterName is the server's setting.
 	ClusterName string `json:"clusterName,omitempty"`
 	// Record is the copy in status. The one in the report is newer, if it is there.

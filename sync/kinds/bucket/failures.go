@@ -1,6 +1,7 @@
 package bucket
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
@@ -17,6 +18,8 @@ var (
 		Fix: "The bucket is retained: it has no tag which shows that this Bucket created it."}
 	OtherOwner = task.Failure{Code: 38, Reason: v1alpha1.ReasonBucketRetained, Remedy: task.BySpec,
 		Fix: "The bucket is retained: its tag shows that another Bucket created it."}
+	Kept = task.Failure{Code: 39, Reason: v1alpha1.ReasonBucketRetained, Remedy: task.BySpec,
+		Fix: "The bucket and its keys are retained: the Bucket went together with its CRD."}
 )
 
 // connectionAdvice names this Bucket's server and Secret in the failures that all of its workers share.
@@ -42,5 +45,5 @@ func identity(b *v1alpha1.Bucket) string {
 	if secret := b.Spec.Credentials.SecretRef; secret != nil {
 		return "The user in Secret " + secret.Name
 	}
-	return "The identity of ServiceAccount " + account(b).ServiceAccount()
+	return "The identity of ServiceAccount " + cmp.Or(b.Spec.Pod.ServiceAccountName, accountName(b))
 }

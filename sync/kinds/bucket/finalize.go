@@ -20,6 +20,14 @@ const (
 	retainedShownFor = 30 * time.Second
 )
 
+// giveUpLimit is longer for a binding, which holds no namespace and no credentials that someone is waiting to delete.
+func giveUpLimit(b *v1alpha1.Bucket) time.Duration {
+	if ofClass(b) {
+		return 30 * 24 * time.Hour
+	}
+	return giveUpAfter
+}
+
 // deletes tells whether the resource is being deleted, and asks that its bucket is too.
 func deletes(b *v1alpha1.Bucket) bool { return b.DeletionTimestamp != nil && asksForDeletion(b) }
 
@@ -94,7 +102,7 @@ func after(stopped, stage composite.Stage) []composite.Stage {
 
 func deleteBucket(r *composite.Request, b *v1alpha1.Bucket, stopped composite.Stage, busy bool) composite.Plan {
 	deletion := b.Status.Deletion
-	limit := task.GiveUp{After: giveUpAfter, UnlessStarted: true, At: &deletion.GiveUpAt}
+	limit := task.GiveUp{After: giveUpLimit(b), UnlessStarted: true, At: &deletion.GiveUpAt}
 	deleted := deletionStage(r, b, remove(r, b), &deletion.Run, limit, busy)
 	note := "To keep the bucket and end the deletion, set spec.deletionPolicy to Retain."
 	switch {
@@ -115,7 +123,7 @@ func deleteBucket(r *composite.Request, b *v1alpha1.Bucket, stopped composite.St
 // deleted, nothing shows whether its pod still runs. One that is overdue holds
 // the deletion too, but no longer the finalizer.
 func stop(r *composite.Request, b *v1alpha1.Bucket) (stage composite.Stage, busy bool) {
-	worker, cronJobs := ensureTemplate(r, b, Verification), r.Children(composite.CronJobs)
+	worker, cronJobs := ensureTemplate(r, b, Verification), ownChildren(r, composite.CronJobs)
 	own := task.Jobs(r, ensureTask)
 	var stuck []*composite.Observed
 	for _, job := range slices.Concat(own, verifications(b, worker).Jobs(r)) {

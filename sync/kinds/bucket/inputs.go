@@ -17,6 +17,10 @@ func ensureInputs(b *v1alpha1.Bucket, clusterName string) []any {
 	if clusterName != "" {
 		inputs = append(inputs, "cluster "+clusterName)
 	}
+	// A binding can outlast its Bucket, and the Secrets then need their new owner.
+	if ofClass(b) {
+		inputs = append(inputs, b.UID)
+	}
 	if b.Spec.AllowUnconfinedKeys {
 		inputs = append(inputs, "allowUnconfinedKeys")
 	}

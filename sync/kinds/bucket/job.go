@@ -53,20 +53,25 @@ func ensureTemplate(r *composite.Request, b *v1alpha1.Bucket, occasion Occasion)
 	advice := append(connectionAdvice(b),
 		task.AccessDenied.WithFix("%s lacks a right on bucket %s. Grant the one that the worker's log names.", identity(b), bucketName(b)))
 	if b.Status.Origin != "" && !recordOf(b).Manages && !b.Spec.Adopt {
-		advice = append(advice, task.Conflict.WithFix("%s, so it is left as it is. Choose another bucketName, or set spec.adopt to true.", whose(b)))
+		fix := "Choose another bucketName, or set spec.adopt to true."
+		if ofClass(b) {
+			fix = "Give the Bucket another name, or ask your administrator."
+		}
+		advice = append(advice, task.Conflict.WithFix("%s, so it is left as it is. %s", whose(b), fix))
 	}
-	return task.Template{Call: EnsureWorker.Call(input, advice...), Account: account(b), Pod: spec, Deadline: 10 * time.Minute}
+	return task.Template{Call: EnsureWorker.Call(input, advice...), Account: account(r, b), Pod: spec, Deadline: 10 * time.Minute}
 }
 
 // revoke is the task that revokes all keys of a Bucket that is being deleted. It finds them on the server.
 func revoke(r *composite.Request, b *v1alpha1.Bucket) task.Task {
 	spec, input := deletionPod(r, b)
 	return task.Task{
-		Name:     revokeTask,
-		Labels:   uidLabels(b),
-		Inputs:   connectionInputs(b),
-		Template: task.Template{Call: RevokeWorker.Call(input, connectionAdvice(b)...), Account: account(b), Pod: spec, Deadline: giveUpAfter},
-		Deleting: "Revoking the keys.",
+		Name:         revokeTask,
+		Labels:       uidLabels(b),
+		Inputs:       connectionInputs(b),
+		Template:     task.Template{Call: RevokeWorker.Call(input, connectionAdvice(b)...), Account: account(r, b), Pod: spec, Deadline: giveUpAfter},
+		WhileRunning: claimGrants(b, revokeTask),
+		Deleting:     "Revoking the keys.",
 	}
 }
 
@@ -81,7 +86,8 @@ func remove(r *composite.Request, b *v1alpha1.Bucket) task.Task {
 		Labels: uidLabels(b),
 		Inputs: append(connectionInputs(b), b.Spec.DeletionPolicy),
 		// A run that passes its deadline is retried, and goes on where it stopped.
-		Template: task.Template{Call: DeleteWorker.Call(input, advice...), Account: account(b), Pod: spec, Deadline: 6 * time.Hour},
+		Template:     task.Template{Call: DeleteWorker.Call(input, advice...), Account: account(r, b), Pod: spec, Deadline: 6 * time.Hour},
+		WhileRunning: claimGrants(b, deleteTask),
 		// Whoever changes the policy in mid-run wants the deleting to stop now.
 		Replaceable: true,
 	}
@@ -126,6 +132,9 @@ func workerPod(r *composite.Request, b *v1alpha1.Bucket) (pod.Spec, Input) {
 		Addressing:       b.Spec.Addressing,
 		WorkloadIdentity: b.Spec.Credentials.WorkloadIdentity,
 		CAFile:           spec.MountCA(b.Spec.CABundle),
+	}
+	if ofClass(b) {
+		input.Claim = &v1alpha1.BucketClaim{Namespace: b.Namespace, ObjectRef: v1alpha1.ObjectRef{Name: b.Name}, UID: string(b.UID)}
 	}
 	return spec, input
 }

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
@@ -44,7 +43,7 @@ func readReport(r *composite.Request, b *v1alpha1.Bucket) {
 var lossCodes = []int{94, 100}
 
 func readLossCodes(r *composite.Request, b *v1alpha1.Bucket, worker task.Template) {
-	for _, job := range slices.Concat(r.Children(composite.Jobs), verifications(b, worker).Jobs(r)) {
+	for _, job := range slices.Concat(ownChildren(r, composite.Jobs), verifications(b, worker).Jobs(r)) {
 		state, known := worker.Inspect(job), b.Status.LastLoss
 		if slices.Contains(lossCodes, state.ExitCode) && (known == nil || known.Time.Time.Before(state.FinishedAt)) {
 			b.Status.LastLoss = &v1alpha1.BucketLoss{Time: metav1.NewTime(state.FinishedAt)}
@@ -96,13 +95,13 @@ func unseenLoss(r *composite.Request, b *v1alpha1.Bucket) composite.Outcome {
 	when := timestamp(loss.Time.Time)
 	loss.Seen = loss.Seen || b.Annotations[v1alpha1.BucketLossSeenAnnotation] == when
 	if loss.Seen {
-		meta.RemoveStatusCondition(&b.Status.Conditions, v1alpha1.BucketConditionRecreated)
+		r.RemoveCondition(v1alpha1.BucketConditionRecreated)
 		return composite.Outcome{}
 	}
 	outcome := composite.Stalled(v1alpha1.ReasonBucketRecreated,
 		"Bucket %s had vanished from the server: at %s, it was missing, or was there without davit's tag. "+
 			"Restore its data if you need it. Then run: %s annotate --overwrite %s %s=%[2]s",
-		bucketName(b), when, composite.Kubectl(b.Namespace), r.Ref(), v1alpha1.BucketLossSeenAnnotation)
+		bucketName(b), when, composite.Kubectl(b.Namespace), "buckets.davit.dev/"+b.Name, v1alpha1.BucketLossSeenAnnotation)
 	r.SetCondition(v1alpha1.BucketConditionRecreated, metav1.ConditionTrue, outcome.Reason, outcome.Message)
 	return outcome
 }

@@ -28,12 +28,14 @@ var obstacles = map[v1alpha1.Reason]string{
 // revokeKeys tries for a limited time, which begins once no Job is at work that could issue more keys.
 func revokeKeys(r *composite.Request, b *v1alpha1.Bucket, stopped composite.Stage, busy bool) revocation {
 	deletion := b.Status.Deletion
-	revoked := deletionStage(r, b, revoke(r, b), &deletion.Revocation, task.GiveUp{After: giveUpAfter, At: &deletion.RevokeBy}, busy)
+	revoked := deletionStage(r, b, revoke(r, b), &deletion.Revocation, task.GiveUp{After: giveUpLimit(b), At: &deletion.RevokeBy}, busy)
 	last := cmp.Or(deletion.Revocation, &v1alpha1.Run{})
 	refused := last.Reason == v1alpha1.ReasonUnsupported || last.Reason == v1alpha1.ReasonAccessDenied
 	switch {
 	case last.Result == v1alpha1.RunSucceeded:
 		return revocation{result: " Its keys are revoked."}
+	case last.Reason == Kept.Reason:
+		return revocation{pending: &composite.Plan{Ready: Kept.Fix}}
 	case refused && !everIssued(b):
 		return revocation{}
 	case busy:

@@ -11,7 +11,7 @@ import (
 // wantsSpare tells whether deleting the Bucket would need a Secret or a ConfigMap, which may be deleted with it.
 func wantsSpare(b *v1alpha1.Bucket) bool {
 	mounts := b.Spec.Credentials.SecretRef != nil || b.Spec.CABundle != nil
-	return mounts && (len(b.Spec.Access) > 0 || asksForDeletion(b))
+	return mounts && !ofClass(b) && (len(b.Spec.Access) > 0 || asksForDeletion(b))
 }
 
 // spare is nil for a Bucket that has no copy of its credentials, and needs none.

@@ -58,7 +58,7 @@ func cronJob(r *composite.Request, b *v1alpha1.Bucket, worker task.Template, eve
 // Job has succeeded, and rests whenever that Job runs or is being retried.
 func schedule(r *composite.Request, b *v1alpha1.Bucket, worker task.Template, ensured, verified composite.Outcome) composite.Stage {
 	stage := composite.Stage{Name: "schedule"}
-	observed, every := r.Children(composite.CronJobs), interval(b.Spec)
+	observed, every := ownChildren(r, composite.CronJobs), interval(b.Spec)
 	due := ensured.Done() || r.Preview
 	switch {
 	case every == 0:
@@ -79,7 +79,7 @@ func pause(r *composite.Request, b *v1alpha1.Bucket, worker task.Template, ensur
 	if ensured.Done() {
 		return stage
 	}
-	for _, observed := range r.Children(composite.CronJobs) {
+	for _, observed := range ownChildren(r, composite.CronJobs) {
 		var live batchv1.CronJobSpec
 		observed.DecodeSpec(&live)
 		if live.Suspend == nil || !*live.Suspend {

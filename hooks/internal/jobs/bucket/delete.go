@@ -9,6 +9,7 @@ import (
 
 	"github.com/davit-dev/davit/hooks/internal/jobs"
 	"github.com/davit-dev/davit/hooks/internal/s3"
+	"github.com/davit-dev/davit/sync/api/v1alpha1"
 	plan "github.com/davit-dev/davit/sync/kinds/bucket"
 	"github.com/davit-dev/davit/sync/task"
 )
@@ -26,6 +27,13 @@ func deleteBucket(ctx context.Context, run jobs.Run[task.NoReport], input plan.I
 	}
 	if b.input.Owner == "" {
 		return task.InvalidInput.Errorf("the input names no owner, and only a bucket's owner may delete it")
+	}
+	policy := v1alpha1.BucketDeleteIfEmpty
+	if input.DeleteObjects {
+		policy = v1alpha1.BucketDelete
+	}
+	if err := confirmClaim(ctx, run, input.Claim, policy); err != nil {
+		return err
 	}
 	b.cluster = run.Client
 	b.releaseSpare(ctx)

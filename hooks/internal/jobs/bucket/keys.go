@@ -16,6 +16,7 @@ import (
 	"github.com/davit-dev/davit/hooks/internal/jobs/bucket/admin"
 	"github.com/davit-dev/davit/hooks/internal/network"
 	"github.com/davit-dev/davit/hooks/internal/s3"
+	"github.com/davit-dev/davit/sync/api/v1alpha1"
 	plan "github.com/davit-dev/davit/sync/kinds/bucket"
 	"github.com/davit-dev/davit/sync/pod"
 	"github.com/davit-dev/davit/sync/task"
@@ -25,6 +26,9 @@ import (
 func revokeKeys(ctx context.Context, run jobs.Run[task.NoReport], input plan.Input) error {
 	b, err := open(input, run.Log)
 	if err != nil {
+		return err
+	}
+	if err := confirmClaim(ctx, run, input.Claim, v1alpha1.BucketRetain); err != nil {
 		return err
 	}
 	b.cluster = run.Client
@@ -82,6 +86,7 @@ func (b *bucket) issuer(ctx context.Context) (admin.Issuer, []string, error) {
 		Namespace:        b.namespaceUID,
 		EarlierNamespace: b.record.EarlierNamespace,
 		Unmarked:         b.mayChange("access") == nil,
+		Apart:            b.input.Claim != nil,
 		Unnamed:          b.input.Adopt,
 	})
 	if errors.Is(err, admin.ErrNoAPI) {

@@ -64,7 +64,8 @@ func (b *bucket) describe(c claimant) string {
 }
 
 func (b *bucket) readNamespace(ctx context.Context) error {
-	if b.cluster == nil || b.input.Resource == "" {
+	// The Bucket of a class always has a cluster's name.
+	if b.cluster == nil || b.input.Resource == "" || b.input.Claim != nil {
 		return nil
 	}
 	namespace, err := kube.Find[metav1.PartialObjectMetadata](ctx, kube.Of(b.cluster, composite.Namespaces, ""), b.cluster.Namespace)

@@ -132,6 +132,57 @@ func (s *server) testKeysOfABackupProgram(t *testing.T) {
 	require.NoError(t, err)
 }
 
+// testKeysOfAClass has two teams whose Buckets share one account. That has the rights which the docs list.
+func (s *server) testKeysOfAClass(t *testing.T) {
+	page, err := os.ReadFile("../../../../docs/bucketclass.md")
+	require.NoError(t, err)
+	file := filepath.Join(t.TempDir(), "class.json")
+	require.NoError(t, os.WriteFile(file, regexp.MustCompile("(?s)```json\n(.*?)```").FindSubmatch(page)[1], 0o600))
+	s.mc(t, "admin", "policy", "create", "s", "class", file)
+	s.mc(t, "admin", "user", "add", "s", "class", "a-password")
+	s.mc(t, "admin", "policy", "attach", "s", "class", "--user", "class")
+	var teams []*team
+	for _, name := range []string{"prod-shop", "prod-blog"} {
+		point(t, s.client.EndpointURL().String(), name, "class", "a-password")
+		c := startCluster(t, "prod", name)
+		c.input.Claim, c.input.Settings.Quota = &v1alpha1.BucketClaim{}, new("1Gi")
+		require.NoError(t, c.run())
+		teams = append(teams, c)
+	}
+	shop, blog := teams[0].application("writer"), teams[1].application("writer")
+	require.NoError(t, shop.put("prod-shop", "file", 4))
+	assert.Equal(t, "AccessDenied", s3.Code(blog.get("prod-shop", "file")))
+	s.mc(t, "alias", "set", "blog", s.client.EndpointURL().String(), blog.keys.AccessKey, blog.keys.SecretKey, "--api", "S3v4")
+	// This one deletes another access key of the same account. For a user, it does nothing, and says nothing.
+	_, _ = s.tryMC(t, "admin", "user", "svcacct", "rm", "blog", shop.keys.AccessKey)
+	for _, command := range []string{"user rm blog ", "user svcacct add blog ", "user info blog "} {
+		_, err := s.tryMC(t, strings.Fields("admin "+command+shop.keys.AccessKey)...)
+		require.Error(t, err, command)
+	}
+	_, err = s.tryMC(t, "admin", "accesskey", "create", "blog")
+	require.Error(t, err)
+
+	teams[1].input.Cluster.Access, teams[1].input.Cluster.Removed = nil, []string{"writer"}
+	require.NoError(t, teams[1].run())
+	assert.Equal(t, "InvalidAccessKeyId", s3.Code(blog.list("prod-blog", "")))
+	assert.NotContains(t, s.mc(t, "admin", "policy", "ls", "s"), blog.keys.AccessKey)
+	require.NoError(t, shop.get("prod-shop", "file"))
+}
+
+// testForcedDeletion holds the docs to what they say of MinIO's header.
+func (s *server) testForcedDeletion(t *testing.T) {
+	for name, lock := range map[string]*v1alpha1.BucketObjectLock{"unlocked": nil, "lockable": {}} {
+		s.use(t, name)
+		c := startTeam(t, writer())
+		c.input.Settings = v1alpha1.BucketSettings{Versioning: new(true), ObjectLock: lock}
+		require.NoError(t, c.run())
+		s.put(t, name, "file")
+		err := c.application("writer").client.RemoveObject(t.Context(), name, "file", minio.RemoveObjectOptions{ForceDelete: true})
+		assert.Equal(t, lock == nil, err == nil, "%s: %v", name, err)
+		assert.Equal(t, lock == nil, s.mc(t, "ls", "--versions", "s/"+name) == "", name)
+	}
+}
+
 func (s *server) testKeysBeyondTheirAccount(t *testing.T) {
 	bucketRights := []string{"s3:ListBucket", "s3:CreateBucket", "s3:GetBucketTagging", "s3:PutBucketTagging"}
 	for user, missing := range map[string]string{"lister": "s3:GetObject, s3:PutObject, s3:DeleteObject on", "appender": "lacks s3:DeleteObject on"} {

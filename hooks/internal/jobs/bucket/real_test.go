@@ -26,6 +26,8 @@ func TestMinIO(t *testing.T) {
 	t.Run("credentials", s.testMinIOCredentials)
 	t.Run("keys of a team's account", s.testTeamAccount)
 	t.Run("keys beyond their account", s.testKeysBeyondTheirAccount)
+	t.Run("keys of a class", s.testKeysOfAClass)
+	t.Run("forced deletion", s.testForcedDeletion)
 	t.Run("policy with addresses", s.testPolicyAddresses)
 }
 

@@ -37,6 +37,10 @@ spec:
     - jsonPath: .metadata.creationTimestamp
       name: Age
       type: date
+    - jsonPath: .spec.className
+      name: Class
+      priority: 1
+      type: string
     - jsonPath: .spec.deletionPolicy
       name: Deletion
       priority: 1
@@ -201,6 +205,12 @@ spec:
                 x-kubernetes-validations:
                 - message: set exactly one of configMapRef and secretRef
                   rule: has(self.configMapRef) != has(self.secretRef)
+              className:
+                description: The BucketClass that provides the bucket, in place of
+                  endpoint and credentials. It cannot be changed.
+                maxLength: 253
+                pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                type: string
               cors:
                 description: |-
                   Which web pages may use the bucket from a browser. The rules replace all on the
@@ -280,6 +290,7 @@ spec:
                     type: string
                   secretRef:
                     description: The Secret that holds the keys, in the Bucket's namespace.
+                      For a BucketClass, it is in davit's.
                     properties:
                       name:
                         description: The object's name.
@@ -1959,9 +1970,6 @@ spec:
                   Whether the server keeps old versions of objects. False suspends that and
                   keeps the versions that exist. If absent, the server's setting is left alone.
                 type: boolean
-            required:
-            - credentials
-            - endpoint
             type: object
             x-kubernetes-validations:
             - message: 'objectLock needs versioning: set versioning to true'
@@ -1969,6 +1977,23 @@ spec:
             - message: 'set policy or anonymousAccess, not both: each is the bucket''s
                 whole policy'
               rule: '!has(self.policy) || !has(self.anonymousAccess)'
+            - fieldPath: .endpoint
+              message: set it, or set className
+              reason: FieldValueRequired
+              rule: has(self.className) || has(self.endpoint)
+            - fieldPath: .credentials
+              message: set it, or set className
+              reason: FieldValueRequired
+              rule: has(self.className) || has(self.credentials)
+            - message: 'with className, the class decides where the bucket is and
+                how its Jobs run: remove endpoint, credentials, bucketName, region,
+                caBundle, addressing, allowUnconfinedKeys, adopt, image, imagePullPolicy
+                and pod'
+              rule: '!has(self.className) || !(has(self.endpoint) || has(self.credentials)
+                || has(self.bucketName) || has(self.region) || has(self.caBundle)
+                || self.addressing != ''Auto'' || has(self.allowUnconfinedKeys) ||
+                has(self.adopt) || has(self.image) || has(self.imagePullPolicy) ||
+                has(self.pod))'
           status:
             default:
               observedGeneration: -1
@@ -2434,8 +2459,8 @@ spec:
         x-kubernetes-validations:
         - message: 'metadata.name is not a valid S3 bucket name (3 to 63 characters,
             no IP address, no prefix or suffix that S3 reserves): set spec.bucketName'
-          rule: has(self.spec.bucketName) || (size(self.metadata.name) >= 3 && size(self.metadata.name)
-            <= 63 && !self.metadata.name.matches('^[0-9]+([.][0-9]+){3}$|^(xn--|sthree-|amzn-s3-demo-)|(-s3alias|--ol-s3|[.]mrap|--x-s3|--table-s3)$'))
+          rule: has(self.spec.className) || has(self.spec.bucketName) || (size(self.metadata.name)
+            >= 3 && size(self.metadata.name) <= 63 && !self.metadata.name.matches('^[0-9]+([.][0-9]+){3}$|^(xn--|sthree-|amzn-s3-demo-)|(-s3alias|--ol-s3|[.]mrap|--x-s3|--table-s3)$'))
         - message: 'spec.bucketName is immutable: create another Bucket for another
             name'
           rule: '(has(self.spec.bucketName) ? self.spec.bucketName : self.metadata.name)
@@ -2445,6 +2470,10 @@ spec:
           rule: has(self.spec.objectLock) || !has(oldSelf.spec.objectLock) || (has(oldSelf.status)
             && has(oldSelf.status.conditions) && oldSelf.status.conditions.exists(c,
             c.reason == 'Unsupported'))
+        - message: 'spec.className is immutable: create another Bucket for another
+            class'
+          rule: has(self.spec.className) == has(oldSelf.spec.className) && (!has(self.spec.className)
+            || self.spec.className == oldSelf.spec.className)
     served: true
     storage: true
     subresources:

@@ -1,6 +1,7 @@
 package admin
 
 import (
+	"crypto/rand"
 	"crypto/sha256"
 	"fmt"
 	"strings"
@@ -17,6 +18,8 @@ type Holder struct {
 	EarlierNamespace string
 	// Unmarked adds the keys of earlier releases, which say nothing of their cluster.
 	Unmarked bool
+	// Apart says that other teams' Buckets have the same credentials.
+	Apart bool
 	// Unnamed adds the keys of all clusters that have no name.
 	Unnamed bool
 }
@@ -47,6 +50,9 @@ func (h Holder) family() string { return h.earlierMark()[:len(markPrefix)+10] }
 
 // mark fills the 32 characters of a key's name in MinIO.
 func (h Holder) mark() string { return h.family() + h.digest(h.Cluster) + h.digest(h.Namespace) }
+
+// userName is a new name for the user of one key.
+func (h Holder) userName() string { return h.mark() + "-" + strings.ToLower(rand.Text()[:10]) }
 
 // owns tells whether a name on the server is that of one of the holder's keys. It is a mark, or a mark with a hyphen and more.
 func (h Holder) owns(name string) bool {

@@ -3,7 +3,6 @@ package admin
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"encoding/xml"
 	"errors"
 	"fmt"
@@ -113,7 +112,7 @@ func (i *iamKeys) policyARN(user string) string {
 }
 
 func (i *iamKeys) Issue(ctx context.Context, grant Grant) (Key, error) {
-	name := i.holder.mark() + "-" + strings.ToLower(rand.Text()[:10])
+	name := i.holder.userName()
 	var created struct {
 		User iamUser `xml:"CreateUserResult>User"`
 	}

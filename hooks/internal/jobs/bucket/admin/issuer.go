@@ -47,6 +47,9 @@ func Discover(ctx context.Context, client Client, onAWS bool, holder Holder) (Is
 		client.Endpoint, client.Region = "https://iam.amazonaws.com", "us-east-1"
 	default:
 		issuer = &minioKeys{MinIO: MinIO{client}, holder: holder}
+		if holder.Apart {
+			issuer = minioUsers{MinIO{client}, holder}
+		}
 		if ids, err := issuer.List(ctx); !errors.Is(err, ErrNoAPI) {
 			return issuer, ids, err
 		}

@@ -6,7 +6,6 @@ import (
 	"crypto/rand"
 	"encoding/base64"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -133,6 +132,9 @@ func (m *minioKeys) List(ctx context.Context) ([]string, error) {
 	return ids, nil
 }
 
+// newSecretKey is as long as MinIO allows.
+func newSecretKey() string { return (rand.Text() + rand.Text())[:40] }
+
 // hasSessionPolicy reads the token of temporary keys, which is a JWT on MinIO.
 func hasSessionPolicy(token string) bool {
 	_, payload, _ := strings.Cut(token, ".")
@@ -151,8 +153,8 @@ func (m *minioKeys) Issue(ctx context.Context, grant Grant) (Key, error) {
 	if err != nil {
 		return Key{}, err
 	}
-	// MinIO takes at most 20 and 40 characters.
-	key := Key{AccessKey: rand.Text()[:20], SecretKey: (rand.Text() + rand.Text())[:40]}
+	// MinIO takes at most 20 characters.
+	key := Key{AccessKey: rand.Text()[:20], SecretKey: newSecretKey()}
 	key.ID = key.AccessKey
 	body, err := seal(own.SecretAccessKey, struct {
 		AccessKey   string `json:"accessKey"`
@@ -169,8 +171,5 @@ func (m *minioKeys) Issue(ctx context.Context, grant Grant) (Key, error) {
 
 func (m *minioKeys) Revoke(ctx context.Context, id string) error {
 	_, err := m.call(ctx, http.MethodDelete, "delete-service-account", url.Values{"accessKey": {id}}, nil)
-	if refusal, _ := errors.AsType[minio.ErrorResponse](err); refusal.StatusCode == http.StatusNotFound {
-		return nil
-	}
-	return s3.Error(err, "deleting access key "+id)
+	return s3.Error(ignoreNotFound(err), "deleting access key "+id)
 }

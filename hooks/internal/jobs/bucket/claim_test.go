@@ -1,0 +1,63 @@
+package bucket
+
+import (
+	"fmt"
+	"log/slog"
+	"net/http"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/davit-dev/davit/sync/api/v1alpha1"
+	plan "github.com/davit-dev/davit/sync/kinds/bucket"
+	"github.com/davit-dev/davit/sync/task"
+)
+
+func TestTheWorkerOfAClassAsksForTheTeamsBucket(t *testing.T) {
+	const going = `uid: ` + owner + `, deletionTimestamp: "2026-01-01T00:00:00Z"`
+	for name, c := range map[string]struct {
+		metadata, policy, verb string
+		revokes, deletes       bool
+		failure                task.Failure
+	}{
+		"it is being deleted":  {going, "Delete", "create", true, true, task.Failure{}},
+		"a cache has lost it":  {"uid: " + owner, "Delete", "create", false, false, task.ParentChanged},
+		"it is gone":           {"uid: a-successor", "Delete", "create", true, false, task.ParentChanged},
+		"it has a new policy":  {going, "DeleteIfEmpty", "create", true, false, task.ParentChanged},
+		"it is being orphaned": {going + ", finalizers: [orphan]", "Delete", "create", true, false, task.ParentChanged},
+		"its CRD is gone":      {"uid: none", "Delete", "", false, false, plan.Kept},
+		"its CRD is going":     {going, "Delete", "get", false, false, plan.Kept},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := startFake(t)
+			iam, team := addIAM(f), startCluster(t, "prod", "1")
+			team.input.Owner = owner
+			team.input.Claim = &v1alpha1.BucketClaim{Namespace: "team", ObjectRef: v1alpha1.ObjectRef{Name: "app"}, UID: owner}
+			require.NoError(t, team.run())
+			team.Put(fmt.Sprintf(`{apiVersion: davit.dev/v1alpha1, kind: Bucket, metadata: {namespace: team, name: app, %s}, spec: {deletionPolicy: %s}}`, c.metadata, c.policy))
+			others, orphaned := team.Intercept, false
+			team.Intercept = func(w http.ResponseWriter, r *http.Request) bool {
+				orphaned = orphaned || r.Method == http.MethodDelete
+				if r.URL.Path != "/apis/"+v1alpha1.APIVersion {
+					return others(w, r)
+				}
+				if c.verb == "" {
+					fmt.Fprint(w, `{"resources": []}`)
+				} else {
+					fmt.Fprintf(w, `{"resources": [{"name": "buckets", "verbs": [%q]}]}`, c.verb)
+				}
+				return true
+			}
+
+			input, log := plan.Input{Owner: owner, ClusterName: "prod", Claim: team.input.Claim, DeleteObjects: true}, slog.New(slog.DiscardHandler)
+			assert.Equal(t, c.revokes, RevokeWorker.Run(t.Context(), team.invocation(input), log) == nil)
+			if err := DeleteWorker.Run(t.Context(), team.invocation(input), log); !c.deletes {
+				requireFailure(t, c.failure, err)
+			}
+			assert.Equal(t, c.revokes, len(iam.keys()) == 0)
+			assert.Equal(t, c.deletes, !f.exists)
+			assert.Equal(t, c.verb == "get", orphaned)
+		})
+	}
+}
