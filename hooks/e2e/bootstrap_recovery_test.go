@@ -113,7 +113,7 @@ func (c recoveringCluster) start(fields ...string) {
 	c.await(v1alpha1.ReasonReady)
 	c.git.register(c.status().PublicKey)
 	c.kubectl("wait", "--for=create", "applications.argoproj.io/shop", c.patience())
-	c.kubectl("wait", "applications.argoproj.io", "--all", "--for=jsonpath={.status.health.status}=Healthy", c.patience())
+	c.awaitHealthy("shop")
 }
 
 // backUp makes a backup, and sees that argocd-backup.yaml follows it.
@@ -165,7 +165,7 @@ func TestBootstrapRecoversAgainAndAgain(t *testing.T) {
 	kubetest.Apply(t, c.team, strings.Replace(c.application("elsewhere", c.work), "{selfHeal: true}", "{}, retry: {limit: 1}", 1))
 	kubetest.Apply(t, c.name, strings.Replace(c.application("by-hand", c.work), "syncPolicy: {automated: {selfHeal: true}}", "\noperation: {sync: {}}", 1))
 	kubetest.Kubectl(t, "-n", c.team, "wait", "applications.argoproj.io/elsewhere", "--for=jsonpath={.status.sync.status}=Synced", c.patience())
-	c.awaitHealthy("by-hand", "shop", "blue", "teams", "root")
+	c.awaitHealthy("by-hand", "platform", "blue", "teams", "root")
 	backupGrant(t, kubetest.AwaitReason(t, c.name, backupExportRef, v1alpha1.ReasonBackupIncomplete))
 
 	added := []string{}

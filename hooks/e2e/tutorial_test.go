@@ -74,7 +74,7 @@ func tutorialCleanUp(t *testing.T, crdsBefore []string) {
 	remove("argocdbootstraps.davit.dev/tutorial")
 	// With Argo CD gone, nothing else would remove this finalizer. The Application is missing after an early failure.
 	_, _ = kubetest.Try("", "-n", "argocd", "patch", "applications.argoproj.io/shop", "--type=merge", "-p", `{"metadata":{"finalizers":null}}`)
-	remove("--namespace=tutorial", "buckets.davit.dev/backups")
+	remove("--namespace=argocd", "buckets.davit.dev/backups")
 	remove("--namespace=davit-system", "bucketclasses.davit.dev/tutorial", "secret/s3-admin")
 	remove(tutorialNamespaces...)
 	for _, crd := range tutorialArgoCDCRDs(t) {

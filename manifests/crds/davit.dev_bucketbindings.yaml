@@ -2429,6 +2429,10 @@ spec:
                     description: Set from before a Job creates the bucket until a
                       Job has seen whose it is.
                     type: boolean
+                  earlierKeys:
+                    description: Set if this resource has issued keys under a release
+                      that did not mark them with their cluster.
+                    type: boolean
                   earlierNamespace:
                     description: The UID that the namespace had before the cluster
                       was rebuilt. The keys of that time are this resource's too.
@@ -2436,6 +2440,11 @@ spec:
                   endpoint:
                     description: The server. At another one, the record starts afresh.
                     type: string
+                  guest:
+                    description: Set if the bucket is that of a Bucket of the same
+                      name in another cluster, which has a name. Keys that name no
+                      cluster are then that one's.
+                    type: boolean
                   manages:
                     description: Set if this resource may change the bucket without
                       spec.adopt.

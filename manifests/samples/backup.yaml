@@ -1,5 +1,4 @@
 # The quickstart's backup, into the bucket of bucket.yaml. No Argo CD runs: the first two objects are what one would have.
-# The quickstart replaces the words in capitals with the entries of the Bucket's Secret.
 apiVersion: v1
 kind: ConfigMap
 metadata:
@@ -16,14 +15,6 @@ metadata:
 stringData:
   url: https://git.example.com/shop.git
 ---
-apiVersion: v1
-kind: Secret
-metadata:
-  name: backup-keys
-stringData:
-  aws.access.key.id: AWS_ACCESS_KEY_ID
-  aws.secret.access.key: AWS_SECRET_ACCESS_KEY
----
 apiVersion: davit.dev/v1alpha1
 kind: ArgoCDExport
 metadata:
@@ -31,6 +22,4 @@ metadata:
 spec:
   storage:
     backend: s3
-    endpoint: http://sample-s3:8333
-    bucket: BUCKET_NAME
-    secretName: backup-keys
+    secretName: backups-export-keys

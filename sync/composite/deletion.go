@@ -26,7 +26,9 @@ const (
 // Cascade tells how the parent is being deleted. The kind's related rules must show at least
 // one of its children: an orphan is no child, and is often the only sign of --cascade=orphan.
 func (r *Request) Cascade() Cascade {
-	orphan := func(o *Observed) bool { return o.ownership() == Labelled && r.Uses(o) }
+	orphan := func(o *Observed) bool {
+		return o.ownership() == Labelled && r.Uses(o) && slices.ContainsFunc(r.controller.Children, func(kind Resource) bool { return kind.Kind == o.Kind() })
+	}
 	if Orphans(r.Parent) || slices.ContainsFunc(r.related.all, orphan) {
 		return CascadeOrphan
 	}

@@ -200,6 +200,12 @@ type BucketRecord struct {
 	// The UID that the namespace had before the cluster was rebuilt. The keys of that time are this resource's too.
 	EarlierNamespace string `json:"earlierNamespace,omitempty"`
 
+	// Set if this resource has issued keys under a release that did not mark them with their cluster.
+	EarlierKeys bool `json:"earlierKeys,omitempty"`
+
+	// Set if the bucket is that of a Bucket of the same name in another cluster, which has a name. Keys that name no cluster are then that one's.
+	Guest bool `json:"guest,omitempty"`
+
 	// What davit has set, and takes back when it leaves the spec, such as policy, tags/team or access.
 	// +listType=atomic
 	Applied []string `json:"applied,omitempty"`
@@ -222,8 +228,6 @@ const (
 const (
 	// BucketConditionRecreated is true from the loss of a bucket until the user has seen it.
 	BucketConditionRecreated = "Recreated"
-	// BucketLossSeenAnnotation holds the time of the loss that the user has seen.
-	BucketLossSeenAnnotation = Group + "/loss-seen"
 )
 
 // BucketLoss is a time when the bucket had vanished.

@@ -79,10 +79,13 @@ func relatedToBinding(binding *v1alpha1.BucketBinding, settings *pod.Settings) [
 	return append(rules, composite.ConfigMaps.Named(settings.Namespace, reportName(b)), buckets.Named(b.Namespace, b.Name))
 }
 
-// bindingUses nothing of the team's during a deletion. Otherwise a label on one of the team's
+// bindingUses nothing of the team's but its Bucket during a deletion. Otherwise a label on one of the team's
 // objects would pass for the sign of --cascade=orphan, and keep the keys alive.
 func bindingUses(binding *v1alpha1.BucketBinding, o *composite.Observed) bool {
 	b := bucketOf(binding)
+	if o.Kind() == buckets.Kind {
+		return o.Namespace == b.Namespace && o.Name == b.Name
+	}
 	return binding.DeletionTimestamp == nil && o.Namespace == b.Namespace && (o.Name == keysRoleName(b) || slices.Contains(published(b), o.Name))
 }
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -86,8 +87,9 @@ type admission struct {
 	r     *composite.Request
 	class *v1alpha1.BucketClass
 	stage composite.Stage
-	// served names the Buckets that have a binding or get one, and perNamespace counts them.
+	// served names the Buckets that have a binding or get one. perNamespace counts them, and the bindings that are leaving.
 	served       []string
+	leaving      int
 	perNamespace map[string]int32
 	// refusals holds the data of each namespace's ConfigMap.
 	refusals map[string]map[string]string
@@ -100,8 +102,9 @@ func syncClass(r *composite.Request, class *v1alpha1.BucketClass) composite.Plan
 		return composite.Invalid(err)
 	}
 	a := &admission{r: r, class: class, perNamespace: map[string]int32{}, refusals: map[string]map[string]string{}}
-	a.stage = composite.Stage{Name: "bindings", Background: true, Outcome: a.settleClusterName()}
-	a.admit(claimsOf(r, class))
+	claims := claimsOf(r, class)
+	a.stage = composite.Stage{Name: "bindings", Background: true, Outcome: a.settleClusterName(claims)}
+	a.admit(claims)
 	class.Status.Buckets = int32(len(a.served))
 	if class.DeletionTimestamp != nil {
 		a.stage.Outcome = a.inUse()
@@ -133,9 +136,11 @@ func (a *admission) inUse() composite.Outcome {
 
 // settleClusterName keeps the name that the class's buckets have. Under another
 // one, a Bucket that is created again, here or in a rebuilt cluster, would not find its data.
-func (a *admission) settleClusterName() composite.Outcome {
+func (a *admission) settleClusterName(claims []claim) composite.Outcome {
 	present := clusterName(a.r)
-	a.class.Status.ClusterName = present
+	if a.class.Status.ClusterName == "" || !slices.ContainsFunc(claims, claim.wasServed) {
+		a.class.Status.ClusterName = present
+	}
 	if bindings := a.r.Children(composite.BucketBindings); len(bindings) > 0 {
 		var spec v1alpha1.BucketBindingSpec
 		bindings[0].DecodeSpec(&spec)
@@ -164,13 +169,19 @@ func (a *admission) admit(claims []claim) {
 	var newcomers []claim
 	for _, c := range claims {
 		switch observed := unclaimed[c.bindingName()]; {
-		case c.released(), observed != nil && observed.Terminating():
+		case c.released(), observed != nil && (observed.Terminating() || a.withholds(observed, c)):
 		case observed != nil || c.wasServed():
 			delete(unclaimed, c.bindingName())
 			a.serve(c, observed)
 		case c.Metadata.DeletionTimestamp == nil:
 			newcomers = append(newcomers, c)
 		}
+	}
+	// A binding whose deletion cannot end still costs Jobs, and room in each request.
+	a.leaving = len(unclaimed)
+	for name := range unclaimed {
+		namespace, _, _ := strings.Cut(name, ".")
+		a.perNamespace[namespace]++
 	}
 	for _, c := range newcomers {
 		if why := a.whyNoMore(c.Metadata.Namespace); why != "" {
@@ -185,6 +196,16 @@ func (a *admission) admit(claims []claim) {
 	}
 }
 
+// withholds tells whether a binding is that of an earlier Bucket, and the class would not give the present one a new one.
+func (a *admission) withholds(observed *composite.Observed, c claim) bool {
+	var spec v1alpha1.BucketBindingSpec
+	if observed.DecodeSpec(&spec); spec.Claim.UID == string(c.Metadata.UID) {
+		return false
+	}
+	_, err := accept(a.class.Spec, c)
+	return err != nil || !a.selects(c.Metadata.Namespace)
+}
+
 // whyNoMore completes a sentence about the class, or is empty.
 func (a *admission) whyNoMore(namespace string) string {
 	limit := cmp.Or(a.class.Spec.Limits.BucketsPerNamespace, defaultBucketsPerNamespace)
@@ -194,8 +215,8 @@ func (a *admission) whyNoMore(namespace string) string {
 	case !a.selects(namespace):
 		return "does not serve namespace " + namespace + ". Ask your administrator for the labels that its namespaceSelector wants."
 	case a.perNamespace[namespace] >= limit:
-		return fmt.Sprintf("allows a namespace %d Buckets. Delete one, or ask your administrator to raise limits.bucketsPerNamespace.", limit)
-	case len(a.served) >= maxBuckets:
+		return fmt.Sprintf("allows a namespace %d Buckets, with those that are still being deleted. Delete one, or ask your administrator to raise limits.bucketsPerNamespace.", limit)
+	case len(a.served)+a.leaving >= maxBuckets:
 		return fmt.Sprintf("serves %d Buckets, which is the most that a class can. Ask your administrator for another class.", maxBuckets)
 	}
 	return ""
@@ -212,8 +233,14 @@ func (a *admission) selects(name string) bool {
 func (a *admission) serve(c claim, observed *composite.Observed) {
 	meta, cluster := c.Metadata, a.class.Status.ClusterName
 	spec, err := accept(a.class.Spec, c)
+	if had := c.Status.BucketName; err == nil && had != "" && cluster != "" && had != uniqueBucketName(cluster, meta.Namespace, meta.Name) {
+		err = fmt.Errorf("its bucket %.63s is named after another cluster than %s; ask your administrator to set clusterName as it was", had, cluster)
+	}
 	if err != nil {
 		why := fmt.Sprintf("%.*s.", maxRefusalLength, err)
+		if observed == nil && c.wasServed() {
+			why += " Its BucketBinding was deleted, so deleting the Bucket before this is mended would leave its keys valid."
+		}
 		a.refuse(meta.Namespace, string(meta.UID), string(mustMarshal(refusal{meta.Generation, why})))
 	}
 	switch {

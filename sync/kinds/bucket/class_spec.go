@@ -16,6 +16,9 @@ import (
 	"github.com/davit-dev/davit/sync/composite"
 )
 
+// maxClassTags leaves room for all of davit's own tags.
+const maxClassTags = 46
+
 // complete gives a team's spec the class's server and defaults. It takes only the listed fields from the team.
 func complete(class v1alpha1.BucketClassSpec, team v1alpha1.BucketSpec) v1alpha1.BucketSpec {
 	defaults := class.Defaults
@@ -79,6 +82,8 @@ func accept(class v1alpha1.BucketClassSpec, c claim) (v1alpha1.BucketSpec, error
 		return spec, errors.New("the class does not allow public buckets; remove spec.anonymousAccess")
 	case team.Policy != nil && *team.Policy != "" && !class.Allow.Policy:
 		return spec, errors.New("the class does not allow policies; remove spec.policy")
+	case len(spec.Tags) > maxClassTags:
+		return spec, fmt.Errorf("spec.tags may have %d entries, since davit needs the others to find the bucket again", maxClassTags)
 	case exceeds(spec.Quota, class.Limits.Quota):
 		return spec, fmt.Errorf("spec.quota must be above 0, and at most %s", class.Limits.Quota)
 	case spec.ObjectLock != nil && (spec.Versioning == nil || !*spec.Versioning):
@@ -137,7 +142,7 @@ func binding(class *v1alpha1.BucketClass, cluster string, c claim, spec v1alpha1
 			Bucket: spec,
 		},
 	}
-	for key, value := range map[string]string{v1alpha1.RunAnnotation: meta.Annotations.Run, v1alpha1.BucketLossSeenAnnotation: meta.Annotations.LossSeen} {
+	for key, value := range map[string]string{v1alpha1.RunAnnotation: meta.Annotations.Run, v1alpha1.LossSeenAnnotation: meta.Annotations.LossSeen} {
 		if value != "" {
 			metav1.SetMetaDataAnnotation(&typed.ObjectMeta, key, value)
 		}

@@ -106,12 +106,17 @@ func TestATeamGetsItsBucket(t *testing.T) {
 }
 
 func TestWhatAClassRefuses(t *testing.T) {
+	tags := ""
+	for i := range 47 {
+		tags += fmt.Sprintf("t%d: a, ", i)
+	}
 	for spec, want := range map[string]string{
 		"anonymousAccess: download": "does not allow public buckets",
 		`policy: "{}"`:              "does not allow policies",
 		"quota: 101Gi":              "at most 100Gi",
 		`quota: ""`:                 "at most 100Gi",
 		`quota: "0"`:                "at most 100Gi",
+		"tags: {" + tags + "}":      "spec.tags may have 46 entries",
 		"versioning: false":         "needs versioning",
 		"tags: {a: " + strings.Repeat("a", maxClaimSize) + "}": "larger than 8 KiB",
 	} {
@@ -150,6 +155,7 @@ func TestLimitsOnTheNumberOfBuckets(t *testing.T) {
 		c.order("shop", fmt.Sprint("b", i), "")
 	}
 	last = c.order("blog", "late", "")
+	c.Step() // The notice comes first.
 	c.Step()
 	last.Related = c.Children
 	assert.Contains(t, last.Ask().Message(), "serves 500 Buckets")
@@ -221,6 +227,11 @@ func TestAClassKeepsItsClusterName(t *testing.T) {
 	assert.Equal(t, v1alpha1.ReasonRefusedByClass, c.show(late).Reason())
 	assert.Contains(t, c.Ask().Message(), "Set davit's clusterName to "+name[:8])
 	assert.Equal(t, name, c.spec().BucketName)
+
+	c.Related[len(c.Related)-2].Object["status"] = map[string]any{"bucketName": name}
+	c.Children = nil
+	c.Settle()
+	assert.Equal(t, name, c.spec().BucketName, "also once its bindings were deleted")
 	c.Settings.ClusterName = name[:8]
 	assert.Equal(t, v1alpha1.ReasonProgressing, c.show(late).Reason())
 }
@@ -282,4 +293,23 @@ func TestWhatDeletingABindingDoes(t *testing.T) {
 			assert.Equal(t, c.tasks, tasks)
 		})
 	}
+}
+
+func TestADeletionThatCannotEndKeepsItsPlace(t *testing.T) {
+	c := newClass(t, "limits: {bucketsPerNamespace: 1}")
+	c.order("shop", "full", "")
+	c.Settle()
+	c.One("BucketBinding").SetDeletionTimestamp(new(metav1.NewTime(c.Now)))
+	c.Refuses = func(o *synctest.Object) bool { return o.GetName() == "shop.full" }
+	assert.Contains(t, c.show(c.order("shop", "next", "")).Message(), "with those that are still being deleted")
+}
+
+func TestASuccessorThatIsRefusedDoesNotInheritTheBinding(t *testing.T) {
+	c := newClass(t, "")
+	team := c.order("shop", "uploads", "")
+	c.Settle()
+	team.Parent.SetUID("another")
+	team.SetSpec("download", "anonymousAccess")
+	c.Settle()
+	assert.Empty(t, c.bindings())
 }

@@ -64,15 +64,19 @@ func recordOf(b *v1alpha1.Bucket) v1alpha1.BucketRecord {
 func firstRecord(r *composite.Request, b *v1alpha1.Bucket) *v1alpha1.BucketRecord {
 	status := b.Status
 	ran := status.Run != nil && (wasReady(r, b) || !status.Run.SucceededAt().IsZero() || everIssued(b))
-	if !ran || status.Origin == v1alpha1.BucketOfAnother && !b.Spec.Adopt {
+	switch passive := status.Origin == v1alpha1.BucketOfAnother && !b.Spec.Adopt; {
+	case !ran, passive && !everIssued(b):
 		return &v1alpha1.BucketRecord{}
+	case passive:
+		return &v1alpha1.BucketRecord{Endpoint: endpoint(b), EarlierKeys: true}
 	}
 	settings := lastSettings(r, b)
 	changed := len(status.Access) > 0 || composite.Hash(settings) != composite.Hash(v1alpha1.BucketSettings{})
 	return &v1alpha1.BucketRecord{
-		Endpoint: endpoint(b),
-		Manages:  changed || status.Origin == v1alpha1.BucketWithoutTags,
-		Applied:  Applies(settings, everIssued(b)),
+		Endpoint:    endpoint(b),
+		Manages:     changed || status.Origin == v1alpha1.BucketWithoutTags,
+		EarlierKeys: everIssued(b),
+		Applied:     Applies(settings, everIssued(b)),
 	}
 }
 

@@ -93,7 +93,7 @@ func unseenLoss(r *composite.Request, b *v1alpha1.Bucket) composite.Outcome {
 		return composite.Outcome{}
 	}
 	when := timestamp(loss.Time.Time)
-	loss.Seen = loss.Seen || b.Annotations[v1alpha1.BucketLossSeenAnnotation] == when
+	loss.Seen = loss.Seen || b.Annotations[v1alpha1.LossSeenAnnotation] == when
 	if loss.Seen {
 		r.RemoveCondition(v1alpha1.BucketConditionRecreated)
 		return composite.Outcome{}
@@ -101,7 +101,7 @@ func unseenLoss(r *composite.Request, b *v1alpha1.Bucket) composite.Outcome {
 	outcome := composite.Stalled(v1alpha1.ReasonBucketRecreated,
 		"Bucket %s had vanished from the server: at %s, it was missing, or was there without davit's tag. "+
 			"Restore its data if you need it. Then run: %s annotate --overwrite %s %s=%[2]s",
-		bucketName(b), when, composite.Kubectl(b.Namespace), "buckets.davit.dev/"+b.Name, v1alpha1.BucketLossSeenAnnotation)
+		bucketName(b), when, composite.Kubectl(b.Namespace), "buckets.davit.dev/"+b.Name, v1alpha1.LossSeenAnnotation)
 	r.SetCondition(v1alpha1.BucketConditionRecreated, metav1.ConditionTrue, outcome.Reason, outcome.Message)
 	return outcome
 }

@@ -60,14 +60,14 @@ func TestLossShowsUntilItIsSeen(t *testing.T) {
 		assert.EqualValues(t, "True", answer.Condition(v1alpha1.BucketConditionRecreated).Status)
 		assert.False(t, *cronSpec(w).Suspend)
 
-		w.Parent.SetAnnotations(map[string]string{v1alpha1.BucketLossSeenAnnotation: "2026-01-01T13:00:00Z"})
+		w.Parent.SetAnnotations(map[string]string{v1alpha1.LossSeenAnnotation: "2026-01-01T13:00:00Z"})
 		answer = w.Settle()
 		assert.Equal(t, v1alpha1.ReasonReady, answer.Reason())
 		assert.Empty(t, answer.Condition(v1alpha1.BucketConditionRecreated))
 
 		report(w, `lastLoss: "2026-01-01T15:00:00Z"`)
 		assert.Equal(t, v1alpha1.ReasonBucketRecreated, w.Settle().Reason(), "a second loss is news again")
-		w.Parent.SetAnnotations(map[string]string{v1alpha1.BucketLossSeenAnnotation: "2026-01-01T15:00:00Z"})
+		w.Parent.SetAnnotations(map[string]string{v1alpha1.LossSeenAnnotation: "2026-01-01T15:00:00Z"})
 		w.Settle()
 		w.Parent.SetAnnotations(nil)
 		assert.Equal(t, v1alpha1.ReasonReady, w.Settle().Reason(), "the annotation need not stay")
@@ -116,7 +116,7 @@ func TestALossThatOnlyAJobFromBeforeTheUpgradeKnowsOfShows(t *testing.T) {
 			require.NotNil(t, statusOf(w).LastLoss)
 			assert.True(t, w.Now.Equal(statusOf(w).LastLoss.Time.Time))
 
-			w.Parent.SetAnnotations(map[string]string{v1alpha1.BucketLossSeenAnnotation: timestamp(w.Now)})
+			w.Parent.SetAnnotations(map[string]string{v1alpha1.LossSeenAnnotation: timestamp(w.Now)})
 			w.Settle()
 			w.Parent.SetAnnotations(nil)
 			assert.Empty(t, w.Settle().Condition(v1alpha1.BucketConditionRecreated))

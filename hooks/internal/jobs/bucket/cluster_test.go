@@ -128,3 +128,27 @@ func TestABucketThatWasMadeByHand(t *testing.T) {
 	require.NoError(t, earlier.run(), "a Bucket that managed it under an earlier release carries on")
 	assert.Equal(t, []string{"key1", "key2"}, iam.keys())
 }
+
+func TestAGuestLeavesTheKeysFromBeforeTheOwnerHadAName(t *testing.T) {
+	iam, production := addIAM(startFake(t)), startCluster(t, "", "1")
+	require.NoError(t, production.run())
+	production.input.ClusterName = "prod"
+	require.NoError(t, production.run())
+
+	staging := startCluster(t, "staging", "2")
+	staging.input.Adopt = true
+	require.NoError(t, staging.run())
+	assert.Equal(t, []string{"key1", "key2"}, iam.keys())
+	require.NoError(t, staging.revokeAll())
+	assert.Equal(t, []string{"key1"}, iam.keys())
+}
+
+func TestKeysOfTheLastReleaseAreRevokedWhoeverHasTheBucket(t *testing.T) {
+	iam, c := addIAM(startTeamA(t)), startTeam(t)
+	sum := sha256.Sum256([]byte("team/app/harbor"))
+	iam.users[fmt.Sprintf("davit-%x-abcdefghij", sum[:10])] = &fakeUser{key: "old", known: true}
+	c.input.Owner, c.input.Record = "another-uid", v1alpha1.BucketRecord{Endpoint: os.Getenv(plan.EndpointVariable), EarlierKeys: true}
+	require.NoError(t, c.run())
+	require.NoError(t, c.revokeAll())
+	assert.Empty(t, iam.keys())
+}

@@ -85,9 +85,9 @@ func (b *bucket) issuer(ctx context.Context) (admin.Issuer, []string, error) {
 		Cluster:          b.input.ClusterName,
 		Namespace:        b.namespaceUID,
 		EarlierNamespace: b.record.EarlierNamespace,
-		Unmarked:         b.mayChange("access") == nil,
+		Unmarked:         b.record.EarlierKeys || b.mayChange("access") == nil && !b.record.Guest,
 		Apart:            b.input.Claim != nil,
-		Unnamed:          b.input.Adopt,
+		Unnamed:          b.input.Adopt && !b.record.Guest,
 	})
 	if errors.Is(err, admin.ErrNoAPI) {
 		err = unsupported("access", ", since it has neither MinIO's admin API nor the IAM API", err)

@@ -149,8 +149,11 @@ func (b *bucket) isNew(ctx context.Context) bool {
 	if b.created || !b.record.Creating {
 		return b.created
 	}
-	filled, err := b.lists(ctx, false)
-	return !filled && err == nil
+	if filled, err := b.lists(ctx, false); filled || err != nil {
+		return false
+	}
+	versions, err := b.lists(ctx, true)
+	return !versions && (err == nil || lacksFeature(err))
 }
 
 // decide says whether this Bucket may change the bucket without spec.adopt, and whether it keeps the tags.
@@ -162,6 +165,7 @@ func (b *bucket) decide(found claimant, ours bool) {
 	vacant := found.id() == "" || namesake && found.cluster == ""
 	b.marks = ours || successor || vacant && (carriesOn || b.input.Adopt)
 	b.record.Manages = b.marks || carriesOn
+	b.record.Guest = namesake && found.cluster != "" && !b.marks
 	if successor && found.namespaceUID != b.namespaceUID {
 		b.record.EarlierNamespace = found.namespaceUID
 	}

@@ -25,9 +25,16 @@ func (b *bucket) intend() {
 	if b.creator == nil {
 		b.appliedBefore = slices.Clone(b.record.Applied)
 	}
-	if b.mayChange("") == nil {
+	if b.record.Manages {
 		b.record.Applied = union(b.record.Applied, b.intentions())
+	} else if b.mayChange("") == nil {
+		// What another's bucket has already is its owner's, so each setting is noted only when it is written.
+		b.noteWrite(plan.AppliedAccess)
 	}
+}
+
+func (b *bucket) noteWrite(setting string) {
+	b.record.Applied = union(b.record.Applied, slices.DeleteFunc(b.intentions(), func(entry string) bool { return setting == "" || !strings.HasPrefix(entry, setting) }))
 }
 
 // noteResult forgets the entries of a setting that are now taken back, or that the server has refused to set.

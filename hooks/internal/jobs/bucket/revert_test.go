@@ -46,6 +46,17 @@ func TestWhatDavitNeverSetIsLeftAlone(t *testing.T) {
 		require.NoError(t, c.run())
 		assert.JSONEq(t, theirs, f.settings["policy"])
 	})
+	t.Run("that an adopter only agreed with", func(t *testing.T) {
+		f, first := startFake(t), startCluster(t, "prod", "1")
+		first.input.Settings, first.input.Cluster.Access = public, nil
+		require.NoError(t, first.run())
+		second := startCluster(t, "staging", "2")
+		second.input.Cluster.Access, second.input.Adopt = nil, true
+		for _, second.input.Settings = range []v1alpha1.BucketSettings{public, {}} {
+			require.NoError(t, second.run())
+		}
+		assert.NotEmpty(t, f.settings["policy"])
+	})
 	t.Run("after a conflict", func(t *testing.T) {
 		f, c := startFake(t), startTeam(t)
 		f.exists, f.settings["policy"], c.input.Settings = true, theirs, public

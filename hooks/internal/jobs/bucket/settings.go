@@ -103,6 +103,7 @@ func (b *bucket) apply(ctx context.Context, s setting) error {
 	if err := b.mayChange(s.name); err != nil && !s.reverts {
 		return err
 	}
+	b.noteWrite(s.entry)
 	if err := s.write(ctx); err != nil {
 		return s.failed(err)
 	}
