@@ -155,7 +155,6 @@ func TestLimitsOnTheNumberOfBuckets(t *testing.T) {
 		c.order("shop", fmt.Sprint("b", i), "")
 	}
 	last = c.order("blog", "late", "")
-	c.Step() // The notice comes first.
 	c.Step()
 	last.Related = c.Children
 	assert.Contains(t, last.Ask().Message(), "serves 500 Buckets")

@@ -115,7 +115,7 @@ func TestCredentials(t *testing.T) {
 				variables = append(variables, variable.Name)
 			}
 		}
-		assert.Equal(t, append([]string{"GOMEMLIMIT"}, c.variables...), variables, name)
+		assert.Equal(t, c.variables, variables, name)
 		assert.Equal(t, name == "identity", strings.Contains(inputOf(w, w.One("Job")), `"workloadIdentity":true`), name)
 	}
 }

@@ -45,7 +45,8 @@ func (p Plan) Look(live map[argocd.Ref]Live, progress time.Time, stuck bool) Loo
 	for _, ref := range slices.SortedFunc(maps.Keys(p), func(a, b argocd.Ref) int { return cmp.Compare(a.String(), b.String()) }) {
 		step, name := p[ref], ref.Namespace+"/"+ref.Name
 		app, exists := live[ref]
-		missing, words := &look.Missing, ""
+		missing := &look.Missing
+		var words string
 		switch {
 		case !exists && (!step.Awaited || p.leftGit(live, ref)), exists && !app.Paused && app.back(step):
 			look.Progress = true

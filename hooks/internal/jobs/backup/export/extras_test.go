@@ -127,7 +127,6 @@ func TestLabelledObjectsAndExtras(t *testing.T) {
 	}, made.Notes)
 }
 
-
 func TestABootstrapsRecordsAreNeverSaved(t *testing.T) {
 	w := newWorld(t)
 	for _, name := range []string{"davit-bootstrap", "davit-bootstrap-restore", "other"} {
