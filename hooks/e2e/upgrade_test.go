@@ -19,6 +19,7 @@ import (
 
 	"github.com/davit-dev/davit/hooks/internal/testing/kubetest"
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
+	"github.com/davit-dev/davit/sync/guard"
 	"github.com/davit-dev/davit/sync/upstream"
 )
 
@@ -169,7 +170,8 @@ func requireRollingRestartFailsNoSync(e estate, members []member, since time.Tim
 	for _, event := range kubetest.List[corev1.Event](e, "", "events", "") {
 		// Metacontroller cancels its own calls when an upgrade changes a CompositeController.
 		failed := strings.Contains(event.Message, "hook") && !strings.HasSuffix(event.Message, "context canceled")
-		if event.Reason == "SyncError" && failed && event.LastTimestamp.After(since) {
+		// The older server, which answers until it is replaced, may have no hook for the guard.
+		if event.Reason == "SyncError" && failed && event.InvolvedObject.Name != guard.Name && event.LastTimestamp.After(since) {
 			assert.Fail(e, "a sync failed", event.Message)
 		}
 	}

@@ -15,7 +15,6 @@ import (
 
 	"github.com/davit-dev/davit/hooks/internal/testing/kubetest"
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
-	"github.com/davit-dev/davit/sync/kinds"
 )
 
 // witness looks at an estate again and again, and fails the test when it sees harm done.
@@ -46,6 +45,16 @@ func newWitness(e estate) *witness {
 		estate: e, audit: kubetest.Audit(e), workloads: map[string]*workloadHistory{}, backups: map[string]string{},
 		exported: map[types.UID]string{}, restored: map[string]time.Time{}, reasons: map[string]bool{}, compared: map[string]int{},
 	}
+}
+
+// kinds are those that are installed, of which an older release has fewer.
+func (w *witness) kinds() (resources []string) {
+	for _, crd := range kubetest.List[metav1.PartialObjectMetadata](w, "", "customresourcedefinitions", "") {
+		if strings.HasSuffix(crd.Name, "."+v1alpha1.Group) {
+			resources = append(resources, crd.Name)
+		}
+	}
+	return resources
 }
 
 func (w *witness) look() {
@@ -85,8 +94,8 @@ func (w *witness) lookAtWorkloads() {
 	}
 	// After the workloads, so that no parent is older than they are.
 	generations := map[types.UID]int64{}
-	for _, controller := range kinds.All() {
-		for _, parent := range kubetest.List[kubetest.Parent](w, "", controller.Parent.Plural+".davit.dev", "") {
+	for _, resource := range w.kinds() {
+		for _, parent := range kubetest.List[kubetest.Parent](w, "", resource, "") {
 			if parent.DeletionTimestamp == nil {
 				generations[parent.UID] = parent.Generation
 			}
@@ -129,8 +138,8 @@ func (m marked) revisions() []string {
 // A parent that is Ready has its spec's revision in its children, and no other.
 func (w *witness) lookAtReady() {
 	var ready, children []marked
-	for _, controller := range kinds.All() {
-		ready = append(ready, kubetest.List[marked](w, "", controller.Parent.Plural+".davit.dev", "")...)
+	for _, resource := range w.kinds() {
+		ready = append(ready, kubetest.List[marked](w, "", resource, "")...)
 	}
 	ready = slices.DeleteFunc(ready, func(parent marked) bool {
 		return parent.DeletionTimestamp != nil || parent.Shows(v1alpha1.ReasonReady) != nil || len(parent.revisions()) == 0
