@@ -73,7 +73,9 @@ func (d reader) limited(read func() error) error {
 	start := d.InputOffset()
 	d.source.N = d.limit + 1
 	err := read()
-	if d.InputOffset()-start > d.limit || err != nil && d.source.N == 0 {
+	// The decoder reads ahead, so it can use up the limit on an object that fits.
+	cut := d.source.N == 0 && (errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF))
+	if cut || d.InputOffset()-start > d.limit {
 		return fmt.Errorf("is larger than %d MiB", d.limit>>20)
 	}
 	d.source.N = d.limit
