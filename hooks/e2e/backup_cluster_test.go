@@ -5,6 +5,7 @@ package e2e
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -151,7 +152,18 @@ func TestBackupAgreesWithArgoCDAndOpenSSL(t *testing.T) {
 // The CRD under test does not know the made-up field, as an older one does not know a newer Argo CD's.
 func TestRestoreRejectsWhatACRDWouldDrop(t *testing.T) {
 	backupCRDs(t)
+	const schema = "/spec/versions/0/schema/openAPIV3Schema"
+	// Only the stand-in has this field, and it is deleted with the test. A real CRD is strict already.
+	_, _ = kubetest.Try("", "patch", "crd/applications.argoproj.io", "--type=json", "-p", `[{"op": "remove", "path": "`+schema+`/x-kubernetes-preserve-unknown-fields"},
+		{"op": "add", "path": "`+schema+`/properties", "value": {"spec": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}}}]`)
 	namespace, shelf := backupNamespace(t), newBackupShelf(t)
+	kubetest.Eventually(t, func() error {
+		const unknown = "{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {name: a}, spec: {project: a, destination: {}}, later: true}"
+		if _, err := kubetest.Try(unknown, "create", "-n", namespace, "--dry-run=server", "-f", "-"); err == nil {
+			return errors.New("the CRD still accepts any field")
+		}
+		return nil
+	})
 	encrypt := shelf.openssl("-out", shelf.path("argocd-backup.yaml"))
 	openssl := exec.CommandContext(t.Context(), encrypt[0], encrypt[1:]...)
 	openssl.Stdin = strings.NewReader(`{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {name: paused}, spec: {project: a, destination: {}}, later: true}
@@ -160,7 +172,7 @@ func TestRestoreRejectsWhatACRDWouldDrop(t *testing.T) {
 `)
 	require.NoError(t, openssl.Run())
 	var output bytes.Buffer
-	assert.Equal(t, backup.ObjectsRejected.Code, cli.Run(t.Context(), shelf.job(t, "restore", namespace), nil, &output, &output))
+	assert.EqualValues(t, backup.ObjectsRejected.Code, cli.Run(t.Context(), shelf.job(t, "restore", namespace), nil, &output, &output))
 	assert.Contains(t, output.String(), "/paused: its CRD is older than the backup's, and would drop later")
 	assert.Equal(t, "fine", kubetest.Kubectl(t, "-n", namespace, "get", "applications.argoproj.io", "-o", "jsonpath={.items[*].metadata.name}"))
 }

@@ -5,6 +5,7 @@ package e2e
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -123,11 +124,11 @@ func TestANamespacesUserListsItsKindsByCategory(t *testing.T) {
 
 func TestTheOwnershipGuardCoversEveryKindOfChild(t *testing.T) {
 	policy := kubetest.Get[admissionregistrationv1.ValidatingAdmissionPolicy](t, "", "validatingadmissionpolicies/davit-ownership")
-	rule := policy.Spec.MatchConstraints.ResourceRules[0]
 	for _, controller := range kinds.All() {
 		for _, child := range controller.Children {
-			assert.Contains(t, rule.Resources, child.Plural)
-			assert.Contains(t, rule.APIGroups, child.Group())
+			assert.True(t, slices.ContainsFunc(policy.Spec.MatchConstraints.ResourceRules, func(rule admissionregistrationv1.NamedRuleWithOperations) bool {
+				return slices.Contains(rule.Resources, child.Plural) && slices.Contains(rule.APIGroups, child.Group())
+			}), child.Plural)
 		}
 	}
 }
