@@ -90,7 +90,8 @@ func Lines(ctx context.Context, store storage.Store, key Key, entries []Entry) (
 		if err != nil {
 			return nil, err
 		}
-		if line.Head = head; head != nil {
+		line.Head = head
+		if head != nil {
 			head.Succession = head.Succession.Standing(head.Origin.Export, entries)
 			line.OriginIDs = head.Succession.OriginIDs(head.Origin)
 			succeeded = append(succeeded, line.OriginIDs[1:]...)

@@ -129,7 +129,8 @@ func syncAsBefore(state *argocd.State) json.RawMessage {
 		operation.Sync.Revisions = deployed[len(deployed)-1].Revisions
 	}
 	operation.Sync.SyncOptions, operation.InitiatedBy.Username = state.Spec.SyncPolicy.SyncOptions, Initiator
-	if operation.Retry = state.Spec.SyncPolicy.Retry; operation.Retry == nil {
+	operation.Retry = state.Spec.SyncPolicy.Retry
+	if operation.Retry == nil {
 		operation.Retry = json.RawMessage(`{"limit":5}`)
 	}
 	text, _ := json.Marshal(operation) // All in it was decoded from JSON.
@@ -187,7 +188,8 @@ func (s *Saved) Order(target Target) Order {
 		}
 		step.IfMissing = step.Sync != nil && target.SameCluster
 		if step.Sync != nil && (!target.Lost || !s.local(object) || target.SameCluster && !target.Followed) {
-			if step.Sync = nil; target.New(ref) {
+			step.Sync = nil
+			if target.New(ref) {
 				o.Unsynced = append(o.Unsynced, ref.Namespace+"/"+ref.Name)
 			}
 		}

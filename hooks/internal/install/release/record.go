@@ -55,7 +55,8 @@ func (c cluster) inventory(ctx context.Context, search bool, namespaces []string
 				all.Objects = append(all.Objects, e)
 			}
 		}
-		if all.Incomplete = found.Incomplete; lost {
+		all.Incomplete = found.Incomplete
+		if lost {
 			all.failure = found.failure
 		}
 	}

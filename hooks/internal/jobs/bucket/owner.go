@@ -87,7 +87,8 @@ func (b *bucket) identify(ctx context.Context) error {
 	found, record := claimantOf(tags), &b.record
 	if tagsErr == nil && record.Tag != "" && found.id() != record.Tag && found.uid != b.input.Owner {
 		b.lose()
-		if record.Creating = found.id() == ""; !record.Creating {
+		record.Creating = found.id() == ""
+		if !record.Creating {
 			record.Manages = false
 			record.Applied = slices.DeleteFunc(record.Applied, func(entry string) bool { return entry != plan.AppliedAccess })
 		}
@@ -110,7 +111,8 @@ func (b *bucket) identify(ctx context.Context) error {
 		}
 		found = claimantOf(written)
 	}
-	if record.Creating = false; record.Manages && tagsErr == nil {
+	record.Creating = false
+	if record.Manages && tagsErr == nil {
 		record.Tag = found.id()
 	}
 	b.creator = b.creatorOf(found, tagsErr)

@@ -50,7 +50,8 @@ func ReadSecrets(access backup.Access) (s Secrets, err error) {
 	if s.Storage, err = storage.ReadSecret(access.SecretDir); err != nil {
 		return s, err
 	}
-	if s.Keys = s.Storage.Keys(); s.Keys[backup.KeyEntry] == nil && access.KeyDir != "" {
+	s.Keys = s.Storage.Keys()
+	if s.Keys[backup.KeyEntry] == nil && access.KeyDir != "" {
 		apart, err := storage.ReadSecret(access.KeyDir)
 		if err != nil {
 			return s, err

@@ -59,7 +59,8 @@ func (e exporter) prove(ctx context.Context, entry archive.Entry) (proven, error
 	case err != nil:
 		return found, err
 	case manifest.Name == entry.Name && manifest.Origin.ID() == entry.OriginID:
-		if found.manifest = manifest; entry.HasFile && entry.Size == manifest.Size {
+		found.manifest = manifest
+		if entry.HasFile && entry.Size == manifest.Size {
 			found.fault = ""
 		}
 	}

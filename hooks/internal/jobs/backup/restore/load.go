@@ -165,7 +165,8 @@ func (c *contents) readPending(configMap []byte) {
 	plan, _ := pending.Plan()
 	c.applications.Pending = order.Plan{}
 	for ref, step := range plan {
-		if ref.Namespace = c.place.target(ref.Namespace); step.Parent.Kind != nil {
+		ref.Namespace = c.place.target(ref.Namespace)
+		if step.Parent.Kind != nil {
 			step.Parent.Namespace = c.place.target(step.Parent.Namespace)
 		}
 		c.applications.Pending[ref] = step
