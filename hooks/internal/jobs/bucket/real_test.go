@@ -127,7 +127,8 @@ func (s *server) testRevert(t *testing.T) {
 	s.use(t, "revert")
 	c := startTeam(t)
 	c.input.Settings = everySetting()
-	if c.input.Settings.ObjectLock = nil; s.name == "MinIO" {
+	c.input.Settings.ObjectLock = nil
+	if s.name == "MinIO" {
 		c.input.Settings.Quota = new("1Mi")
 	}
 	require.NoError(t, c.run())
