@@ -20,8 +20,12 @@ SETUP ?= load load-test-images metacontroller deploy restart
 RELEASE ?= b703f93
 # An upgrade from this commit restarts some pods once; see docs/changelog.md.
 FIRST_RELEASE := 0f33584
-# Gives the deployed server a mirror of upstream's CRDs, or turns their download off.
+# A mirror of upstream's files, for the deployed server and for the targets upstream and crd-mirror. `off` turns downloads off.
 CRD_MIRROR ?=
+# Releases for those two targets, as in v3.3.0. Empty means the present default.
+ARGOCD_VERSION ?=
+ROLLOUTS_VERSION ?=
+UPSTREAM = go run ./hooks/tools/upstream -mirror '$(CRD_MIRROR)' -argocd '$(ARGOCD_VERSION)' -rollouts '$(ROLLOUTS_VERSION)'
 FAULTS ?= 200
 FUZZTIME ?= 1m
 
@@ -39,7 +43,7 @@ export KUBECTL TEST_OPERATOR_IMAGE
 .NOTPARALLEL:
 
 .PHONY: help build demo test test-race test-cluster smoke e2e e2e-upgrade chaos fuzz bench bench-fleet lint generate verify record-release
-.PHONY: image load load-test-images dist sbom release metacontroller deploy restart undeploy quickstart quickstart-clean
+.PHONY: upstream crd-mirror image load load-test-images dist sbom release metacontroller deploy restart undeploy quickstart quickstart-clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  %-17s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -119,6 +123,14 @@ verify: ## Fail if a generated file is stale, or a CRD breaks with the RELEASE
 record-release: ## Record what the CRDs of the RELEASE allow, for verify
 	@set -e; older=$$(mktemp -d); trap 'rm -rf "$$older"' EXIT; git archive '$(RELEASE)' manifests/crds | tar -x -C "$$older"; \
 	go run ./hooks/tools/compat -record "$$older/manifests/crds" >hooks/tools/compat/released.json
+
+upstream: ## Make ARGOCD_VERSION and ROLLOUTS_VERSION the defaults, with their checksums and their redis
+	$(UPSTREAM)
+	$(MAKE) generate
+	go test ./hooks/internal/server -run Fixtures -update
+
+crd-mirror: ## Copy the CRDs of ARGOCD_VERSION and ROLLOUTS_VERSION into bin/crd-mirror, for a web server to serve
+	$(UPSTREAM) -save bin/crd-mirror
 
 image: ## Build IMAGE with no Docker engine: to bin/davit.tar, or with PUSH=1 to its registry
 	@mkdir -p bin

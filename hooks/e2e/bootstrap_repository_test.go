@@ -79,7 +79,6 @@ func (b bootstrapped) addSecretForDavit(name string, entries ...string) {
 }
 
 func TestBootstrapServesARealRepository(t *testing.T) {
-	mirror := mirrorUpstream(t)
 	b := newBootstrap(t)
 	b.addChartSet("manifests/apps/sets/colours.yaml")
 	b.git.run("git clone -q /srv/cluster /srv/second")
@@ -125,9 +124,7 @@ spec:
 	assert.Equal(t, "hello", b.kubectl("get", "configmap/argocd-cm", "-o", "jsonpath={.data.ui\\.bannercontent}"))
 	assert.Contains(t, kubetest.Kubectl(t, "-n", b.git.namespace, "get", "configmap/blue", "-o", "yaml"), "installation-id: "+b.name)
 	assert.NotContains(t, strings.ToLower(b.kubectl("logs", "deployment/argocd-applicationset-controller")), "forbidden")
-	if mirror != "" {
-		kubetest.Kubectl(t, "wait", b.ref, "--for=condition=Validated", "--timeout=10s")
-	}
+	kubetest.Kubectl(t, "wait", b.ref, "--for=condition=Validated", "--timeout=10s")
 	b.requireQuiet()
 
 	t.Run("and then Argo CD manages itself", func(t *testing.T) {

@@ -4,6 +4,8 @@ package e2e
 
 import (
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"testing"
 
@@ -17,7 +19,11 @@ var prepare = installAPI
 
 func TestMain(m *testing.M) {
 	// No test may download from upstream. This is for the commands and servers that run outside the cluster.
-	if err := os.Setenv(settings.CRDMirrorVariable, upstream.Off); err != nil {
+	mirror := upstream.Off
+	if dir := os.Getenv("UPSTREAM_CRDS"); dir != "" {
+		mirror = httptest.NewServer(http.FileServer(http.Dir(dir))).URL
+	}
+	if err := os.Setenv(settings.CRDMirrorVariable, mirror); err != nil {
 		panic(err)
 	}
 	undo, err := prepare()

@@ -9,7 +9,6 @@ import (
 
 	"github.com/davit-dev/davit/hooks/internal/server/settings"
 	"github.com/davit-dev/davit/hooks/internal/testing/kubetest"
-	"github.com/davit-dev/davit/sync/upstream"
 )
 
 // metacontroller is the process that the tests started; nil when it runs in the cluster.
@@ -39,7 +38,10 @@ func setCRDMirror(mirror string) error {
 // runMetacontroller gives the cluster's Metacontroller the strategy under test, or
 // where the cluster has none, starts the one on PATH.
 func runMetacontroller() (func(), error) {
-	if err := setCRDMirror(upstream.Off); err != nil {
+	if err := startCRDMirror(); err != nil {
+		return nil, err
+	}
+	if err := setCRDMirror(crdMirror); err != nil {
 		return nil, fmt.Errorf("run `make deploy` first: %w", err)
 	}
 	const statefulSet = "statefulset/metacontroller"

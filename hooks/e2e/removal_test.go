@@ -87,7 +87,7 @@ func installYAML(t *testing.T, image string) string {
 func uninstallChart(w *removalWorld) {
 	tag := strings.LastIndex(w.image, ":")
 	_, err := installHelm("", "install", "davit", installChart, "--namespace=davit-system", "--wait", "--take-ownership", "--force-conflicts",
-		"--set-string=crdMirror=off,image.repository="+w.image[:tag]+",image.tag="+w.image[tag+1:])
+		"--set-string=crdMirror="+crdMirror+",image.repository="+w.image[:tag]+",image.tag="+w.image[tag+1:])
 	require.NoError(w, err)
 	w.beginRun()
 	_, err = installHelm("", "uninstall", "davit", "--namespace=davit-system", "--wait")

@@ -106,8 +106,8 @@ resources: [%s]
 images: [{name: davit, newName: %q, newTag: %q}]
 patches:
   - target: {kind: Deployment}
-    patch: '[{"op": "add", "path": "/spec/template/spec/containers/0/env/-", "value": {"name": "DAVIT_CRD_MIRROR", "value": "off"}}]'
-`, base, image[:tag], image[tag+1:]), 0o600))
+    patch: '[{"op": "add", "path": "/spec/template/spec/containers/0/env/-", "value": {"name": "DAVIT_CRD_MIRROR", "value": %q}}]'
+`, base, image[:tag], image[tag+1:], crdMirror), 0o600))
 	return dir, image
 }
 

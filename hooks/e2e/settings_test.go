@@ -19,7 +19,7 @@ func setServerEnv(t *testing.T, variables ...string) {
 	t.Helper()
 	set := func(variables ...string) {
 		kubetest.Kubectl(t, append([]string{"-n", "davit-system", "set", "env", "deployment/davit-hooks"}, variables...)...)
-		require.NoError(t, setCRDMirror("off"))
+		require.NoError(t, setCRDMirror(crdMirror))
 	}
 	t.Cleanup(func() {
 		var unset []string

@@ -49,7 +49,7 @@ func TestTutorial(t *testing.T) {
 	server := kubetest.Get[appsv1.Deployment](t, "davit-system", "deployments/davit-hooks")
 	shell := exec.CommandContext(t.Context(), "bash", "-euc", script)
 	shell.Dir = "../.."
-	shell.Env = append(os.Environ(), "IMAGE="+server.Spec.Template.Spec.Containers[0].Image, "CRD_MIRROR=off")
+	shell.Env = append(os.Environ(), "IMAGE="+server.Spec.Template.Spec.Containers[0].Image, "CRD_MIRROR="+crdMirror)
 	out, err := shell.CombinedOutput()
 	if err != nil {
 		status, _ := installDavit("", "status", "--all-namespaces")

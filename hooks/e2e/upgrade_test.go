@@ -29,15 +29,11 @@ func TestUpgrade(t *testing.T) {
 	if older == "" {
 		t.Skip("run it with `make e2e-upgrade FROM=<commit>`")
 	}
-	deploy := func(t *testing.T, dir, image string) {
-		t.Helper()
-		out, err := exec.CommandContext(t.Context(), "make", "-C", dir, "deploy", "IMAGE="+os.Getenv(image)).CombinedOutput()
-		require.NoError(t, err, "%s", out)
-	}
+	t.Run("stand-in CRDs", func(t *testing.T) { upgradeStandIns(t, older) })
 	// The two kinds that run Argo Rollouts cannot be Ready side by side.
 	for _, name := range []string{"ClusterRolloutManager", "the other kinds"} {
 		t.Run(name, func(t *testing.T) {
-			deploy(t, older, "UPGRADE_FROM_IMAGE")
+			deploy(t, older, "UPGRADE_FROM_IMAGE", crdMirror)
 			e := newEstate(t)
 			w := newWitness(e)
 			var members []member
@@ -61,7 +57,7 @@ func TestUpgrade(t *testing.T) {
 			before, templatesBefore, start := upgradeSnapshot(e), templates(e), time.Now()
 
 			w.mayRestart = mayRestart()
-			deploy(t, "../..", "UPGRADE_TO_IMAGE")
+			deploy(t, "../..", "UPGRADE_TO_IMAGE", crdMirror)
 			syncAll(e, members, "upgraded")
 			requireRollingRestartFailsNoSync(e, members, start)
 			kubetest.Eventually(t, allReady(members...))
@@ -74,6 +70,50 @@ func TestUpgrade(t *testing.T) {
 			}
 		})
 	}
+}
+
+func deploy(t *testing.T, dir, image, mirror string) {
+	t.Helper()
+	out, err := exec.CommandContext(t.Context(), "make", "-C", dir, "deploy", "IMAGE="+os.Getenv(image), "CRD_MIRROR="+mirror).CombinedOutput()
+	require.NoError(t, err, "%s", out)
+	require.NoError(t, setCRDMirror(mirror))
+}
+
+// upgradeStandIns begins with the CRDs that earlier releases installed when they could download nothing.
+func upgradeStandIns(t *testing.T, older string) {
+	deleteCRDsOf(t, upstream.ArgoCD)
+	deleteCRDsOf(t, upstream.Rollouts)
+	deploy(t, older, "UPGRADE_FROM_IMAGE", upstream.Off)
+	e := estate{T: t, argocd: kubetest.Namespace(t), rollouts: kubetest.Namespace(t)}
+	members := []member{defaultBootstrap(e), e.clusterManager()}
+	settle(e, members...)
+	require.Zero(t, refusedTypos())
+	rollout := func(name, field string) {
+		kubetest.Apply(t, e.rollouts, `{apiVersion: argoproj.io/v1alpha1, kind: Rollout, metadata: {name: `+name+`},
+			spec: {workloadRef: {apiVersion: apps/v1, kind: Deployment, name: shop}, strategy: {canary: {`+field+`: [{pause: {}}]}}}}`)
+	}
+	rollout("good", "steps")
+	rollout("typo", "step")
+	objects := func() string {
+		const path = "jsonpath={range .items[*]}{.metadata.uid} {.spec.source} {.spec.destinations} {.spec.strategy.canary.*}{end}"
+		return kubetest.Kubectl(t, "-n", e.argocd, "get", "applications.argoproj.io,appprojects.argoproj.io", "-o", path) +
+			kubetest.Kubectl(t, "-n", e.rollouts, "get", "rollouts.argoproj.io", "-o", path)
+	}
+	before := objects()
+
+	deploy(t, "../..", "UPGRADE_TO_IMAGE", upstream.Off)
+	syncAll(e, members, "upgraded")
+	for _, m := range members {
+		kubetest.AwaitMessage(t, "", m.ref(), v1alpha1.ReasonCRDsUnavailable, "is a stand-in")
+	}
+	require.NoError(t, setCRDMirror(crdMirror))
+	kubetest.AwaitMessage(t, "", rolloutsCluster, v1alpha1.ReasonIncompatibleCRD, "spec.strategy.canary.step")
+	assert.Equal(t, before, objects())
+	rollout("typo", "steps")
+	kubetest.Within(t, recovery, allReady(members...))
+	requireTyposRefused(t)
+	assert.False(t, applicationAccepted("targetRevison"))
+	assert.Equal(t, before, objects())
 }
 
 func settle(e estate, members ...member) {
@@ -147,7 +187,10 @@ func upgradeSnapshot(e estate) []string {
 			kubetest.Kubectl(e, "-n", e.argocd, "get", "configmap/argocd-cm", "-o", "jsonpath={.data}"))
 	}
 	for _, job := range kubetest.List[metav1.PartialObjectMetadata](e, "", "jobs.batch", "davit.dev/task") {
-		lines = append(lines, fmt.Sprintln(job.Name, job.UID))
+		// The first release's stand-in CRDs are replaced.
+		if !fromFirstRelease() || job.Labels["davit.dev/task"] != "crds" {
+			lines = append(lines, fmt.Sprintln(job.Name, job.UID))
+		}
 	}
 	require.NotEmpty(e, lines)
 	return lines

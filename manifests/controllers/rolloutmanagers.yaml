@@ -39,6 +39,10 @@ spec:
     resource: rolebindings
     updateStrategy:
       method: InPlace
+  - apiVersion: batch/v1
+    resource: jobs
+    updateStrategy:
+      method: OnDelete
   generateSelector: true
   hooks:
     customize:

@@ -218,9 +218,8 @@ spec:
                     type: object
                 type: object
               crds:
-                description: |-
-                  Where Argo CD's CRDs come from. Without a source, davit downloads those of the
-                  version that runs. One that is still missing is installed with an open schema.
+                description: Where Argo CD's CRDs come from. davit downloads those
+                  that no source has, for the version that runs.
                 items:
                   description: |-
                     CRDSource says where manifests come from. Its content is YAML or JSON with any
@@ -2760,12 +2759,16 @@ spec:
                       type: string
                     origin:
                       description: |-
-                        Source: davit wrote it from a source. Placeholder: davit wrote it with an open schema,
-                        which accepts any field, because it had no source. Foreign: someone else wrote it, and davit leaves it as it is.
+                        Source: davit wrote it from a source. Foreign: someone else wrote it, and davit leaves it as it is.
+                        Placeholder: an earlier release of davit wrote it with an open schema, and it is still to be replaced.
                       enum:
                       - Source
                       - Placeholder
                       - Foreign
+                      type: string
+                    sha256:
+                      description: The SHA-256 of the file that davit downloaded from
+                        upstream, if it wrote the CRD from one.
                       type: string
                   required:
                   - name

@@ -149,9 +149,8 @@ spec:
                 type: object
               crds:
                 description: |-
-                  Where Argo Rollouts' CRDs come from. Without a source, davit downloads those of
-                  the version that runs. One that is still missing is installed with an open
-                  schema. CRDs are never deleted.
+                  Where Argo Rollouts' CRDs come from. davit downloads those that no source has, for
+                  the version that runs. CRDs are never deleted.
                 items:
                   description: |-
                     CRDSource says where manifests come from. Its content is YAML or JSON with any
@@ -2253,6 +2252,64 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              crdCheck:
+                description: The latest Job that looked for the CRDs. A RolloutManager
+                  runs one unless `davit crds ensure rollouts` has vouched for them.
+                properties:
+                  cause:
+                    description: Why the Job ran although the one before it had succeeded
+                      with the same settings.
+                    type: string
+                  failures:
+                    description: How many runs in a row have failed with these settings.
+                    format: int32
+                    type: integer
+                  finishedAt:
+                    description: When the Job finished.
+                    format: date-time
+                    type: string
+                  inputs:
+                    description: A hash of the settings that the Job ran with.
+                    type: string
+                  job:
+                    description: The name of the Job.
+                    type: string
+                  number:
+                    description: Counts the runs, from 1.
+                    format: int32
+                    type: integer
+                  periodic:
+                    description: Set if the Job ran only because verifyEvery had passed.
+                      Ready stays true during such a run.
+                    type: boolean
+                  reason:
+                    description: Why the Job failed; while a retry runs, why the one
+                      before it failed.
+                    type: string
+                  repeats:
+                    description: How many runs in a row have had this cause.
+                    format: int32
+                    type: integer
+                  result:
+                    description: How far the Job has come.
+                    enum:
+                    - Running
+                    - Succeeded
+                    - Failed
+                    type: string
+                  started:
+                    description: Whether the running Job's pod has been seen to start.
+                    type: boolean
+                  trigger:
+                    description: A hash of the last value of the annotation davit.dev/run
+                      that started a run.
+                    type: string
+                required:
+                - inputs
+                - job
+                - number
+                - result
+                type: object
               crdRun:
                 description: The latest Job that ensured the namespace and the CRDs.
                 properties:
@@ -2324,12 +2381,16 @@ spec:
                       type: string
                     origin:
                       description: |-
-                        Source: davit wrote it from a source. Placeholder: davit wrote it with an open schema,
-                        which accepts any field, because it had no source. Foreign: someone else wrote it, and davit leaves it as it is.
+                        Source: davit wrote it from a source. Foreign: someone else wrote it, and davit leaves it as it is.
+                        Placeholder: an earlier release of davit wrote it with an open schema, and it is still to be replaced.
                       enum:
                       - Source
                       - Placeholder
                       - Foreign
+                      type: string
+                    sha256:
+                      description: The SHA-256 of the file that davit downloaded from
+                        upstream, if it wrote the CRD from one.
                       type: string
                   required:
                   - name

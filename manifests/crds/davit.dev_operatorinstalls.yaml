@@ -2345,12 +2345,16 @@ spec:
                       type: string
                     origin:
                       description: |-
-                        Source: davit wrote it from a source. Placeholder: davit wrote it with an open schema,
-                        which accepts any field, because it had no source. Foreign: someone else wrote it, and davit leaves it as it is.
+                        Source: davit wrote it from a source. Foreign: someone else wrote it, and davit leaves it as it is.
+                        Placeholder: an earlier release of davit wrote it with an open schema, and it is still to be replaced.
                       enum:
                       - Source
                       - Placeholder
                       - Foreign
+                      type: string
+                    sha256:
+                      description: The SHA-256 of the file that davit downloaded from
+                        upstream, if it wrote the CRD from one.
                       type: string
                   required:
                   - name

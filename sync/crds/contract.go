@@ -15,13 +15,14 @@ import (
 
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
 	"github.com/davit-dev/davit/sync/task"
+	"github.com/davit-dev/davit/sync/upstream"
 )
 
 // Worker ensures a Namespace and CRDs.
 var Worker = task.Worker[Input, Report]{
 	Command: "crds",
 	Failures: []task.Failure{
-		InvalidCRD, SourceUnavailable, ChecksumMismatch, Incompatible, NotEstablished, StillTerminating, CheckingObjects,
+		InvalidCRD, SourceUnavailable, ChecksumMismatch, Incompatible, NotEstablished, StillTerminating, CheckingObjects, Unavailable,
 		task.Conflict.WithFix("Nothing was written."),
 	},
 }
@@ -36,10 +37,7 @@ type Input struct {
 	// Claims are checked before anything is written.
 	Claims  []Claim  `json:"claims,omitempty"`
 	Sources []Source `json:"sources,omitempty"`
-	// Placeholders is YAML with open-schema CRDs. Each is written unless a source
-	// or the cluster has a real CRD of its name.
-	Placeholders string `json:"placeholders,omitempty"`
-	// Download, if set, takes the place of the placeholders when it succeeds.
+	// Download has the CRDs that are needed even if no source has them.
 	Download *Download `json:"download,omitempty"`
 }
 
@@ -86,7 +84,7 @@ type Report struct {
 	CRDs []v1alpha1.CRDStatus `json:"crds,omitempty"`
 	// Narrowed are the CRDs whose objects a failed run had to read. The next run gets the right to.
 	Narrowed []string `json:"narrowed,omitempty"`
-	// NotDownloaded says why Input.Download was not used.
+	// NotDownloaded says why the CRDs in the cluster serve in place of Input.Download.
 	NotDownloaded string `json:"notDownloaded,omitempty"`
 	task.SharedReport
 	// Reason marks a failed run in a report that the first release stored.
@@ -109,6 +107,9 @@ var (
 		Fix: "The namespace or a CRD is being deleted. It is created again once it is gone."}
 	CheckingObjects = task.Failure{Code: 66, Reason: v1alpha1.ReasonCheckingObjects, Remedy: task.ByWaiting,
 		Fix: "A new CRD drops fields. davit runs the Job again, with the right to list the CRD's objects, to check whether any of them uses those fields."}
+	Unavailable = task.Failure{Code: 67, Reason: v1alpha1.ReasonCRDsUnavailable, Remedy: task.ByUser,
+		Fix: "davit could not download the CRDs of the version that is to run. Correct the version, let Jobs reach " + upstream.Origin +
+			", set davit's crdMirror, or name the CRDs in spec.crds."}
 )
 
 // Digest is the SHA-256 of text or of a download, in hexadecimal.

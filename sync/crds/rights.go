@@ -18,7 +18,7 @@ func ReadUsers() rbacv1.PolicyRule {
 // clusterRules are the cluster-wide rights that the worker needs for this input.
 func (in Input) clusterRules() []rbacv1.PolicyRule {
 	var rules []rbacv1.PolicyRule
-	if len(in.Sources) > 0 || in.Placeholders != "" {
+	if len(in.Sources) > 0 || in.Download != nil {
 		rules = append(rules, ReadUsers(),
 			rbac.Rule("apiextensions.k8s.io", "customresourcedefinitions", "get create update"))
 	}

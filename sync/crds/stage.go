@@ -48,8 +48,7 @@ type Needs struct {
 	NamespaceLabels map[string]string
 	Claims          []Claim
 	// Sources must be the parent's spec.crds, since the worker reads inline ones there.
-	Sources      []v1alpha1.CRDSource
-	Placeholders string
+	Sources []v1alpha1.CRDSource
 	// Download is set by WithUpstream.
 	Download *Download
 
@@ -81,14 +80,12 @@ func (n Needs) task(r *composite.Request, sources []Source) task.Task {
 		NamespaceLabels: n.NamespaceLabels,
 		Claims:          n.Claims,
 		Sources:         sources,
-		Placeholders:    n.Placeholders,
 		Download:        n.Download,
 	}
 	n.Pod.ServiceAccountName = ""
 	return task.Task{
 		Name:   TaskName,
 		Labels: n.Labels,
-		// The placeholders' text changes with davit's version, and so is no input.
 		Inputs: []any{n.Namespace, sourceInputs(sources)},
 		Template: task.Template{
 			Call:     Worker.Call(input),

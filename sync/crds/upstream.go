@@ -16,47 +16,69 @@ import (
 	"github.com/davit-dev/davit/sync/upstream"
 )
 
-// Download is where a program's own CRDs are. Unlike a Source it may fail: the placeholders then serve.
+// Download is where the CRDs of a program's version are.
 type Download struct {
-	Version string   `json:"version"`
-	Files   []Source `json:"files,omitempty"`
-	// Impossible says why there are no files.
+	// Version is the image's tag, and Running that of the image that runs now, if one does.
+	Version string `json:"version"`
+	Running string `json:"running,omitempty"`
+	Files   []File `json:"files"`
+	// Impossible says why the files have no URLs.
 	Impossible string `json:"impossible,omitempty"`
+}
+
+// File holds one CRD.
+type File struct {
+	Name string `json:"name"`
+	URL  string `json:"url,omitempty"`
+	// SHA256 is empty for a version that davit does not know. The file is then trusted as far as the image's tag is.
+	SHA256 string `json:"sha256,omitempty"`
 }
 
 // DownloadOf locates the CRDs of a version. The mirror is a URL, empty for upstream itself, or upstream.Off.
 func DownloadOf(program upstream.Program, version, mirror string) *Download {
-	download := &Download{Version: version}
-	files := program.CRDs(version)
+	download, release := &Download{Version: version}, upstream.Release(version)
 	switch {
 	case mirror == upstream.Off:
 		download.Impossible = "the download is turned off"
-	case len(files) == 0:
-		download.Impossible = fmt.Sprintf("davit knows no checksums for %s %s", program.Name, version)
-	default:
-		base := strings.TrimSuffix(cmp.Or(mirror, upstream.Origin), "/")
-		for _, file := range files {
-			download.Files = append(download.Files, Source{URL: base + "/" + file.Path, SHA256: file.SHA256})
+	case release == "":
+		download.Impossible = fmt.Sprintf("%s names no release of %s, as %s would", version, program.Name, upstream.Version(program.Image))
+	}
+	for _, crd := range program.CRDs {
+		file, path := File{Name: crd.Name()}, program.Path(release, crd)
+		if download.Impossible == "" {
+			file.URL = strings.TrimSuffix(cmp.Or(mirror, upstream.Origin), "/") + "/" + path
+			file.SHA256 = upstream.Checksum(path)
 		}
+		download.Files = append(download.Files, file)
 	}
 	return download
 }
 
-// WithUpstream has the CRDs of an image's version downloaded, unless the spec names sources.
-// running is the image that runs now, if any.
+// WithUpstream has those CRDs of an image's version downloaded that no source has.
+// running is the image that runs now, if any, and known is the parent's status.crds.
 //
 // The version is no input of the task, or an upgrade of davit would repeat the Jobs that ran
 // without one. A change shows against the latest Job instead, or else against what runs.
-func (n Needs) WithUpstream(r *composite.Request, program upstream.Program, image, running string) Needs {
-	if len(n.Sources) > 0 {
-		return n
-	}
+func (n Needs) WithUpstream(r *composite.Request, program upstream.Program, image, running string, known []v1alpha1.CRDStatus) Needs {
 	version := upstream.Version(image)
 	n.Download = DownloadOf(program, version, r.Settings.CRDMirror)
-	if version != cmp.Or(lastVersion(r), upstream.Version(running), version) {
+	n.Download.Running = upstream.Version(running)
+	switch {
+	case version != cmp.Or(lastVersion(r), n.Download.Running, version):
 		n.Repeat = fmt.Sprintf("%s %s needs its own CRDs.", program.Name, version)
+	case len(standIns(Statuses(r, known))) > 0:
+		n.Repeat = "The CRDs that an earlier release of davit installed accept any field, and are replaced."
 	}
 	return n
+}
+
+func standIns(statuses []v1alpha1.CRDStatus) (names []string) {
+	for _, crd := range statuses {
+		if crd.Origin == v1alpha1.CRDPlaceholder {
+			names = append(names, crd.Name)
+		}
+	}
+	return names
 }
 
 // lastVersion returns the version that the latest Job was to download, or "".
@@ -68,7 +90,9 @@ func lastVersion(r *composite.Request) string {
 	var spec batchv1.JobSpec
 	slices.MaxFunc(jobs, func(a, b *composite.Observed) int { return a.Created().Compare(b.Created()) }).DecodeSpec(&spec)
 	var input struct {
-		Download Download `json:"download"`
+		Download struct {
+			Version string `json:"version"`
+		} `json:"download"`
 	}
 	if json.Unmarshal([]byte(spec.Template.Annotations[task.InputAnnotation]), &input) != nil {
 		return ""
@@ -82,28 +106,15 @@ func ReportValidation(r *composite.Request, statuses []v1alpha1.CRDStatus) strin
 	if len(statuses) == 0 {
 		return ""
 	}
-	var standIns []string
-	for _, crd := range statuses {
-		if crd.Origin == v1alpha1.CRDPlaceholder {
-			standIns = append(standIns, crd.Name)
-		}
-	}
-	report := lastReport(r)
-	mend := fmt.Sprintf("Name the real CRDs in spec.crds. Or let davit download them (the chart's crdMirror), then run: davit run %s", r.Ref())
-	if report.NotDownloaded != "" {
-		mend = "Upstream's CRDs were not installed: " + report.NotDownloaded + ". " + mend
-	}
-	written := slices.ContainsFunc(statuses, func(crd v1alpha1.CRDStatus) bool { return crd.Origin == v1alpha1.CRDFromSource })
-	switch {
-	case len(standIns) > 0:
-		message := "These CRDs are placeholders that validate nothing, so a misspelt field is accepted: " + strings.Join(standIns, ", ") + ". " + mend
-		r.SetCondition(v1alpha1.ConditionValidated, metav1.ConditionFalse, v1alpha1.ReasonStandInCRDs, message)
-		return " " + message
-	case report.NotDownloaded != "" && written:
-		message := "The CRDs are real, but may be those of another version. " + mend
-		r.SetCondition(v1alpha1.ConditionValidated, metav1.ConditionTrue, v1alpha1.ReasonRealCRDs, message)
-		return " " + message
+	if open := standIns(statuses); len(open) > 0 {
+		r.SetCondition(v1alpha1.ConditionValidated, metav1.ConditionFalse, v1alpha1.ReasonStandInCRDs,
+			"These CRDs accept any field, even a misspelt one: "+strings.Join(open, ", ")+". The condition Ready says how far their replacement has come.")
+		return ""
 	}
 	r.SetCondition(v1alpha1.ConditionValidated, metav1.ConditionTrue, v1alpha1.ReasonRealCRDs, "All CRDs have their real schemas.")
+	written := slices.ContainsFunc(statuses, func(crd v1alpha1.CRDStatus) bool { return crd.Origin == v1alpha1.CRDFromSource })
+	if why := lastReport(r).NotDownloaded; why != "" && written {
+		return " The CRDs that were in the cluster stay as they are, since " + why + "."
+	}
 	return ""
 }

@@ -40,6 +40,9 @@ func (w *World) Provide() {
 	namespace := cmp.Or(spec("namespace"), defaults[w.Parent.GetKind()])
 	add("v1", "Namespace", "", namespace)
 	add("rbac.authorization.k8s.io/v1", "ClusterRole", "", spec("clusterRole"))
+	if w.Parent.GetKind() == "RolloutManager" {
+		add("rbac.authorization.k8s.io/v1", "ClusterRole", "", "davit-rollouts-view")
+	}
 	add(w.Parent.GetAPIVersion(), "ArgoCDExport", w.Parent.GetNamespace(), spec("from", "exportName"))
 	sources, _, _ := unstructured.NestedSlice(w.Parent.Object, "spec", "crds")
 	manifests, _, _ := unstructured.NestedSlice(w.Parent.Object, "spec", "manifests")

@@ -7,8 +7,6 @@ import (
 	_ "embed" // for the checksums
 	"strings"
 
-	"k8s.io/apimachinery/pkg/util/version"
-
 	"github.com/davit-dev/davit/sync/composite"
 )
 
@@ -20,14 +18,21 @@ const (
 	Off = "off"
 )
 
-// checksums has the form that sha256sum prints. The paths are those below Origin.
-//
-//go:embed crds.sha256
-var checksums string
+// `make upstream` writes both files.
+var (
+	// checksums has the form that sha256sum prints. The paths are those below Origin.
+	//go:embed crds.sha256
+	checksums string
+	// images has a program's ID and an image on each line. A program's last image is its default.
+	//go:embed images.txt
+	images string
+)
 
 // Program is a program that davit runs.
 type Program struct {
 	Name string
+	// ID names the program in images.txt.
+	ID string
 	// Image is the default for a new resource.
 	Image string
 	// Former are the default images of earlier releases of davit.
@@ -36,29 +41,48 @@ type Program struct {
 	Oldest string
 	// Repository holds the program's CRDs, if it has any.
 	Repository string
+	CRDs       []CRD
 }
 
 // The programs.
 var (
-	ArgoCD = Program{
+	ArgoCD = withImages(Program{
 		Name:       "Argo CD",
-		Image:      "quay.io/argoproj/argocd:v3.5.1",
-		Former:     []string{"quay.io/argoproj/argocd:v3.1.9"},
+		ID:         "argocd",
 		Oldest:     "v3.3.0",
 		Repository: "argoproj/argo-cd",
-	}
-	Redis = Program{
-		Name:   "redis",
-		Image:  "public.ecr.aws/docker/library/redis:8.2.3-alpine",
-		Former: []string{"docker.io/library/redis:8.2.2"},
-	}
-	Rollouts = Program{
+		CRDs: []CRD{
+			{"Application", "application-crd.yaml"},
+			{"ApplicationSet", "applicationset-crd.yaml"},
+			{"AppProject", "appproject-crd.yaml"},
+		},
+	})
+	Redis    = withImages(Program{Name: "redis", ID: "redis"})
+	Rollouts = withImages(Program{
 		Name:       "Argo Rollouts",
-		Image:      "quay.io/argoproj/argo-rollouts:v1.9.1",
+		ID:         "rollouts",
 		Oldest:     "v1.8.0",
 		Repository: "argoproj/argo-rollouts",
-	}
+		CRDs: []CRD{
+			{"AnalysisRun", "analysis-run-crd.yaml"},
+			{"AnalysisTemplate", "analysis-template-crd.yaml"},
+			{"ClusterAnalysisTemplate", "cluster-analysis-template-crd.yaml"},
+			{"Experiment", "experiment-crd.yaml"},
+			{"Rollout", "rollout-crd.yaml"},
+		},
+	})
 )
+
+func withImages(p Program) Program {
+	var all []string
+	for line := range strings.Lines(images) {
+		if id, image, _ := strings.Cut(strings.TrimSpace(line), " "); id == p.ID {
+			all = append(all, image)
+		}
+	}
+	p.Former, p.Image = all[:len(all)-1], all[len(all)-1]
+	return p
+}
 
 // Default returns the default image of a resource, so that an upgrade of davit upgrades no program.
 // It takes the images that the resource is known to run, of which the first that is not empty counts.
@@ -72,31 +96,8 @@ func (p Program) Default(running ...string) string {
 	return p.Image
 }
 
-// Unsupported tells whether a version is older than the oldest supported one. A tag that is no version is not.
-func (p Program) Unsupported(tag string) bool {
-	parsed, err := version.ParseGeneric(tag)
-	return err == nil && p.Oldest != "" && parsed.LessThan(version.MustParseGeneric(p.Oldest))
-}
-
-// File is a file of a release.
-type File struct {
-	// Path is below Origin, or below a mirror.
-	Path   string
-	SHA256 string
-}
-
-// CRDs returns the files with the CRDs of a version, or none if davit does not know that version.
-func (p Program) CRDs(version string) []File {
-	var files []File
-	prefix := p.Repository + "/" + version + "/"
-	for line := range strings.Lines(checksums) {
-		sum, path, _ := strings.Cut(strings.TrimSpace(line), "  ")
-		if strings.HasPrefix(path, prefix) {
-			files = append(files, File{Path: path, SHA256: sum})
-		}
-	}
-	return files
-}
+// Unsupported tells whether a version is older than the oldest supported one.
+func (p Program) Unsupported(tag string) bool { return p.Oldest != "" && Before(tag, p.Oldest) }
 
 // Version returns an image's tag, or its digest if it has only that.
 func Version(image string) string {

@@ -9,20 +9,30 @@ import (
 )
 
 func TestEveryDefaultVersionHasChecksumsAndARegistry(t *testing.T) {
-	for program, files := range map[*upstream.Program]int{&upstream.ArgoCD: 3, &upstream.Rollouts: 5, &upstream.Redis: 0} {
+	for _, program := range []upstream.Program{upstream.ArgoCD, upstream.Rollouts, upstream.Redis} {
 		for _, image := range append([]string{program.Image}, program.Former...) {
-			assert.Len(t, program.CRDs(upstream.Version(image)), files, image)
+			for _, crd := range program.CRDs {
+				assert.Len(t, upstream.Checksum(program.Path(upstream.Version(image), crd)), 64, image)
+			}
 			assert.Regexp(t, `^[a-z]+\.[a-z.]+/`, image)
 		}
-		assert.Len(t, program.CRDs(program.Oldest), files)
 		assert.False(t, program.Unsupported(upstream.Version(program.Image)))
 	}
-	assert.Empty(t, upstream.ArgoCD.CRDs("v3.5"))
-	assert.Empty(t, upstream.ArgoCD.CRDs(""))
+}
+
+func TestTheReleaseThatATagNames(t *testing.T) {
+	for tag, want := range map[string]string{
+		"v3.3.0": "v3.3.0", "3.3.10-debian-12-r1": "v3.3.10", "v3.6.0-rc1": "v3.6.0-rc1", "v3.6.0-rcx": "v3.6.0",
+		"latest": "", "v3.3": "", "sha256:1.2.3": "", "": "",
+	} {
+		assert.Equal(t, want, upstream.Release(tag), tag)
+	}
+	assert.Equal(t, "v3.3.14", upstream.ArgoCD.NewestPatch("v3.3.2"))
+	assert.Empty(t, upstream.ArgoCD.NewestPatch("v1.9.0"), "that is a version of Argo Rollouts")
 }
 
 func TestAFormerDefaultStays(t *testing.T) {
-	const former, current = "quay.io/argoproj/argocd:v3.1.9", "quay.io/argoproj/argocd:v3.5.1"
+	former, current := "quay.io/argoproj/argocd:v3.1.9", upstream.ArgoCD.Image
 	assert.Equal(t, current, upstream.ArgoCD.Default())
 	assert.Equal(t, former, upstream.ArgoCD.Default("", "mirror:5000/argoproj/argocd:v3.1.9@sha256:ab"))
 	assert.Equal(t, current, upstream.ArgoCD.Default(current, former), "a hand edit of a workload")

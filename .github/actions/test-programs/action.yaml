@@ -13,11 +13,13 @@ runs:
         .ci/install-tools "$tools"
         echo "$tools/bin" >>"$GITHUB_PATH"
 
-        version=$(sed -nE 's|^\s*Image: +"quay.io/argoproj/argocd:(v[0-9.]+)",|\1|p' sync/upstream/upstream.go)
+        version=$(sed -n 's/^argocd .*://p' sync/upstream/images.txt | tail -1)
         curl -fsSL -o "$tools/bin/argocd" "https://github.com/argoproj/argo-cd/releases/download/$version/argocd-linux-amd64"
         chmod +x "$tools/bin/argocd"
         curl -fsSL -o "$tools/argocd.yaml" "https://raw.githubusercontent.com/argoproj/argo-cd/$version/manifests/install.yaml"
+        make crd-mirror
         {
+          echo "UPSTREAM_CRDS=$PWD/bin/crd-mirror"
           echo "ARGOCD=$tools/bin/argocd"
           echo "ARGOCD_MANIFESTS=$tools/argocd.yaml"
           echo "RECOVERY_MANIFESTS=$tools/argocd.yaml"

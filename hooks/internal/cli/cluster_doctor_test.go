@@ -14,6 +14,7 @@ import (
 	"github.com/davit-dev/davit/sync/guard"
 	"github.com/davit-dev/davit/sync/kinds"
 	"github.com/davit-dev/davit/sync/synctest"
+	"github.com/davit-dev/davit/sync/upstream"
 )
 
 // installed is a healthy cluster, made of the manifests that install davit.
@@ -206,14 +207,19 @@ func TestDoctorNamesEachFaultWithItsFix(t *testing.T) {
 		{"error", "rollouts, experiments", "davit crds ensure rollouts", func(s *apiServer) {
 			s.add("{apiVersion: davit.dev/v1alpha1, kind: RolloutManager, metadata: {name: m, namespace: shop}}")
 		}},
-		{"warning", "Argo CD before v3.3.0 is out of support: ArgoCDBootstrap old runs v3.1.9", "set spec.version to v3.5.1", func(s *apiServer) {
+		{"warning", "Argo CD before v3.3.0 is out of support: ArgoCDBootstrap old runs v3.1.9", "set spec.version to a current release", func(s *apiServer) {
 			s.add(`{apiVersion: davit.dev/v1alpha1, kind: ArgoCDBootstrap, metadata: {name: old}, status: {image: "quay.io/argoproj/argocd:v3.1.9"}}`)
-			s.add(`{apiVersion: davit.dev/v1alpha1, kind: ArgoCDBootstrap, metadata: {name: new}, status: {image: "a:v3.5.1"}}`)
+		}},
+		{"warning", "behind runs v3.3.2 and not v3.3.14", "the newest patch", func(s *apiServer) {
+			s.add(`{apiVersion: davit.dev/v1alpha1, kind: ArgoCDBootstrap, metadata: {name: behind}, status: {image: "a:v3.3.2"}}`)
+		}},
+		{"skipped", "ArgoCDBootstrap default runs", "github.com/argoproj/argo-cd/releases", func(s *apiServer) {
+			s.add(`{apiVersion: davit.dev/v1alpha1, kind: ArgoCDBootstrap, metadata: {name: default}, status: {image: "` + upstream.ArgoCD.Image + `"}}`)
 		}},
 		{"warning", "old runs docker.io/library/redis:8.2.2", "set spec.redis.image", func(s *apiServer) {
 			s.add(`{apiVersion: davit.dev/v1alpha1, kind: ArgoCDBootstrap, metadata: {name: old}, status: {redisImage: "docker.io/library/redis:8.2.2"}}`)
 		}},
-		{"warning", "stand-ins with an open schema: applications.argoproj.io", "crdMirror", func(s *apiServer) {
+		{"error", "accept a misspelt field: applications.argoproj.io", "own CRDs", func(s *apiServer) {
 			s.add(`{apiVersion: davit.dev/v1alpha1, kind: ArgoCDBootstrap, metadata: {name: cluster}}`)
 			s.add(`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: applications.argoproj.io,
   labels: {davit.dev/created: "true"}, annotations: {davit.dev/placeholder: 44136fa355b3678a}}}`)

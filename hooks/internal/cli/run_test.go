@@ -57,9 +57,9 @@ func TestRunExitsWithTheResultOfItsRun(t *testing.T) {
 func TestRunExplainsWrongUse(t *testing.T) {
 	s := failingBucket(t)
 	for arg, want := range map[string]string{
-		"buckets":           "name one resource",
-		"rolloutmanagers/a": "a RolloutManager has no Job to run",
-		"buckets/absent":    "could not find",
+		"buckets":         "name one resource",
+		"bucketclasses/a": "a BucketClass has no Job to run",
+		"buckets/absent":  "could not find",
 	} {
 		out := s.run("run", arg)
 		assert.Equal(t, 1, out.code, arg)

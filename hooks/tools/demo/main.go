@@ -21,7 +21,7 @@ var sample string
 const preface = `Real:      davit-hooks, which answers each sync, and davit, which runs each Job.
 Simulated: the Kubernetes API, Metacontroller and S3, all inside this program.
            No pod runs: a Deployment counts as ready once it is asked for.
-           Nothing is downloaded, so Argo's CRDs get an open schema.
+           Nothing is downloaded: the demo brings small CRDs of its own.
 `
 
 func main() {
@@ -45,6 +45,8 @@ func demo(ctx context.Context, bin string) error {
 		return err
 	}
 
+	c.addSmallCRDs()
+
 	fmt.Print(preface)
 	for i, step := range []struct {
 		title string
@@ -64,7 +66,7 @@ func demo(ctx context.Context, bin string) error {
 			return err
 		}
 	}
-	fmt.Println("\nAll seven kinds became Ready. Their resources are in hooks/tools/demo/sample.yaml.")
+	fmt.Println("\nAll resources became Ready. They are in hooks/tools/demo/sample.yaml.")
 	return nil
 }
 
@@ -100,6 +102,9 @@ func (c *cluster) loseAndRestore(ctx context.Context) error {
 
 func (c *cluster) narrowRollouts(ctx context.Context) error {
 	c.api.Remove("/clusterrolloutmanagers/cluster")
+	if err := c.ensureRolloutsCRDs(ctx); err != nil {
+		return err
+	}
 	return c.apply(ctx, "RolloutManager")
 }
 

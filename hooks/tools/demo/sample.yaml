@@ -1,4 +1,4 @@
-# What `make demo` starts with. $ENDPOINT stands for its S3 server.
+# What `make demo` starts with. $ENDPOINT stands for its S3 server. The demo makes the ConfigMaps with CRDs.
 apiVersion: v1
 kind: Namespace
 metadata: {name: argocd, uid: 3d2c5f0e-7a41-4c89-9b36-5e1f0a8d7c24}
@@ -22,6 +22,7 @@ kind: ArgoCDBootstrap
 metadata: {name: cluster}
 spec:
   repository: {url: "https://git.example.com/cluster.git"}
+  crds: [{configMapRef: {name: argocd}}]
 ---
 apiVersion: davit.dev/v1alpha1
 kind: Bucket
@@ -66,7 +67,9 @@ spec:
 apiVersion: davit.dev/v1alpha1
 kind: ClusterRolloutManager
 metadata: {name: cluster}
-spec: {namespace: argo-rollouts}
+spec:
+  namespace: argo-rollouts
+  crds: [{configMapRef: {name: rollouts}}]
 ---
 apiVersion: davit.dev/v1alpha1
 kind: RolloutManager

@@ -149,8 +149,7 @@ type ArgoCDBootstrapSpec struct {
 	// +kubebuilder:validation:MaxProperties=64
 	CommonLabels map[string]string `json:"commonLabels,omitempty"`
 
-	// Where Argo CD's CRDs come from. Without a source, davit downloads those of the
-	// version that runs. One that is still missing is installed with an open schema.
+	// Where Argo CD's CRDs come from. davit downloads those that no source has, for the version that runs.
 	// +kubebuilder:validation:MaxItems=16
 	// +listType=atomic
 	CRDs []CRDSource `json:"crds,omitempty"`

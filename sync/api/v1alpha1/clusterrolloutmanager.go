@@ -41,9 +41,8 @@ type ClusterRolloutManagerSpec struct {
 	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="namespace cannot change: delete this resource and create it again; Rollouts and their pods stay"
 	Namespace string `json:"namespace,omitempty"`
 
-	// Where Argo Rollouts' CRDs come from. Without a source, davit downloads those of
-	// the version that runs. One that is still missing is installed with an open
-	// schema. CRDs are never deleted.
+	// Where Argo Rollouts' CRDs come from. davit downloads those that no source has, for
+	// the version that runs. CRDs are never deleted.
 	// +kubebuilder:validation:MaxItems=16
 	// +listType=atomic
 	CRDs []CRDSource `json:"crds,omitempty"`

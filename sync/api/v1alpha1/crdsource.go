@@ -32,7 +32,7 @@ type CRDOrigin string
 const (
 	// CRDFromSource is a CRD that davit wrote from a source, and upgrades.
 	CRDFromSource CRDOrigin = "Source"
-	// CRDPlaceholder is an open-schema CRD of davit's own, which a real one may replace.
+	// CRDPlaceholder is a stand-in with an open schema, as releases up to b703f93 installed them.
 	CRDPlaceholder CRDOrigin = "Placeholder"
 	// CRDForeign is someone else's CRD, which davit uses as it is.
 	CRDForeign CRDOrigin = "Foreign"
@@ -43,9 +43,12 @@ type CRDStatus struct {
 	// The CRD's name.
 	Name string `json:"name"`
 
-	// Source: davit wrote it from a source. Placeholder: davit wrote it with an open schema,
-	// which accepts any field, because it had no source. Foreign: someone else wrote it, and davit leaves it as it is.
+	// Source: davit wrote it from a source. Foreign: someone else wrote it, and davit leaves it as it is.
+	// Placeholder: an earlier release of davit wrote it with an open schema, and it is still to be replaced.
 	Origin CRDOrigin `json:"origin"`
+
+	// The SHA-256 of the file that davit downloaded from upstream, if it wrote the CRD from one.
+	SHA256 string `json:"sha256,omitempty"`
 
 	// Set if the CRD is Foreign, and its versions or schemas were not the source's at the latest run.
 	Differs bool `json:"differs,omitempty"`
@@ -59,6 +62,9 @@ const (
 	// A source of CRDs or manifests cannot be read.
 	// Fix: Create the ConfigMap in davit's namespace, or correct the URL.
 	ReasonSourceUnavailable Reason = "SourceUnavailable"
+	// The CRDs of Argo CD or Argo Rollouts cannot be downloaded, and the cluster has none that fit the version.
+	// Fix: [Make the download work, or name the CRDs](crds.md#upstreams-crds). For a RolloutManager, run `davit crds ensure rollouts`.
+	ReasonCRDsUnavailable Reason = "CRDsUnavailable"
 	// A download does not match its `sha256`.
 	// Fix: Find out why it differs before you copy the checksum from the message.
 	ReasonChecksumMismatch Reason = "ChecksumMismatch"

@@ -204,4 +204,7 @@ type RolloutManagerStatus struct {
 
 	// Set for a RolloutManager that was refused while there was a ClusterRolloutManager. From then on it gives way to every ClusterRolloutManager.
 	GivesWay bool `json:"givesWay,omitempty"`
+
+	// The latest Job that looked for the CRDs. A RolloutManager runs one unless `davit crds ensure rollouts` has vouched for them.
+	CRDCheck *Run `json:"crdCheck,omitempty"`
 }

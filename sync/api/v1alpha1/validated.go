@@ -8,8 +8,7 @@ const (
 	// On the condition `Validated`: all CRDs have their real schemas.
 	// Fix: None.
 	ReasonRealCRDs Reason = "RealCRDs"
-	// On the condition `Validated`: davit had no source for some CRDs, and installed placeholders that accept any
-	// field, even a misspelt one.
-	// Fix: Name the real CRDs in `crds`, or [make their download work](crds.md#upstreams-crds).
+	// On the condition `Validated`: some CRDs are the stand-ins of an earlier release of davit, which accept any field.
+	// Fix: Wait for davit to replace them, or follow the message of `Ready`.
 	ReasonStandInCRDs Reason = "StandInCRDs"
 )

@@ -2,7 +2,6 @@ package bootstrap
 
 import (
 	"cmp"
-	_ "embed"
 	"fmt"
 	"net/url"
 	"slices"
@@ -24,9 +23,6 @@ const (
 	workerDeadline = 5 * time.Minute
 	credentialsDir = "/etc/davit/repository" //nolint:gosec // A path.
 )
-
-//go:embed placeholders.yaml
-var placeholders string
 
 func workerLabels(parent string) map[string]string {
 	return map[string]string{nameLabel: "argocd-bootstrap", "app.kubernetes.io/instance": composite.Name(parent)}
@@ -93,13 +89,12 @@ func (b *bootstrap) extras(spec *pod.Spec) *Extras {
 // crdStage gives the namespace no commonLabels: under label tracking, they could have Argo CD prune it.
 func (b *bootstrap) crdStage() composite.Stage {
 	return crds.Needs{
-		Namespace:    b.spec.Namespace,
-		Sources:      b.spec.CRDs,
-		Placeholders: placeholders,
-		Labels:       b.workerLabels(),
-		Pod:          pod.ForWorkers(b.spec.Pod),
-		Repeat:       cmp.Or(crds.NamespaceLost(b.Request, b.spec.Namespace), b.crdLostSince(b.status.Runs.CRDs)),
-	}.WithUpstream(b.Request, upstream.ArgoCD, b.image, b.liveImage()).Stage(b.Request, &b.status.Runs.CRDs)
+		Namespace: b.spec.Namespace,
+		Sources:   b.spec.CRDs,
+		Labels:    b.workerLabels(),
+		Pod:       pod.ForWorkers(b.spec.Pod),
+		Repeat:    cmp.Or(crds.NamespaceLost(b.Request, b.spec.Namespace), b.crdLostSince(b.status.Runs.CRDs)),
+	}.WithUpstream(b.Request, upstream.ArgoCD, b.image, b.liveImage(), b.status.CRDs).Stage(b.Request, &b.status.Runs.CRDs)
 }
 
 func (b *bootstrap) seedStage() composite.Stage {

@@ -2,7 +2,6 @@ package rollouts
 
 import (
 	"cmp"
-	_ "embed" // for the placeholders
 	"errors"
 	"fmt"
 	"slices"
@@ -14,12 +13,6 @@ import (
 	"github.com/davit-dev/davit/sync/task"
 	"github.com/davit-dev/davit/sync/upstream"
 )
-
-//go:embed placeholders.yaml
-var placeholders string
-
-// Placeholders is YAML with an open-schema CRD for each of Argo Rollouts' kinds.
-func Placeholders() string { return placeholders }
 
 func clusterManagerController() *composite.Controller {
 	children := crds.Children()
@@ -104,16 +97,12 @@ func clusterManagerPlan(r *composite.Request, m *v1alpha1.ClusterRolloutManager,
 		return refuse(yield(fmt.Sprintf("%s (and %d more)", older[0], len(older)-1)))
 	}
 
-	worker := pod.ForWorkers(in.Pod)
-	worker.NodeSelector = pod.Merge(worker.NodeSelector, in.NodePlacement.NodeSelector)
-	worker.Tolerations = slices.Concat(worker.Tolerations, in.NodePlacement.Tolerations)
 	prepare := crds.Needs{
-		Namespace:    namespace,
-		Sources:      m.Spec.CRDs,
-		Placeholders: placeholders,
-		Pod:          worker,
-		Repeat:       crds.NamespaceLost(r, namespace),
-	}.WithUpstream(r, upstream.Rollouts, image, liveImage(r, namespace)).Stage(r, &m.Status.CRDRun)
+		Namespace: namespace,
+		Sources:   m.Spec.CRDs,
+		Pod:       in.workerPod(),
+		Repeat:    crds.NamespaceLost(r, namespace),
+	}.WithUpstream(r, upstream.Rollouts, image, liveImage(r, namespace), m.Status.CRDs).Stage(r, &m.Status.CRDRun)
 	m.Status.CRDs = crds.Statuses(r, m.Status.CRDs)
 	notes := crds.ReportValidation(r, m.Status.CRDs) + crds.Note(m.Status.CRDs)
 

@@ -50,7 +50,7 @@ func TestYoungerManagerWaitsForTheOlder(t *testing.T) {
 	younger := sibling(older, "a", time.Second)
 	requireYields(t, younger, "RolloutManager shop/main")
 	ready(older)
-	younger.Related = nil
+	younger.Related = younger.Related[:1]
 	ready(younger)
 }
 
@@ -74,7 +74,7 @@ func TestTieNeverDisturbsTheRunningManager(t *testing.T) {
 	requireYields(t, late, "RolloutManager shop/main")
 
 	running.Remove(running.One("Deployment"))
-	late.Related = late.Related[:2]
+	late.Related = late.Related[:3]
 	requireYields(t, late, "RolloutManager shop/main")
 	ready(running)
 }
@@ -110,7 +110,7 @@ func TestARefusedManagerNeverDisplacesTheClusterManager(t *testing.T) {
 			manager.SetSpec(true, "namespaceScoped")
 			requireYields(t, manager, "ClusterRolloutManager cluster")
 
-			manager.Related = nil
+			manager.Related = manager.Related[:1]
 			ready(manager)
 			second := clusterWorld(t, `{}`)
 			second.Parent.SetCreationTimestamp(metav1.NewTime(second.Now.Add(time.Hour)))
@@ -149,7 +149,7 @@ func TestForeignDeploymentIsLeftAlone(t *testing.T) {
 	requireYields(t, w, "serviceaccount/argo-rollouts role/argo-rollouts service/argo-rollouts-metrics rolebinding/argo-rollouts deployment/argo-rollouts"+
 		" | kubectl -n shop label --overwrite -f - controller-uid="+string(w.Parent.GetUID()))
 
-	w.Related[0].SetOwnerReferences([]metav1.OwnerReference{{Kind: "RolloutManager", Name: "upstream", UID: "1", Controller: new(true)}})
+	w.Related[1].SetOwnerReferences([]metav1.OwnerReference{{Kind: "RolloutManager", Name: "upstream", UID: "1", Controller: new(true)}})
 	requireYields(t, w, "--cascade=orphan")
 }
 

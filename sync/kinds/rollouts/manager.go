@@ -27,8 +27,8 @@ func Controllers() []*composite.Controller {
 func managerController() *composite.Controller {
 	return composite.New(composite.Definition[*v1alpha1.RolloutManager]{
 		Parent:       managers,
-		Children:     slices.Concat(sharedChildren, []composite.Resource{composite.Roles, composite.RoleBindings}),
-		RelatedKinds: []composite.Resource{managers, clusterManagers},
+		Children:     slices.Concat(sharedChildren, []composite.Resource{composite.Roles, composite.RoleBindings, composite.Jobs}),
+		RelatedKinds: []composite.Resource{managers, clusterManagers, composite.ClusterRoles},
 		Status:       func(m *v1alpha1.RolloutManager) composite.Status { return &m.Status },
 		Related:      managerRelated,
 		Sync: func(r *composite.Request, m *v1alpha1.RolloutManager) composite.Plan {
@@ -47,6 +47,7 @@ func managerRelated(m *v1alpha1.RolloutManager, _ *pod.Settings) []composite.Rul
 		composite.Deployments.Named(m.Namespace, controllerName),
 		managers.Named(m.Namespace),
 		clusterManagers.Named(""),
+		composite.ClusterRoles.Named("", voucher),
 	}
 }
 
@@ -74,10 +75,8 @@ func managerPlan(r *composite.Request, m *v1alpha1.RolloutManager, image string)
 	case older != nil:
 		return refuse(yield(older.String()))
 	}
-	stage := in.stage(r)
-	stage.Hint += " If Argo Rollouts' CRDs are missing, run: davit crds ensure rollouts."
 	return composite.Plan{
-		Stages: []composite.Stage{stage},
+		Stages: append([]composite.Stage{in.stage(r)}, in.checkStages(r, &m.Status.CRDCheck)...),
 		Ready:  "Argo Rollouts runs for namespace " + m.Namespace + ".",
 	}
 }

@@ -3,7 +3,6 @@ package rollouts
 import (
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -46,8 +45,6 @@ func TestPhaseFollowsThisGeneration(t *testing.T) {
 	w.SetSpec("v1.9.2", "version")
 	w.Settle()
 	assert.Equal(t, v1alpha1.RolloutsPending, phaseOf(w), "the old pod is still up")
-	w.Now = w.Now.Add(2 * time.Minute)
-	assert.Contains(t, w.Step().Message(), "davit crds ensure rollouts")
 
 	w.SetSpec(false, "namespaceScoped")
 	answer := w.Step()

@@ -12,8 +12,10 @@ import (
 )
 
 func managerWorld(t require.TestingT, spec string) *synctest.World {
-	return synctest.New(t, managerController(),
+	w := synctest.New(t, managerController(),
 		`{apiVersion: davit.dev/v1alpha1, kind: RolloutManager, metadata: {namespace: shop, name: main}, spec: `+spec+`}`)
+	w.Related = append(w.Related, synctest.Parse(t, `{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: `+voucher+`}}`))
+	return w
 }
 
 func clusterWorld(t *testing.T, spec string) *synctest.World {

@@ -17,33 +17,20 @@ import (
 
 // standIns reads the CRDs themselves, since Git or a person may have replaced them after davit's last run.
 func (e *doctor) standIns(ctx context.Context) (string, error) {
-	const download = "name the real CRDs in spec.crds; or let davit download them (the chart's crdMirror), then: davit run "
-	rolloutsFix := "davit crds ensure rollouts"
-	if len(e.parents["ClusterRolloutManager"]) > 0 {
-		rolloutsFix = download + "clusterrolloutmanagers.davit.dev/cluster"
-	}
 	for _, program := range []struct {
-		users   int
-		plurals []string
-		fix     string
+		upstream.Program
+		users int
+		fix   string
 	}{
-		{
-			users:   len(e.parents["RolloutManager"]) + len(e.parents["ClusterRolloutManager"]),
-			plurals: []string{"rollouts", "experiments", "analysisruns", "analysistemplates", "clusteranalysistemplates"},
-			fix:     rolloutsFix,
-		},
-		{
-			users:   len(e.parents["ArgoCDBootstrap"]),
-			plurals: []string{"applications", "applicationsets", "appprojects"},
-			fix:     download + "argocdbootstraps.davit.dev/NAME",
-		},
+		{upstream.Rollouts, len(e.parents["RolloutManager"]) + len(e.parents["ClusterRolloutManager"]), "davit crds ensure rollouts"},
+		{upstream.ArgoCD, len(e.parents["ArgoCDBootstrap"]), "follow the bootstrap's status or, after a hand-over, apply Argo CD's own CRDs"},
 	} {
 		if program.users == 0 {
 			continue
 		}
 		var open []string
-		for _, plural := range program.plurals {
-			crd, err := kube.Get[apiextensionsv1.CustomResourceDefinition](ctx, e.client, crdsPath, plural+".argoproj.io")
+		for _, wanted := range program.CRDs {
+			crd, err := kube.Get[apiextensionsv1.CustomResourceDefinition](ctx, e.client, crdsPath, wanted.Name())
 			if kube.IgnoreNotFound(err) != nil {
 				return "", err
 			}
@@ -52,7 +39,7 @@ func (e *doctor) standIns(ctx context.Context) (string, error) {
 			}
 		}
 		if len(open) > 0 {
-			e.add(Warning, "nothing is validated, so a misspelt field is accepted: these CRDs are stand-ins with an open schema: "+some(open), program.fix)
+			e.add(Error, "these CRDs are stand-ins of an earlier release, which accept a misspelt field: "+some(open), program.fix)
 		}
 	}
 	return "", nil
@@ -80,22 +67,38 @@ func (e *doctor) versions(ctx context.Context) (string, error) {
 		if err != nil && !apierrors.IsNotFound(err) {
 			return "", err
 		}
-		var old, oldRedis []string
+		var old, behind, unknown, oldRedis []string
 		for _, r := range runners {
 			name := r.Name
 			if r.Namespace != "" {
 				name += " in " + r.Namespace
 			}
-			if version := upstream.Version(r.Status.Image); kind.program.Unsupported(version) {
+			version := upstream.Version(r.Status.Image)
+			switch patch := kind.program.NewestPatch(version); {
+			case version == "":
+			case kind.program.Unsupported(version):
 				old = append(old, name+" runs "+version)
+			case upstream.Before(version, patch):
+				behind = append(behind, name+" runs "+version+" and not "+patch)
+			default:
+				unknown = append(unknown, name+" runs "+version)
 			}
 			if upstream.Redis.Default(r.Status.RedisImage) != upstream.Redis.Image {
 				oldRedis = append(oldRedis, name+" runs "+r.Status.RedisImage)
 			}
 		}
+		releases := "https://github.com/" + kind.program.Repository + "/releases"
 		if len(old) > 0 {
 			e.add(Warning, fmt.Sprintf("%s before %s is out of support: %s %s", kind.program.Name, kind.program.Oldest, kind.name, some(old)),
-				fmt.Sprintf("read %s's upgrade notes, then set spec.version to %s", kind.program.Name, upstream.Version(kind.program.Image)))
+				"read the upgrade notes, then set spec.version to a current release from "+releases)
+		}
+		if len(behind) > 0 {
+			e.add(Warning, fmt.Sprintf("%s has a newer patch: %s %s", kind.program.Name, kind.name, some(behind)),
+				"set spec.version to the newest patch from "+releases)
+		}
+		if len(unknown) > 0 {
+			e.add(Skipped, fmt.Sprintf("davit does not know of releases that are newer than itself: %s %s", kind.name, some(unknown)),
+				"look for a newer patch at "+releases)
 		}
 		if len(oldRedis) > 0 {
 			e.add(Warning, "this redis is outdated: "+kind.name+" "+some(oldRedis), "set spec.redis.image to "+upstream.Redis.Image)

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	strictjson "sigs.k8s.io/json"
 
 	"github.com/davit-dev/davit/hooks/internal/manifest"
@@ -19,20 +20,29 @@ const (
 
 // definition is one CRD of a source.
 type definition struct {
-	name        string
-	json        []byte
-	where       string
-	placeholder bool
+	name  string
+	json  []byte
+	where string
+	// version and sha256 are set for a file of upstream's.
+	version, sha256 string
+	// keep is set if there is no JSON, and the CRD in the cluster serves.
+	keep bool
 }
 
 func (d definition) decode() (*apiextensionsv1.CustomResourceDefinition, error) {
 	crd := &apiextensionsv1.CustomResourceDefinition{}
+	if d.keep {
+		return crd, nil
+	}
 	unknown, err := strictjson.UnmarshalStrict(d.json, crd)
 	if err == nil && len(unknown) > 0 {
 		err = unknown[0]
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", d.where, err)
+	}
+	if d.version != "" {
+		metav1.SetMetaDataAnnotation(&crd.ObjectMeta, versionAnnotation, d.version)
 	}
 	return crd, nil
 }
@@ -45,14 +55,14 @@ type collection struct {
 }
 
 // addFile refuses a file that holds anything but well-formed CRDs.
-func (c *collection) addFile(reader *manifest.Reader, content []byte, where string, placeholder bool) error {
+func (c *collection) addFile(reader *manifest.Reader, content []byte, where string) error {
 	documents, err := read(reader, content, where)
 	if err != nil {
 		return err
 	}
 	before := len(c.definitions)
 	for _, document := range documents {
-		if err := c.add(document, placeholder); err != nil {
+		if err := c.add(document); err != nil {
 			return err
 		}
 	}
@@ -63,8 +73,8 @@ func (c *collection) addFile(reader *manifest.Reader, content []byte, where stri
 	})
 }
 
-func (c *collection) add(document Document, placeholder bool) error {
-	d := definition{name: document.Name, json: document.JSON, where: document.Where, placeholder: placeholder}
+func (c *collection) add(document Document) error {
+	d := definition{name: document.Name, json: document.JSON, where: document.Where}
 	switch wanted := apiextensionsv1.SchemeGroupVersion.String(); {
 	case document.Kind != crdKind:
 		return fmt.Errorf("%s is not a CRD; remove it from the source", d.where)
@@ -74,8 +84,8 @@ func (c *collection) add(document Document, placeholder bool) error {
 		return fmt.Errorf("%s: the CRD has no metadata.name", d.where)
 	}
 	c.documents++
-	if i := slices.IndexFunc(c.definitions, func(other definition) bool { return other.name == d.name }); i >= 0 {
-		if d.placeholder || bytes.Equal(d.json, c.definitions[i].json) {
+	if i := c.index(d.name); i >= 0 {
+		if bytes.Equal(d.json, c.definitions[i].json) {
 			return nil
 		}
 		return fmt.Errorf("%s differs from %s; keep one of them", d.where, c.definitions[i].where)
@@ -85,4 +95,8 @@ func (c *collection) add(document Document, placeholder bool) error {
 	}
 	c.definitions = append(c.definitions, d)
 	return nil
+}
+
+func (c *collection) index(name string) int {
+	return slices.IndexFunc(c.definitions, func(d definition) bool { return d.name == name })
 }

@@ -17,27 +17,38 @@ import (
 // Resource is the resource of CRDs.
 var Resource = apiextensionsv1.SchemeGroupVersion.WithResource("customresourcedefinitions")
 
+// Result is what Ensure did.
+type Result struct {
+	// CRDs are those that it got through, also if it failed.
+	CRDs []v1alpha1.CRDStatus
+	// NotDownloaded says why the CRDs in the cluster serve in place of upstream's.
+	NotDownloaded string
+}
+
 // Ensure makes the Namespace and the CRDs of input exist, and returns once the
 // CRDs are Established. It writes nothing until every claim is free, and every
-// CRD is compatible with what is stored and has passed a dry run. With an error it
-// still returns the CRDs that it got through.
-func Ensure(ctx context.Context, client dynamic.Interface, input crds.Input, log *slog.Logger) ([]v1alpha1.CRDStatus, error) {
+// CRD is compatible with what is stored and has passed a dry run.
+func Ensure(ctx context.Context, client dynamic.Interface, input crds.Input, log *slog.Logger) (result Result, err error) {
 	if err := checkClaims(ctx, client, input); err != nil {
-		return nil, err
+		return result, err
 	}
-	definitions, err := load(ctx, client, input)
+	found, err := load(ctx, client, input)
 	if err != nil {
-		return nil, err
+		return result, err
+	}
+	if result.NotDownloaded, err = found.addUpstream(ctx, client, input.Download); err != nil {
+		return result, err
 	}
 	installer := Installer{Client: client, User: input.User, Log: log}
-	changes, err := installer.check(ctx, definitions)
+	changes, err := installer.check(ctx, found.definitions)
 	if err != nil {
-		return nil, &checkError{err, changes}
+		return result, &checkError{err, changes}
 	}
 	if err := ensureNamespace(ctx, client, input, log); err != nil {
-		return nil, err
+		return result, err
 	}
-	return installer.Apply(ctx, changes)
+	result.CRDs, err = installer.Apply(ctx, changes)
+	return result, err
 }
 
 // checkError is a failure before the first write, with what was planned until then.

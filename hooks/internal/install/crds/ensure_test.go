@@ -35,7 +35,8 @@ func inputOf(user string, texts ...string) crds.Input {
 func ensure(t *testing.T, cluster *crdtest.Cluster, input crds.Input) ([]v1alpha1.CRDStatus, error) {
 	t.Helper()
 	cluster.Writes = nil
-	return Ensure(t.Context(), cluster, input, slog.New(slog.DiscardHandler))
+	result, err := Ensure(t.Context(), cluster, input, slog.New(slog.DiscardHandler))
+	return result.CRDs, err
 }
 
 func mustEnsure(t *testing.T, cluster *crdtest.Cluster, input crds.Input) v1alpha1.CRDOrigin {
@@ -146,41 +147,6 @@ func TestCRDThatGitTookOverIsTheirs(t *testing.T) {
 		assert.Equal(t, v1alpha1.CRDForeign, mustEnsure(t, cluster, inputOf("shop", crdtest.CRD("Widget", "first", "older"))), key)
 		assert.Empty(t, cluster.Writes)
 	}
-}
-
-func TestPlaceholders(t *testing.T) {
-	placeholder := inputOf("boot")
-	placeholder.Placeholders = crdtest.CRD("Widget", "first", "open")
-	source := inputOf("shop", crdtest.CRD("Widget"))
-
-	t.Run("a source replaces one, and stays", func(t *testing.T) {
-		cluster := crdtest.New(t, crdtest.Install("shop", false))
-		assert.Equal(t, v1alpha1.CRDPlaceholder, mustEnsure(t, cluster, placeholder))
-		assert.Equal(t, v1alpha1.CRDFromSource, mustEnsure(t, cluster, source))
-		assert.Equal(t, v1alpha1.CRDFromSource, mustEnsure(t, cluster, placeholder))
-		assert.Equal(t, "first", description(liveWidgets(t, cluster)))
-		assert.True(t, UsedBy(liveWidgets(t, cluster), *placeholder.User))
-	})
-	t.Run("a source of the same run wins", func(t *testing.T) {
-		both := source
-		both.Placeholders = placeholder.Placeholders + "---\n" + crdtest.CRD("Gadget")
-		statuses, err := ensure(t, crdtest.New(t), both)
-		require.NoError(t, err)
-		assert.Equal(t, []v1alpha1.CRDStatus{
-			{Name: widgets, Origin: v1alpha1.CRDFromSource}, {Name: "gadgets.example.com", Origin: v1alpha1.CRDPlaceholder},
-		}, statuses)
-	})
-	t.Run("one that someone applied a real CRD over is theirs", func(t *testing.T) {
-		cluster := crdtest.New(t)
-		mustEnsure(t, cluster, placeholder)
-		editWidgets(t, cluster, func(crd *apiextensionsv1.CustomResourceDefinition) {
-			crd.Spec.Versions[0].Schema.OpenAPIV3Schema.Description = "from Git"
-		})
-		for _, input := range []crds.Input{placeholder, source} {
-			assert.Equal(t, v1alpha1.CRDForeign, mustEnsure(t, cluster, input))
-			assert.Empty(t, cluster.Writes)
-		}
-	})
 }
 
 func TestMarksNameOnlyLiveUsers(t *testing.T) {

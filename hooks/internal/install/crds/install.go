@@ -64,7 +64,7 @@ type Change struct {
 func (in Installer) Check(ctx context.Context, documents []Document) ([]Change, error) {
 	var found collection
 	for _, document := range documents {
-		if err := found.add(document, false); err != nil {
+		if err := found.add(document); err != nil {
 			return nil, crds.InvalidCRD.Errorf("%w", err)
 		}
 	}
@@ -73,11 +73,11 @@ func (in Installer) Check(ctx context.Context, documents []Document) ([]Change, 
 
 // CheckSources is Check for the sources in a spec's crds.
 func (in Installer) CheckSources(ctx context.Context, sources []crds.Source) ([]Change, error) {
-	definitions, err := load(ctx, in.Client, crds.Input{User: in.User, Sources: sources})
+	found, err := load(ctx, in.Client, crds.Input{User: in.User, Sources: sources})
 	if err != nil {
 		return nil, err
 	}
-	return in.check(ctx, definitions)
+	return in.check(ctx, found.definitions)
 }
 
 func (in Installer) check(ctx context.Context, definitions []definition) ([]Change, error) {
@@ -145,21 +145,23 @@ func (in Installer) plan(ctx context.Context, change *Change) error {
 	}
 	change.established = live != nil && conditionOf(live.Status, apiextensionsv1.Established).Status == apiextensionsv1.ConditionTrue
 	switch {
+	case live == nil && source.keep:
+		return crds.Unavailable.Errorf("CRD %s was deleted during this run", source.name)
 	case live == nil:
 	case live.DeletionTimestamp != nil:
 		return crds.StillTerminating.Errorf("CRD %s is being deleted", live.Name)
 	case OriginOf(live) == v1alpha1.CRDForeign && !in.Adopt:
-		change.Origin, change.Differs = v1alpha1.CRDForeign, !source.placeholder && differs(live, wanted)
+		change.Origin, change.Differs = v1alpha1.CRDForeign, !source.keep && differs(live, wanted)
 		change.spec = outline(live)
 		return nil
 	case OriginOf(live) == v1alpha1.CRDForeign:
 		change.Adopted = true
 	}
-	desired, err := in.desired(ctx, live, wanted, source.placeholder)
+	desired, err := in.desired(ctx, live, wanted, source.keep)
 	if err != nil {
 		return err
 	}
-	change.Origin, change.spec = OriginOf(desired), outline(desired)
+	change.Origin, change.SHA256, change.spec = OriginOf(desired), source.sha256, outline(desired)
 	switch {
 	case live == nil:
 		change.Action = Create

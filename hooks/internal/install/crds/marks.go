@@ -22,7 +22,9 @@ import (
 const (
 	// CreatedLabel is "true" on the CRDs that davit created.
 	CreatedLabel = v1alpha1.Group + "/created"
-	// placeholderAnnotation holds a hash of a placeholder's schemas. Marks survive
+	// versionAnnotation holds the version of the program whose download a CRD is from.
+	versionAnnotation = v1alpha1.Group + "/version"
+	// placeholderAnnotation holds a hash of the schemas of an earlier release's stand-in. Marks survive
 	// when someone applies the real CRD over it, but the hash then no longer fits.
 	placeholderAnnotation = v1alpha1.Group + "/placeholder"
 	// An annotation usedByPrefix + UID has the value resource/name.

@@ -20,7 +20,7 @@ import (
 
 // desired returns what the CRD should become. live is nil if there is none.
 func (in Installer) desired(
-	ctx context.Context, live, wanted *apiextensionsv1.CustomResourceDefinition, placeholder bool,
+	ctx context.Context, live, wanted *apiextensionsv1.CustomResourceDefinition, keep bool,
 ) (*apiextensionsv1.CustomResourceDefinition, error) {
 	crd := &apiextensionsv1.CustomResourceDefinition{TypeMeta: wanted.TypeMeta, ObjectMeta: metav1.ObjectMeta{Name: wanted.Name}}
 	if live != nil {
@@ -33,8 +33,8 @@ func (in Installer) desired(
 			return nil, err
 		}
 	}
-	if live == nil || !placeholder || OriginOf(live) == v1alpha1.CRDPlaceholder {
-		overwrite(crd, wanted, placeholder)
+	if !keep {
+		overwrite(crd, wanted)
 	}
 	if err := dropDeadUsers(ctx, in.Client, crd.Annotations, in.User); err != nil {
 		return nil, err
@@ -45,7 +45,7 @@ func (in Installer) desired(
 }
 
 // overwrite gives crd the spec, labels and annotations of wanted, and davit's marks. What others have set stays.
-func overwrite(crd, wanted *apiextensionsv1.CustomResourceDefinition, placeholder bool) {
+func overwrite(crd, wanted *apiextensionsv1.CustomResourceDefinition) {
 	ours := managed.By(crd, kube.FieldManager)
 	theirs := func(path ...any) bool { return !ours.Has(fieldpath.MakePathOrDie(path...)) }
 
@@ -74,9 +74,6 @@ func overwrite(crd, wanted *apiextensionsv1.CustomResourceDefinition, placeholde
 	}
 	metav1.SetMetaDataLabel(&crd.ObjectMeta, CreatedLabel, "true")
 	delete(crd.Annotations, placeholderAnnotation)
-	if placeholder {
-		metav1.SetMetaDataAnnotation(&crd.ObjectMeta, placeholderAnnotation, schemaHash(crd))
-	}
 }
 
 // dropBookkeeping removes what other tools note on the objects that they manage.

@@ -53,7 +53,7 @@ func TestConversionKeepsWhatOthersSet(t *testing.T) {
 			}
 			crd := with(test.live)
 			crd.ManagedFields = []metav1.ManagedFieldsEntry{{Manager: "davit", FieldsV1: metav1.NewFieldsV1(`{"f:spec":{"f:conversion":` + test.ours + `}}`)}}
-			overwrite(crd, with(test.source), false)
+			overwrite(crd, with(test.source))
 			assert.Equal(t, with(test.want).Spec.Conversion, crd.Spec.Conversion)
 		})
 	}

@@ -28,9 +28,9 @@ const (
 	downloadTimeout = 2 * time.Minute
 )
 
-// load returns the CRDs of all sources, and then the placeholders that none of them replaces.
-func load(ctx context.Context, client dynamic.Interface, input crds.Input) ([]definition, error) {
-	var found collection
+// load returns the CRDs of all sources.
+func load(ctx context.Context, client dynamic.Interface, input crds.Input) (*collection, error) {
+	found := &collection{}
 	reader := newReader()
 	for i, source := range input.Sources {
 		where := fmt.Sprintf("crds[%d]", i)
@@ -40,7 +40,7 @@ func load(ctx context.Context, client dynamic.Interface, input crds.Input) ([]de
 		}
 		before := found.documents
 		for _, key := range slices.Sorted(maps.Keys(files)) {
-			if err := found.addFile(reader, files[key], strings.TrimSuffix(where+", "+key, ", "), false); err != nil {
+			if err := found.addFile(reader, files[key], strings.TrimSuffix(where+", "+key, ", ")); err != nil {
 				return nil, crds.InvalidCRD.Errorf("%w", err)
 			}
 		}
@@ -48,10 +48,7 @@ func load(ctx context.Context, client dynamic.Interface, input crds.Input) ([]de
 			return nil, crds.InvalidCRD.Errorf("%s holds no CRD", where)
 		}
 	}
-	if err := found.addFile(reader, []byte(input.Placeholders), "placeholders", true); err != nil {
-		return nil, crds.InvalidCRD.Errorf("%w", err)
-	}
-	return found.definitions, nil
+	return found, nil
 }
 
 // ReadRelease returns the objects of the sources in an OperatorInstall's spec.manifests.
@@ -87,8 +84,10 @@ func fetch(ctx context.Context, client dynamic.Interface, user *crds.User, index
 	switch {
 	case source.ConfigMap != nil:
 		return readConfigMap(ctx, client, *source.ConfigMap, source.SHA256)
+	case source.URL != "" && source.SHA256 == "":
+		err = crds.ChecksumMismatch.Errorf("a url needs a sha256")
 	case source.URL != "":
-		content, err = download(ctx, source.URL, source.SHA256)
+		content, err = Download(ctx, source.URL, source.SHA256)
 	case source.InSpec:
 		content, err = readInline(ctx, client, user, index, source.SHA256)
 	}
@@ -136,7 +135,8 @@ func readInline(ctx context.Context, client dynamic.Interface, user *crds.User, 
 	return []byte(sources[index].Inline), nil
 }
 
-func download(ctx context.Context, address, digest string) ([]byte, error) {
+// Download returns the file at a URL, which must have the SHA-256 digest unless that is empty.
+func Download(ctx context.Context, address, digest string) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(ctx, downloadTimeout)
 	defer cancel()
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
@@ -171,7 +171,7 @@ func download(ctx context.Context, address, digest string) ([]byte, error) {
 	if len(content) > maxDownload {
 		return nil, crds.SourceUnavailable.Errorf("%s is larger than %d MiB; gzip it", shown, maxDownload>>20)
 	}
-	if actual := crds.Digest(content); !strings.EqualFold(actual, digest) {
+	if actual := crds.Digest(content); digest != "" && !strings.EqualFold(actual, digest) {
 		return nil, crds.ChecksumMismatch.Errorf("%s has the sha256 %s, not %s", shown, actual, digest)
 	}
 	return content, nil

@@ -44,12 +44,15 @@ func loadNames(t *testing.T, source crds.Source, objects ...string) ([]string, e
 	t.Helper()
 	input := inputOf("shop")
 	input.Sources = []crds.Source{source}
-	definitions, err := load(t.Context(), crdtest.New(t, objects...), input)
+	found, err := load(t.Context(), crdtest.New(t, objects...), input)
+	if err != nil {
+		return nil, err
+	}
 	var names []string
-	for _, definition := range definitions {
+	for _, definition := range found.definitions {
 		names = append(names, definition.name)
 	}
-	return names, err
+	return names, nil
 }
 
 func TestFilesAsPeopleKeepThem(t *testing.T) {
@@ -241,7 +244,7 @@ func FuzzSource(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, content []byte) {
 		var found collection
-		if found.addFile(newReader(), content, "fuzz", false) != nil {
+		if found.addFile(newReader(), content, "fuzz") != nil {
 			return
 		}
 		for _, definition := range found.definitions {

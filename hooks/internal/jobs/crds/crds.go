@@ -14,9 +14,8 @@ import (
 var Worker = jobs.Implement(crds.Worker, "Ensure a Namespace and CRDs", ensure)
 
 func ensure(ctx context.Context, run jobs.Run[crds.Report], input crds.Input) error {
-	found := crds.Report{NotDownloaded: installcrds.Download(ctx, &input, run.Log)}
-	statuses, err := installcrds.Ensure(ctx, run.Client, input, run.Log)
-	found.CRDs, found.Narrowed = statuses, installcrds.Narrowed(err)
+	result, err := installcrds.Ensure(ctx, run.Client, input, run.Log)
+	found := crds.Report{CRDs: result.CRDs, NotDownloaded: result.NotDownloaded, Narrowed: installcrds.Narrowed(err)}
 	if err == nil {
 		found.Job = run.Job
 	}

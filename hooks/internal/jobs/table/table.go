@@ -11,6 +11,7 @@ import (
 	"github.com/davit-dev/davit/hooks/internal/jobs/bucket"
 	"github.com/davit-dev/davit/hooks/internal/jobs/crds"
 	"github.com/davit-dev/davit/hooks/internal/jobs/operator"
+	"github.com/davit-dev/davit/hooks/internal/jobs/rollouts"
 )
 
 // Workers returns every worker.
@@ -18,7 +19,7 @@ func Workers() []jobs.Worker {
 	return slices.Concat(
 		[]jobs.Worker{bucket.EnsureWorker, bucket.RevokeWorker, bucket.DeleteWorker},
 		[]jobs.Worker{export.Worker, export.ClaimWorker, export.KeyWorker, restore.Worker},
-		[]jobs.Worker{crds.Worker},
+		[]jobs.Worker{crds.Worker, rollouts.Worker},
 		bootstrap.Workers,
 		operator.Workers,
 	)

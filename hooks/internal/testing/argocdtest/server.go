@@ -22,6 +22,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/yaml"
 )
 
@@ -147,6 +148,11 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		fmt.Fprintf(w, `{"apiVersion":"v1","kind":"Namespace","metadata":{"uid":%q}}`, s.UID)
 	case depth == 1 && r.Method == http.MethodGet:
 		s.list(w, key+"/", r.URL.Query().Get("continue"))
+	case r.Header.Get("Content-Type") == string(types.ApplyPatchType):
+		sent := &unstructured.Unstructured{}
+		_ = json.NewDecoder(r.Body).Decode(&sent.Object)
+		s.store(key, sent)
+		_ = json.NewEncoder(w).Encode(sent)
 	case depth == 2 && s.objects[key] == nil:
 		Refuse(w, http.StatusNotFound, metav1.Status{Reason: metav1.StatusReasonNotFound})
 	case r.Method == http.MethodGet:

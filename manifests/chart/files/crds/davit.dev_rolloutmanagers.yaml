@@ -2186,6 +2186,64 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              crdCheck:
+                description: The latest Job that looked for the CRDs. A RolloutManager
+                  runs one unless `davit crds ensure rollouts` has vouched for them.
+                properties:
+                  cause:
+                    description: Why the Job ran although the one before it had succeeded
+                      with the same settings.
+                    type: string
+                  failures:
+                    description: How many runs in a row have failed with these settings.
+                    format: int32
+                    type: integer
+                  finishedAt:
+                    description: When the Job finished.
+                    format: date-time
+                    type: string
+                  inputs:
+                    description: A hash of the settings that the Job ran with.
+                    type: string
+                  job:
+                    description: The name of the Job.
+                    type: string
+                  number:
+                    description: Counts the runs, from 1.
+                    format: int32
+                    type: integer
+                  periodic:
+                    description: Set if the Job ran only because verifyEvery had passed.
+                      Ready stays true during such a run.
+                    type: boolean
+                  reason:
+                    description: Why the Job failed; while a retry runs, why the one
+                      before it failed.
+                    type: string
+                  repeats:
+                    description: How many runs in a row have had this cause.
+                    format: int32
+                    type: integer
+                  result:
+                    description: How far the Job has come.
+                    enum:
+                    - Running
+                    - Succeeded
+                    - Failed
+                    type: string
+                  started:
+                    description: Whether the running Job's pod has been seen to start.
+                    type: boolean
+                  trigger:
+                    description: A hash of the last value of the annotation davit.dev/run
+                      that started a run.
+                    type: string
+                required:
+                - inputs
+                - job
+                - number
+                - result
+                type: object
               givesWay:
                 description: Set for a RolloutManager that was refused while there
                   was a ClusterRolloutManager. From then on it gives way to every
