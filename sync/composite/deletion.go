@@ -41,6 +41,19 @@ func (r *Request) Cascade() Cascade {
 	return CascadeDelete
 }
 
+// AwaitOrphans is for a kind that has work left after --cascade=orphan. Metacontroller's cache can still show an
+// orphan as a child, and server-side apply would give that its owner back. No answer can prevent this, since
+// leaving the child out deletes it. So the request fails, and Metacontroller sends it again.
+func (r *Request) AwaitOrphans() {
+	began := r.Parent.GetDeletionTimestamp()
+	if Orphans(r.Parent) || !r.Now.Before(began.Add(freshDeletion)) || r.err != nil {
+		return
+	}
+	if i := slices.IndexFunc(r.children.all, func(child *Observed) bool { return child.Created().Before(began.Time) }); i >= 0 {
+		r.err = badRequest("%s was orphaned, but the cache still shows it as a child", r.children.all[i])
+	}
+}
+
 // InForeground tells whether the garbage collector is deleting the children. Until it is
 // through, Metacontroller creates and deletes nothing.
 func (r *Request) InForeground() bool {

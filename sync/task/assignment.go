@@ -46,6 +46,8 @@ type ParentRef struct {
 type Deletion struct {
 	// Witness is a ConfigMap beside the worker that was a child before the deletion began. If it has no owner now, it was orphaned.
 	Witness string `json:"witness"`
+	// EvenIfOrphaning is the task's field.
+	EvenIfOrphaning bool `json:"evenIfOrphaning,omitempty"`
 }
 
 // Binding names a RoleBinding or, with no namespace, a ClusterRoleBinding.
@@ -70,7 +72,7 @@ func parentOf(r *composite.Request) ParentRef {
 func (t Task) assignment(r *composite.Request) Assignment {
 	assignment := Assignment{Parent: parentOf(r)}
 	if r.Parent.GetDeletionTimestamp() != nil {
-		assignment.Deletion = &Deletion{Witness: cmp.Or(t.Template.Account.Witness, t.Template.Account.Report)}
+		assignment.Deletion = &Deletion{Witness: cmp.Or(t.Template.Account.Witness, t.Template.Account.Report), EvenIfOrphaning: t.EvenIfOrphaning}
 	}
 	for _, grant := range t.runGrants(r) {
 		assignment.Bindings = append(assignment.Bindings, t.Template.Account.binding(grant))

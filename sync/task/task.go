@@ -31,6 +31,8 @@ type Task struct {
 	Background bool
 	// Deleting, if set, says in a sentence which step of the parent's deletion the task is.
 	Deleting string
+	// EvenIfOrphaning lets a step of the deletion run after --cascade=orphan. It must destroy nothing of the user's.
+	EvenIfOrphaning bool
 }
 
 // Want is what a kind wants of a task in this sync. The zero value runs the task until it has succeeded.

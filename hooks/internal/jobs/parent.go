@@ -86,6 +86,8 @@ func (r Run[R]) obstacle(ctx context.Context) (string, error) {
 		return "", nil
 	case parent.DeletionTimestamp == nil:
 		return "is not being deleted", nil
+	case deletion.EvenIfOrphaning:
+		return "", nil
 	}
 
 	// The witness is read second: the garbage collector orphans it before it takes its finalizer off the parent.

@@ -99,6 +99,12 @@ func TestAWorkerAsksTheAPIServerBeforeItWorks(t *testing.T) {
 	}
 }
 
+func TestAStepMayRunEvenIfTheDeletionOrphans(t *testing.T) {
+	a := newAssigned(t, "uid: first, "+deleted, "")
+	a.assignment.Deletion = &task.Deletion{Witness: "witness", EvenIfOrphaning: true}
+	require.ErrorIs(t, a.run(t.Context(), func(context.Context, run) error { return assert.AnError }), assert.AnError)
+}
+
 func TestTheDeletionOfTheCRDKeepsEverything(t *testing.T) {
 	a := newAssigned(t, "uid: first, "+deleted, ownedWitness)
 	a.assignment.Deletion, a.verbs = &task.Deletion{Witness: "witness"}, `"get","delete"`
