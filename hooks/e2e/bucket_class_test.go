@@ -104,7 +104,15 @@ const readWrite = "access: [{name: app, role: ReadWrite}]"
 func TestBucketClass(t *testing.T) {
 	t.Run("MinIO", func(t *testing.T) {
 		endpoint := kubetest.StartMinIO(t, kubetest.Namespace(t)).Endpoint()
-		testBucketClass(t, newClassCase(t, endpoint, "defaults: {versioning: true, quota: 10Gi}, limits: {quota: 100Gi, bucketsPerNamespace: 1}"))
+		testBucketClass(t, newClassCase(t, endpoint, "defaults: {quota: 10Gi}, limits: {quota: 100Gi, bucketsPerNamespace: 1}"))
+
+		t.Log("only the class can accept keys that could destroy versions")
+		class := newClassCase(t, endpoint, "")
+		team := class.team()
+		team.order(readWrite + ", versioning: true")
+		assert.Contains(t, team.await(v1alpha1.ReasonUnsupported), "allowUnconfinedKeys in the BucketClass")
+		class.apply("allowUnconfinedKeys: true")
+		team.await(v1alpha1.ReasonReady)
 	})
 	t.Run("SeaweedFS", func(t *testing.T) {
 		endpoint := kubetest.StartSeaweedFS(t, kubetest.Namespace(t))
@@ -169,6 +177,16 @@ func testBucketClass(t *testing.T, class classCase) {
 	teams[2].await(v1alpha1.ReasonReady)
 	_, err = teams[2].startClient("again", "app").run("mc cat $own/reports/file")
 	require.NoError(t, err)
+
+	t.Log("a refused Bucket whose binding is lost")
+	refused := teams[5]
+	refused.order(readWrite + ", anonymousAccess: download")
+	refused.await(v1alpha1.ReasonRefusedByClass)
+	kubetest.Kubectl(t, "delete", "bucketbindings.davit.dev/"+refused.namespace+".app")
+	require.NoError(t, applications[5].roundTrip())
+	refused.delete()
+	refused.awaitGone()
+	require.NoError(t, applications[5].isDead())
 
 	t.Log("deleting the class, and with it every binding")
 	key, binding := first.accessKey(), "bucketbindings.davit.dev/"+first.namespace+".app"

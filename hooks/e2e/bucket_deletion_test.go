@@ -137,13 +137,17 @@ func TestBucketDeletion(t *testing.T) {
 		assert.False(t, moved.exists())
 		c.requireData()
 	})
-	run("orphaning deletes nothing", func(_ *testing.T, c bucketCase) {
-		c.ready("deletionPolicy: Delete")
+	run("orphaning deletes only the copy of the credentials", func(t *testing.T, c bucketCase) {
+		c.ready("deletionPolicy: Delete", readWrite)
 		c.put()
+		c.kubectl("get", "secret/app-bucket-spare")
 		c.delete("--cascade=orphan")
 		c.awaitGone()
 		c.requireData()
-		c.kubectl("get", "configmap/app-bucket-connection")
+		require.NoError(t, c.startClient("app", "app").roundTrip())
+		c.kubectl("get", "configmap/app-bucket-connection", "serviceaccount/app-bucket-worker")
+		assert.NotContains(t, c.kubectl("get", "secrets", "-o", "name"), "app-bucket-spare")
+		kubetest.AwaitGone(t, c.namespace, "rolebindings/app-bucket-cleanup")
 	})
 
 	// This one runs before the parallel ones above, and alone.

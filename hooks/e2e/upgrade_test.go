@@ -68,6 +68,7 @@ func TestUpgrade(t *testing.T) {
 			if len(members) > 1 {
 				w.check()
 			}
+			requireBucketsCarryOn(e, members)
 		})
 	}
 }
@@ -114,6 +115,23 @@ func upgradeStandIns(t *testing.T, older string) {
 	requireTyposRefused(t)
 	assert.False(t, applicationAccepted("targetRevison"))
 	assert.Equal(t, before, objects())
+}
+
+// requireBucketsCarryOn runs each Bucket's worker, which tries the keys of the older release, and would replace any that fail.
+func requireBucketsCarryOn(e estate, members []member) {
+	for _, m := range members {
+		if m.kind != "Bucket" {
+			continue
+		}
+		keys := func() string {
+			return kubetest.Kubectl(e, "-n", m.namespace, "get", "--ignore-not-found", "secret/"+m.name+"-app-keys", "-o", "jsonpath={.data.AWS_ACCESS_KEY_ID}")
+		}
+		before := keys()
+		out, err := installDavit("", "run", m.ref(), "-n", m.namespace, "--timeout=4m")
+		require.NoError(e, err, out)
+		kubetest.Eventually(e, allReady(m))
+		assert.Equal(e, before, keys())
+	}
 }
 
 func settle(e estate, members ...member) {

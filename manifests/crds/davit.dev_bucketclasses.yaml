@@ -89,8 +89,9 @@ spec:
                     type: boolean
                 type: object
               allowUnconfinedKeys:
-                description: Issues ReadWrite keys even if the server cannot keep
-                  them to their role, as SeaweedFS before 4.32 cannot.
+                description: |-
+                  Issues ReadWrite keys even if the server cannot keep them to their role. MinIO cannot on a bucket with
+                  versions, and SeaweedFS cannot before 4.32.
                 type: boolean
               caBundle:
                 description: Certificate authorities to trust in addition to the public

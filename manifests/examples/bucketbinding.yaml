@@ -13,6 +13,7 @@ spec:
     credentials:
       secretRef: {name: s3-admin}
     bucketName: prod-shop-uploads-f76c95b2a3
+    allowUnconfinedKeys: true
     versioning: true
     quota: 10Gi
     access:

@@ -10,4 +10,6 @@ spec:
   namespaceSelector:
     matchLabels: {buckets: standard}
   defaults: {versioning: true, quota: 10Gi}
+  # Only MinIO has quotas, and it cannot keep ReadWrite keys from destroying old versions.
+  allowUnconfinedKeys: true
   limits: {quota: 100Gi, bucketsPerNamespace: 10}

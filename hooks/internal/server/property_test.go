@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"pgregory.net/rapid"
 
@@ -73,7 +74,11 @@ func isReady(answer synctest.Answer) bool { return answer.Reason() == v1alpha1.R
 func TestPropertyThatEachKindBecomesReady(t *testing.T) {
 	forEachKind(t, kinds.All(), func(t *rapid.T, w *synctest.World) bool {
 		answer := w.Converge()
-		require.Contains(t, []v1alpha1.Reason{v1alpha1.ReasonReady, v1alpha1.ReasonInvalidSpec, v1alpha1.ReasonSuspended}, answer.Reason(), answer.Message())
+		want := []v1alpha1.Reason{v1alpha1.ReasonReady, v1alpha1.ReasonInvalidSpec, v1alpha1.ReasonSuspended}
+		if idle, _, _ := unstructured.NestedBool(w.Parent.Object, "spec", "idle"); idle {
+			want = []v1alpha1.Reason{v1alpha1.ReasonRefusedByClass, v1alpha1.ReasonInvalidSpec}
+		}
+		require.Contains(t, want, answer.Reason(), answer.Message())
 		checkAnswer(t, w, answer)
 		return isReady(answer)
 	})

@@ -81,7 +81,8 @@ type BucketSpec struct {
 	// +listMapKey=name
 	Access []BucketAccess `json:"access,omitempty"`
 
-	// Issues ReadWrite keys even if the server cannot keep them to their role, as SeaweedFS before 4.32 cannot.
+	// Issues keys even if the server cannot keep them to their role. MinIO cannot on a bucket with versions or
+	// in a shared account, and SeaweedFS cannot before 4.32.
 	AllowUnconfinedKeys bool `json:"allowUnconfinedKeys,omitempty"`
 
 	// Lets this resource change the settings of a bucket that it did not create, and issue
@@ -253,9 +254,18 @@ type BucketDeletion struct {
 	// Set if the bucket is kept because the deletion may have been one with --cascade=orphan.
 	MayBeOrphaning bool `json:"mayBeOrphaning,omitempty"`
 
+	// Set if the deletion is one with --cascade=orphan.
+	Orphaning bool `json:"orphaning,omitempty"`
+
 	// When davit gives up revoking the keys of spec.access.
 	RevokeBy *metav1.Time `json:"revokeBy,omitempty"`
 
 	// The latest Job that tried to revoke them.
 	Revocation *Run `json:"revocation,omitempty"`
+
+	// When davit gives up deleting the copy of the credentials.
+	CleanUpBy *metav1.Time `json:"cleanUpBy,omitempty"`
+
+	// The latest Job that tried to delete it.
+	Cleanup *Run `json:"cleanup,omitempty"`
 }

@@ -63,7 +63,8 @@ type BucketClassSpec struct {
 	// +kubebuilder:default=Auto
 	Addressing string `json:"addressing,omitempty"`
 
-	// Issues ReadWrite keys even if the server cannot keep them to their role, as SeaweedFS before 4.32 cannot.
+	// Issues ReadWrite keys even if the server cannot keep them to their role. MinIO cannot on a bucket with
+	// versions, and SeaweedFS cannot before 4.32.
 	AllowUnconfinedKeys bool `json:"allowUnconfinedKeys,omitempty"`
 
 	// The worker's image; by default davit's own.
@@ -167,6 +168,10 @@ type BucketBindingSpec struct {
 
 	// Its spec, with the class's server and defaults.
 	Bucket BucketSpec `json:"bucket"`
+
+	// Set if this replaces a lost binding while the Bucket is refused or is being deleted.
+	// It then changes nothing on the server until its own deletion, which revokes the keys.
+	Idle bool `json:"idle,omitempty"`
 }
 
 // BucketClaim identifies a Bucket of a class.

@@ -91,6 +91,6 @@ const (
 	// Fix: Set `region` to the one that the worker's log names.
 	ReasonWrongRegion Reason = "WrongRegion"
 	// The storage server lacks a feature that davit needs, or the backup to restore has the format of a newer davit.
-	// Fix: Remove the setting that the message or the worker's log names. For a newer backup, upgrade davit.
+	// Fix: Do what the message says, or remove the setting that it names. For a newer backup, upgrade davit.
 	ReasonUnsupported Reason = "Unsupported"
 )

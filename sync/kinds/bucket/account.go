@@ -30,7 +30,7 @@ func clusterInput(b *v1alpha1.Bucket) *ClusterInput {
 	return input
 }
 
-// account is the one that all workers of the Bucket run as.
+// account is the one that the workers which talk to the server run as.
 func account(r *composite.Request, b *v1alpha1.Bucket) task.Account {
 	account := task.Account{Name: accountName(b), Existing: b.Spec.Pod.ServiceAccountName, Report: reportName(b)}
 	if ofClass(b) {

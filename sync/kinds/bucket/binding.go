@@ -56,6 +56,10 @@ func bucketOf(binding *v1alpha1.BucketBinding) *v1alpha1.Bucket {
 		Status: binding.Status,
 	}
 	b.Spec.ClassName = binding.Spec.ClassName
+	if binding.Spec.Idle {
+		// The lost binding knew whether there are keys. Now only the server does.
+		b.Status.Record = &v1alpha1.BucketRecord{Endpoint: endpoint(b), Applied: []string{AppliedAccess}}
+	}
 	return b
 }
 
@@ -90,10 +94,22 @@ func bindingUses(binding *v1alpha1.BucketBinding, o *composite.Observed) bool {
 }
 
 func syncBinding(r *composite.Request, binding *v1alpha1.BucketBinding) composite.Plan {
-	b := bucketOf(binding)
-	plan := serve(r, binding, b, sync)
+	b, hook := bucketOf(binding), sync
+	if binding.Spec.Idle {
+		hook = idle
+	}
+	plan := serve(r, binding, b, hook)
 	plan.Namespaces = []string{b.Namespace}
 	return plan
+}
+
+// idle runs no Job. It has the account, since a deletion that finds no child cannot rule out --cascade=orphan.
+func idle(r *composite.Request, b *v1alpha1.Bucket) composite.Plan {
+	return composite.Plan{Stages: []composite.Stage{{
+		Name:     "account",
+		Children: account(r, b).Children(r),
+		Outcome:  composite.Stalled(v1alpha1.ReasonRefusedByClass, "Nothing is applied until BucketClass %s accepts the Bucket.", b.Spec.ClassName),
+	}}}
 }
 
 // finalizeBinding acts only for a Bucket that is gone or going, whatever has deleted the binding.

@@ -136,10 +136,15 @@ func refusalOf(r *composite.Request, b *v1alpha1.Bucket, bound bool) composite.O
 // finalizeClaim waits for the binding, which the class deletes once status.cascades is set or the Bucket is gone.
 func finalizeClaim(r *composite.Request, b *v1alpha1.Bucket) composite.Plan {
 	const later = "The bucket is retained. Its BucketBinding goes on to revoke the keys."
+	binding, until := bindingOf(r, b), b.DeletionTimestamp.Add(giveUpAfter)
+	// This goes before Cascade, which sets status.cascades. From then on, the class replaces no lost binding.
+	if lacksBinding(b, binding) && classExists(r, b) && r.Now.Before(until) {
+		outcome := composite.Waiting(v1alpha1.ReasonDeleting, "Waiting for BucketClass %s to write the BucketBinding that revokes the keys.", b.Spec.ClassName)
+		return composite.Plan{Stages: []composite.Stage{{Name: "class", Outcome: outcome.Until(until)}}}
+	}
 	if r.Cascade() != composite.CascadeDelete {
 		return composite.Plan{Ready: later}
 	}
-	binding := bindingOf(r, b)
 	if binding == nil {
 		return composite.Plan{Ready: "Its BucketBinding is gone, and has logged what became of the bucket."}
 	}
@@ -153,11 +158,18 @@ func finalizeClaim(r *composite.Request, b *v1alpha1.Bucket) composite.Plan {
 	}
 	if !asksForDeletion(b) {
 		// The binding needs the Bucket only as the proof that the data is to go.
-		until := b.DeletionTimestamp.Add(giveUpAfter)
 		if !r.Now.Before(until) {
 			return composite.Plan{Ready: later}
 		}
 		outcome = outcome.Until(until)
 	}
 	return composite.Plan{Stages: []composite.Stage{{Name: "class", Outcome: outcome}}}
+}
+
+// lacksBinding tells whether a Bucket that was served has no binding to act on its deletion. A new one cannot until it has been synced.
+func lacksBinding(b *v1alpha1.Bucket, binding *v1alpha1.BucketBinding) bool {
+	if b.Status.BucketName == "" || b.Status.Cascades {
+		return false
+	}
+	return binding == nil || binding.DeletionTimestamp != nil || binding.Spec.Idle && len(binding.Status.Conditions) == 0
 }

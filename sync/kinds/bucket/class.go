@@ -229,25 +229,26 @@ func (a *admission) selects(name string) bool {
 	return err == nil && observed != nil && observed.TryDecode(&namespace) && selector.Matches(labels.Set(namespace.Labels))
 }
 
-// serve answers a Bucket's binding. If the spec is refused, a binding that is there stays as it is.
+// serve answers a Bucket's binding. If the Bucket is refused or is being deleted, a binding that is there
+// stays as it is. A lost one is replaced by an idle one, since only a binding can revoke the keys.
 func (a *admission) serve(c claim, observed *composite.Observed) {
 	meta, cluster := c.Metadata, a.class.Status.ClusterName
 	spec, err := accept(a.class.Spec, c)
-	if had := c.Status.BucketName; err == nil && had != "" && cluster != "" && had != uniqueBucketName(cluster, meta.Namespace, meta.Name) {
-		err = fmt.Errorf("its bucket %.63s is named after another cluster than %s; ask your administrator to set clusterName as it was", had, cluster)
+	ours := c.Status.BucketName == uniqueBucketName(cluster, meta.Namespace, meta.Name)
+	if had := c.Status.BucketName; had != "" && cluster != "" && !ours {
+		err = fmt.Errorf("its bucket %.63s and its keys belong to another cluster than %s; ask your administrator to set clusterName as it was", had, cluster)
 	}
 	if err != nil {
 		why := fmt.Sprintf("%.*s.", maxRefusalLength, err)
-		if observed == nil && c.wasServed() {
-			why += " Its BucketBinding was deleted, so deleting the Bucket before this is mended would leave its keys valid."
-		}
 		a.refuse(meta.Namespace, string(meta.UID), string(mustMarshal(refusal{meta.Generation, why})))
 	}
 	switch {
-	case err == nil && cluster != "":
-		a.stage.Children = append(a.stage.Children, binding(a.class, cluster, c, spec))
+	case err == nil && cluster != "" && meta.DeletionTimestamp == nil:
+		a.stage.Children = append(a.stage.Children, binding(a.class, cluster, c, spec, false))
 	case observed != nil:
 		a.stage.Keep = append(a.stage.Keep, observed)
+	case ours:
+		a.stage.Children = append(a.stage.Children, binding(a.class, cluster, c, serverOf(a.class.Spec), true))
 	default:
 		return
 	}

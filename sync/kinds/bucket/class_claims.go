@@ -82,7 +82,7 @@ func (c claim) released() bool {
 
 // wasServed tells a Bucket that is owed its binding, if someone has deleted that.
 func (c claim) wasServed() bool {
-	return c.Status.BucketName != "" && c.Metadata.DeletionTimestamp == nil
+	return c.Status.BucketName != "" && !c.released()
 }
 
 // claimsOf returns a class's Buckets, oldest first.

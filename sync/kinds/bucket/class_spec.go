@@ -19,10 +19,9 @@ import (
 // maxClassTags leaves room for all of davit's own tags.
 const maxClassTags = 46
 
-// complete gives a team's spec the class's server and defaults. It takes only the listed fields from the team.
-func complete(class v1alpha1.BucketClassSpec, team v1alpha1.BucketSpec) v1alpha1.BucketSpec {
-	defaults := class.Defaults
-	spec := v1alpha1.BucketSpec{
+// serverOf is the part of a Bucket's spec that the class alone decides.
+func serverOf(class v1alpha1.BucketClassSpec) v1alpha1.BucketSpec {
+	return v1alpha1.BucketSpec{
 		Endpoint:            class.Endpoint,
 		Credentials:         class.Credentials,
 		Region:              class.Region,
@@ -32,20 +31,24 @@ func complete(class v1alpha1.BucketClassSpec, team v1alpha1.BucketSpec) v1alpha1
 		Image:               class.Image,
 		ImagePullPolicy:     class.ImagePullPolicy,
 		Pod:                 class.Pod,
+	}
+}
 
-		Access:      team.Access,
-		VerifyEvery: cmp.Or(team.VerifyEvery, defaults.VerifyEvery),
-		BucketSettings: v1alpha1.BucketSettings{
-			Versioning:      cmp.Or(team.Versioning, defaults.Versioning),
-			ObjectLock:      cmp.Or(team.ObjectLock, defaults.ObjectLock),
-			Lifecycle:       orDefault(team.Lifecycle, defaults.Lifecycle),
-			AnonymousAccess: team.AnonymousAccess,
-			Policy:          team.Policy,
-			Tags:            team.Tags,
-			Quota:           cmp.Or(team.Quota, defaults.Quota),
-			Encryption:      cmp.Or(team.Encryption, defaults.Encryption),
-			CORS:            orDefault(team.CORS, defaults.CORS),
-		},
+// complete gives a team's spec the class's server and defaults. It takes only the listed fields from the team.
+func complete(class v1alpha1.BucketClassSpec, team v1alpha1.BucketSpec) v1alpha1.BucketSpec {
+	spec, defaults := serverOf(class), class.Defaults
+	spec.Access = team.Access
+	spec.VerifyEvery = cmp.Or(team.VerifyEvery, defaults.VerifyEvery)
+	spec.BucketSettings = v1alpha1.BucketSettings{
+		Versioning:      cmp.Or(team.Versioning, defaults.Versioning),
+		ObjectLock:      cmp.Or(team.ObjectLock, defaults.ObjectLock),
+		Lifecycle:       orDefault(team.Lifecycle, defaults.Lifecycle),
+		AnonymousAccess: team.AnonymousAccess,
+		Policy:          team.Policy,
+		Tags:            team.Tags,
+		Quota:           cmp.Or(team.Quota, defaults.Quota),
+		Encryption:      cmp.Or(team.Encryption, defaults.Encryption),
+		CORS:            orDefault(team.CORS, defaults.CORS),
 	}
 	if team.Policy == nil {
 		spec.AnonymousAccess = cmp.Or(team.AnonymousAccess, defaults.AnonymousAccess)
@@ -124,7 +127,7 @@ func uniqueBucketName(cluster, namespace, name string) string {
 	return strings.Join(parts, "-")
 }
 
-func binding(class *v1alpha1.BucketClass, cluster string, c claim, spec v1alpha1.BucketSpec) composite.Object {
+func binding(class *v1alpha1.BucketClass, cluster string, c claim, spec v1alpha1.BucketSpec, idle bool) composite.Object {
 	meta := c.Metadata
 	spec.BucketName = uniqueBucketName(cluster, meta.Namespace, meta.Name)
 	typed := v1alpha1.BucketBinding{
@@ -140,6 +143,7 @@ func binding(class *v1alpha1.BucketClass, cluster string, c claim, spec v1alpha1
 				Generation: meta.Generation,
 			},
 			Bucket: spec,
+			Idle:   idle,
 		},
 	}
 	for key, value := range map[string]string{v1alpha1.RunAnnotation: meta.Annotations.Run, v1alpha1.LossSeenAnnotation: meta.Annotations.LossSeen} {

@@ -312,3 +312,56 @@ func TestASuccessorThatIsRefusedDoesNotInheritTheBinding(t *testing.T) {
 	c.Settle()
 	assert.Empty(t, c.bindings())
 }
+
+func TestALostBindingIsReplacedForTheDeletion(t *testing.T) {
+	for name, lose := range map[string]func(classWorld, *synctest.World){
+		"while the spec is refused": func(c classWorld, team *synctest.World) {
+			c.SetSpec(false, "allow", "anonymousAccess")
+			c.Children = nil
+			assert.Equal(t, v1alpha1.ReasonRefusedByClass, c.show(team).Reason())
+			require.Len(c.t, c.bindings(), 1)
+		},
+		"just before the deletion": func(c classWorld, _ *synctest.World) {
+			c.Children = synctest.OfKind(c.Children, "ConfigMap")
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			c := newClass(t, "allow: {anonymousAccess: true}")
+			team := c.order("shop", "uploads", "deletionPolicy: Delete, anonymousAccess: download, access: [{name: app, role: ReadWrite}]")
+			c.show(team)
+			lose(c, team)
+			team.Delete()
+			team.Related = c.Children
+			require.False(t, team.Step().Finalized)
+			c.Settle()
+			assert.Empty(t, c.spec().AnonymousAccess)
+			w := c.work()
+			w.Settle()
+			assert.Empty(t, synctest.OfKind(w.Children, "Job"))
+
+			team.Related = c.Children
+			require.False(t, team.Step().Finalized)
+			c.Settle()
+			require.Empty(t, c.bindings())
+			w.Related = []*synctest.Object{team.Parent}
+			w.Delete()
+			w.Finish(running(w), 0)
+			w.Finish(running(w), 0)
+			assert.Equal(t, "The bucket is deleted. Its keys are revoked.", w.Ask().Message())
+		})
+	}
+}
+
+func TestAnIdleBindingWorksOnceTheSpecFits(t *testing.T) {
+	c := newClass(t, "")
+	team := c.order("shop", "uploads", "")
+	c.show(team)
+	team.SetSpec("download", "anonymousAccess")
+	c.Children = nil
+	c.show(team)
+	c.work().Settle()
+	team.SetSpec("none", "anonymousAccess")
+	c.Settle()
+	c.work().Converge()
+	assert.Equal(t, v1alpha1.ReasonReady, c.show(team).Reason())
+}

@@ -14,7 +14,7 @@ import (
 // The workers.
 var (
 	EnsureWorker = task.Worker[Input, Report]{Command: "bucket", Standalone: true, Failures: []task.Failure{
-		task.Unsupported.WithFix("The server lacks a feature that the spec asks for. Remove the field that the worker names."),
+		task.Unsupported.WithFix("The server lacks a feature that the spec asks for, or would not enforce it. Do what the worker says, or remove the field that it names."),
 	}}
 	RevokeWorker = task.Worker[Input, task.NoReport]{Command: "bucket-revoke", Standalone: true, Failures: []task.Failure{
 		task.Unsupported.WithFix("The keys cannot be revoked: the server no longer offers MinIO's admin API or the IAM API."),
@@ -23,6 +23,7 @@ var (
 	DeleteWorker = task.Worker[Input, task.NoReport]{Command: "bucket-delete", Standalone: true, Failures: []task.Failure{
 		NotEmpty, Locked, Untagged, OtherOwner, Kept,
 	}}
+	CleanupWorker = task.Worker[Spare, task.NoReport]{Command: "bucket-cleanup"}
 )
 
 // The workers' environment. The first four are all that `davit job bucket` needs.

@@ -42,20 +42,24 @@ func finalize(r *composite.Request, b *v1alpha1.Bucket) composite.Plan {
 	const retained = "The bucket is retained."
 	const mayBeOrphaning = "The bucket is retained: the resource was deleted while davit or Metacontroller was down, so davit cannot tell whether --cascade=orphan was used."
 	readReport(r, b)
-	if !deletes(b) && !revokes(b) {
+	if !deletes(b) && !revokes(b) && !recordOf(b).Spare {
 		return composite.Plan{Ready: retained}
 	}
+	// Remember how the resource was deleted. The signs of that are in its children, and the Jobs that follow are children too.
 	cascade := r.Cascade()
-	switch {
-	case cascade == composite.CascadeOrphan:
-		return composite.Plan{Ready: "The bucket is retained: the resource was deleted with --cascade=orphan."}
-	case cascade == composite.CascadeUnknown && !revokes(b):
-		return composite.Plan{Ready: mayBeOrphaning}
-	}
 	if b.Status.Deletion == nil {
-		// Remember that the deletion may have been an orphaning one. The sign of that is that no child
-		// is left, and the Job that revokes the keys will be a child.
 		b.Status.Deletion = &v1alpha1.BucketDeletion{Since: metav1.NewTime(r.Now), MayBeOrphaning: cascade == composite.CascadeUnknown}
+	}
+	if cascade == composite.CascadeOrphan {
+		b.Status.Deletion.Orphaning = true
+	}
+	switch {
+	case b.Status.Deletion.Orphaning:
+		return deleteSpare(r, b, "The bucket is retained: the resource was deleted with --cascade=orphan.")
+	case !deletes(b) && !revokes(b):
+		return deleteSpare(r, b, retained)
+	case b.Status.Deletion.MayBeOrphaning && !revokes(b):
+		return deleteSpare(r, b, mayBeOrphaning)
 	}
 	stopped, busy := stop(r, b)
 

@@ -201,3 +201,61 @@ func TestFinalizerGoesWhenTheJobCannotRun(t *testing.T) {
 		assert.Equal(t, giveUpAfter, follow(w, w.Step))
 	})
 }
+
+// withSpare has a Bucket whose worker has copied the credentials.
+func withSpare(t *testing.T) *synctest.World {
+	w := readyWorld(t, "deletionPolicy: Delete")
+	w.Parent.Object["status"].(map[string]any)["record"] = map[string]any{"spare": true}
+	w.Now = w.Now.Add(time.Hour)
+	return w
+}
+
+func TestTheCopyOfTheCredentialsGoesWithTheBucket(t *testing.T) {
+	orphan := func(w *synctest.World) {
+		w.Delete()
+		w.Related = []*synctest.Object{w.Disown(w.One("Job"))}
+		w.Children = nil
+	}
+	t.Run("after --cascade=orphan", func(t *testing.T) {
+		w := withSpare(t)
+		orphan(w)
+		job := running(w)
+		assert.JSONEq(t, `{"report":"harbor-bucket-cleanup","secret":"harbor-bucket-spare","bucket":"harbor"}`, inputOf(w, job))
+		for _, child := range w.Children {
+			assert.Contains(t, child.GetName(), "cleanup", "no orphan becomes a child again")
+		}
+		w.Related = nil
+		w.Finish(job, 0)
+		assert.True(t, w.Ask().Finalized, "the bucket stays, even if the orphans were cleared meanwhile")
+	})
+	t.Run("after a late Retain", func(t *testing.T) {
+		w := withSpare(t)
+		w.SetSpec("Retain", "deletionPolicy")
+		w.Delete()
+		w.Settle()
+		require.Len(t, jobsOf(w, cleanupTask), 1)
+	})
+	t.Run("but Retain stops a deletion at once", func(t *testing.T) {
+		w := withSpare(t)
+		w.Start(beginDeletion(w))
+		w.Settle()
+		w.SetSpec("Retain", "deletionPolicy")
+		assert.True(t, w.Ask().Finalized)
+	})
+	t.Run("unless no Job can run", func(t *testing.T) {
+		w := withSpare(t)
+		orphan(w)
+		w.Settle()
+		answer := wait(w, giveUpAfter)
+		assert.True(t, answer.Finalized)
+		assert.Contains(t, answer.Message(), "No Job could delete Secret harbor-bucket-spare")
+	})
+}
+
+func TestAnOrphanThatTheCacheStillShowsIsNotAnswered(t *testing.T) {
+	w := withSpare(t)
+	w.Delete()
+	w.Related = []*synctest.Object{w.Disown(w.One("Job"))}
+	_, err := w.Controller.Sync(w.Request(), w.Settings, w.Now)
+	require.ErrorContains(t, err, "the cache still shows it as a child")
+}

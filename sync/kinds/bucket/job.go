@@ -5,17 +5,20 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
 	"github.com/davit-dev/davit/sync/composite"
 	"github.com/davit-dev/davit/sync/pod"
+	"github.com/davit-dev/davit/sync/rbac"
 	"github.com/davit-dev/davit/sync/task"
 )
 
 const (
-	ensureTask = "bucket"
-	revokeTask = "revoke"
-	deleteTask = "delete"
+	ensureTask  = "bucket"
+	revokeTask  = "revoke"
+	deleteTask  = "delete"
+	cleanupTask = "cleanup"
 
 	// uidLabel is on all Jobs of a Bucket, also those that are not its children.
 	uidLabel = v1alpha1.Group + "/bucket-uid"
@@ -93,6 +96,38 @@ func remove(r *composite.Request, b *v1alpha1.Bucket) task.Task {
 	}
 }
 
+// cleanUp is the task that deletes the copy of the credentials. It has an account of its own, since the Bucket's may be an orphan.
+func cleanUp(r *composite.Request, b *v1alpha1.Bucket) task.Task {
+	name, copied := composite.Name(b.Name, "bucket-cleanup"), spare(b)
+	return task.Task{
+		Name:   cleanupTask,
+		Inputs: connectionInputs(b),
+		Template: task.Template{
+			Call: CleanupWorker.Call(*copied),
+			Account: task.Account{
+				Name:     name,
+				Existing: b.Spec.Pod.ServiceAccountName,
+				Report:   name,
+				Rules:    []rbacv1.PolicyRule{rbac.Rule("", "secrets", "get delete", copied.Secret)},
+			},
+			Pod:      barePod(r, b),
+			Deadline: giveUpAfter,
+		},
+		Deleting:        "Deleting the copy of the credentials.",
+		EvenIfOrphaning: true,
+	}
+}
+
+// barePod has no way to the server.
+func barePod(r *composite.Request, b *v1alpha1.Bucket) pod.Spec {
+	image, pullPolicy := r.Settings.Worker(b.Spec.Image, "", b.Spec.ImagePullPolicy)
+	return pod.Spec{
+		Labels:     podLabels(),
+		Overrides:  b.Spec.Pod,
+		Containers: []corev1.Container{{Name: "init-minio", Image: image, ImagePullPolicy: pullPolicy}},
+	}
+}
+
 func deletionPod(r *composite.Request, b *v1alpha1.Bucket) (pod.Spec, Input) {
 	spec, input := workerPod(r, b)
 	if recordOf(b).Spare {
@@ -102,7 +137,7 @@ func deletionPod(r *composite.Request, b *v1alpha1.Bucket) (pod.Spec, Input) {
 	return spec, input
 }
 
-// workerPod returns the pod that all workers run in, and the part of the input that they share.
+// workerPod returns the pod of the workers that talk to the server, and the part of the input that they share.
 func workerPod(r *composite.Request, b *v1alpha1.Bucket) (pod.Spec, Input) {
 	env := []corev1.EnvVar{pod.Literal(BucketVariable, bucketName(b)), pod.Literal(EndpointVariable, endpoint(b))}
 	if secret := b.Spec.Credentials.SecretRef; secret != nil {
@@ -112,12 +147,8 @@ func workerPod(r *composite.Request, b *v1alpha1.Bucket) (pod.Spec, Input) {
 			env = append(env, pod.FromSecret(SessionTokenVariable, secret.Name, token))
 		}
 	}
-	image, pullPolicy := r.Settings.Worker(b.Spec.Image, "", b.Spec.ImagePullPolicy)
-	spec := pod.Spec{
-		Labels:     podLabels(),
-		Overrides:  b.Spec.Pod,
-		Containers: []corev1.Container{{Name: "init-minio", Image: image, ImagePullPolicy: pullPolicy, Env: env}},
-	}
+	spec := barePod(r, b)
+	spec.Containers[0].Env = env
 	if mayHaveKeys(b) {
 		// Opening MinIO's list of keys takes 64 MiB.
 		spec.Containers[0].Resources = pod.Requests("10m", "96Mi")

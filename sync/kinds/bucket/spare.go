@@ -6,6 +6,7 @@ import (
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
 	"github.com/davit-dev/davit/sync/composite"
 	"github.com/davit-dev/davit/sync/pod"
+	"github.com/davit-dev/davit/sync/task"
 )
 
 // wantsSpare tells whether deleting the Bucket would need a Secret or a ConfigMap, which may be deleted with it.
@@ -46,4 +47,25 @@ func mountSpare(spec *pod.Spec, secret string) {
 			volume.ConfigMap.Optional = new(true)
 		}
 	}
+}
+
+// deleteSpare ends a deletion that has nothing to do on the server. A Job that does work
+// there gives the copy to the garbage collector, which only --cascade=orphan undoes.
+func deleteSpare(r *composite.Request, b *v1alpha1.Bucket, result string) composite.Plan {
+	deletion := b.Status.Deletion
+	released := !deletion.Orphaning && (deletion.Run != nil || deletion.Revocation != nil)
+	if !recordOf(b).Spare || released {
+		return composite.Plan{Ready: result}
+	}
+	stage := deletionStage(r, b, cleanUp(r, b), &deletion.Cleanup, task.GiveUp{After: giveUpAfter, At: &deletion.CleanUpBy}, false)
+	if !stage.Outcome.Done() {
+		if deletion.Orphaning {
+			r.AwaitOrphans()
+		}
+		return composite.Plan{Stages: []composite.Stage{stage}}
+	}
+	if deletion.Cleanup.SucceededAt().IsZero() {
+		result += " No Job could delete Secret " + spare(b).Secret + ", which holds a copy of the credentials."
+	}
+	return composite.Plan{Ready: result}
 }

@@ -1,6 +1,6 @@
 // Package bucket holds the workers of a Bucket: one creates and configures a bucket and
-// issues its keys, one revokes those, and one deletes the bucket. They talk to the storage
-// server and, when a Job runs them, to the API server.
+// issues its keys, one revokes those, one deletes the bucket, and one the copy of its
+// credentials. They talk to the storage server and, when a Job runs them, to the API server.
 package bucket
 
 import (
@@ -75,9 +75,10 @@ const environment = "\n\nIt reads MINIO_BUCKET, MINIO_ENDPOINT, MINIO_ACCESS_KEY
 
 // The workers of a Bucket.
 var (
-	EnsureWorker = jobs.Implement(plan.EnsureWorker, "Create and configure an S3 bucket"+environment, ensureBucket)
-	RevokeWorker = jobs.Implement(plan.RevokeWorker, "Revoke the keys of the Bucket that the input names"+environment, revokeKeys)
-	DeleteWorker = jobs.Implement(plan.DeleteWorker, "Delete an S3 bucket that the input's owner created"+environment, deleteBucket)
+	EnsureWorker  = jobs.Implement(plan.EnsureWorker, "Create and configure an S3 bucket"+environment, ensureBucket)
+	RevokeWorker  = jobs.Implement(plan.RevokeWorker, "Revoke the keys of the Bucket that the input names"+environment, revokeKeys)
+	DeleteWorker  = jobs.Implement(plan.DeleteWorker, "Delete an S3 bucket that the input's owner created"+environment, deleteBucket)
+	CleanupWorker = jobs.Implement(plan.CleanupWorker, "Delete the copy of a Bucket's credentials", cleanUp)
 )
 
 func open(input plan.Input, log *slog.Logger) (*bucket, error) {

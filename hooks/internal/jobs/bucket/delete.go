@@ -3,6 +3,7 @@ package bucket
 import (
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/minio/minio-go/v7"
@@ -68,7 +69,7 @@ func (b *bucket) delete(ctx context.Context) error {
 		if err := b.deleteObjects(ctx); err != nil {
 			return err
 		}
-		if err := b.abortUploads(ctx); err != nil {
+		if err := b.abortUploads(ctx, ""); err != nil {
 			return err
 		}
 	}
@@ -103,7 +104,7 @@ func (b *bucket) content(ctx context.Context) (string, error) {
 	if found, err := b.lists(ctx, true); found || err != nil && !lacksFeature(err) {
 		return "old versions", s3.Error(err, "listing versions (s3:ListBucketVersions)")
 	}
-	if page, err := b.uploads(ctx, "", ""); len(page.Uploads) > 0 || err != nil {
+	if page, err := b.uploads(ctx, "", "", ""); len(page.Uploads) > 0 || err != nil {
 		return unfinishedUploads, err
 	}
 	return "", nil
@@ -159,21 +160,25 @@ func (b *bucket) refused(ctx context.Context, result minio.RemoveObjectResult) e
 	return err
 }
 
-func (b *bucket) uploads(ctx context.Context, afterKey, afterID string) (minio.ListMultipartUploadsResult, error) {
-	page, err := minio.Core{Client: b.client}.ListMultipartUploads(ctx, b.name, "", afterKey, afterID, "", 1000)
+func (b *bucket) uploads(ctx context.Context, prefix, afterKey, afterID string) (minio.ListMultipartUploadsResult, error) {
+	page, err := minio.Core{Client: b.client}.ListMultipartUploads(ctx, b.name, prefix, afterKey, afterID, "", 1000)
 	if err != nil && lacksFeature(err) {
 		return minio.ListMultipartUploadsResult{}, nil
 	}
 	return page, s3.Error(err, "listing unfinished uploads (s3:ListBucketMultipartUploads)")
 }
 
-func (b *bucket) abortUploads(ctx context.Context) error {
+func (b *bucket) abortUploads(ctx context.Context, prefix string) error {
 	for afterKey, afterID := "", ""; ; {
-		page, err := b.uploads(ctx, afterKey, afterID)
+		page, err := b.uploads(ctx, prefix, afterKey, afterID)
 		if err != nil {
 			return err
 		}
 		for _, upload := range page.Uploads {
+			// A server that ignores the prefix must not cost an application its upload.
+			if !strings.HasPrefix(upload.Key, prefix) {
+				continue
+			}
 			err := minio.Core{Client: b.client}.AbortMultipartUpload(ctx, b.name, upload.Key, upload.UploadID)
 			if err != nil && s3.Code(err) != minio.NoSuchUpload {
 				return s3.Error(err, fmt.Sprintf("aborting the upload of %q (s3:AbortMultipartUpload)", upload.Key))

@@ -85,7 +85,9 @@ func (b *bucket) ensure(ctx context.Context) error {
 		}
 		b.noteResult(setting.entry, err)
 	}
-	keysErr := b.persist(ctx, func(ctx context.Context) error { return b.syncKeys(ctx, conflict == nil) })
+	// The first keys start the application's pods, which must not write to a bucket that still lacks its encryption or its lock.
+	unfinished := b.input.Occasion == plan.FirstRun && errors.Join(failed...) != nil
+	keysErr := b.persist(ctx, func(ctx context.Context) error { return b.syncKeys(ctx, conflict == nil && !unfinished) })
 	if b.marks && !slices.Equal(intended, b.record.Applied) {
 		failed = append(failed, b.persist(ctx, b.markAgain))
 	}

@@ -65,6 +65,15 @@ func (b *bucket) adminClient() (admin.Client, error) {
 	}, err
 }
 
+// product tells the make of the server, for the faults that only one has.
+func (b *bucket) product(ctx context.Context) (admin.Product, error) {
+	client, err := b.adminClient()
+	if err != nil || b.onAWS {
+		return admin.OtherProduct, err
+	}
+	return admin.MinIO{Client: client}.Identify(ctx, b.name)
+}
+
 // issuer returns the server's way of issuing keys, and the IDs of the Bucket's keys.
 func (b *bucket) issuer(ctx context.Context) (admin.Issuer, []string, error) {
 	if b.input.Resource == "" {

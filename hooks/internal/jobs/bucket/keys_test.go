@@ -372,3 +372,13 @@ func TestTheSpareStandsInForADeletedSecret(t *testing.T) {
 	assert.Empty(t, iam.keys())
 	assert.Equal(t, owner, gjson.Get(c.Object(key), "metadata.ownerReferences.0.uid").Str)
 }
+
+func TestCleanupDeletesOnlyTheBucketsOwnCopy(t *testing.T) {
+	c := startTeam(t)
+	for bucket, stays := range map[string]bool{"app": false, "another": true} {
+		c.Put("{apiVersion: v1, kind: Secret, metadata: {name: spare, annotations: {davit.dev/bucket: " + bucket + "}}}")
+		invocation := c.Invocation(plan.Spare{Secret: "spare", Bucket: "app"})
+		require.NoError(t, CleanupWorker.Run(t.Context(), invocation, slog.New(slog.DiscardHandler)))
+		assert.Equal(t, stays, c.Object("argocd/secrets/spare") != "", bucket)
+	}
+}

@@ -4,7 +4,9 @@ package bucket
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"os"
@@ -112,8 +114,11 @@ func (s *server) testKeysOfABackupProgram(t *testing.T) {
 	s.use(t, "vault")
 	c := startTeam(t, writer())
 	c.input.Settings = v1alpha1.BucketSettings{Versioning: new(true), ObjectLock: &v1alpha1.BucketObjectLock{}}
-	c.input.Cluster.AllowUnconfinedKeys = !s.confinesKeys(t)
+	c.input.Settings.Encryption = &v1alpha1.BucketEncryption{Algorithm: "AES256"}
+	c.input.Cluster.AllowUnconfinedKeys = s.name == "MinIO" || !s.confinesKeys(t)
 	require.NoError(t, c.run())
+	require.NoError(t, c.run())
+	assert.Empty(t, s.mc(t, "ls", "--incomplete", "s/vault"))
 	assert.Empty(t, s.mc(t, "ls", "--versions", "s/vault"), "trying the keys leaves nothing behind")
 
 	ctx, client := t.Context(), c.application("writer").client
@@ -169,22 +174,111 @@ func (s *server) testKeysOfAClass(t *testing.T) {
 	require.NoError(t, shop.get("prod-shop", "file"))
 }
 
-// testForcedDeletion holds the docs to what they say of MinIO's header.
-func (s *server) testForcedDeletion(t *testing.T) {
-	for name, lock := range map[string]*v1alpha1.BucketObjectLock{"unlocked": nil, "lockable": {}} {
+// testKeysAndVersions shows that keys are refused exactly where they could destroy a version.
+func (s *server) testKeysAndVersions(t *testing.T) {
+	for name, c := range map[string]struct {
+		lock    *v1alpha1.BucketObjectLock
+		exposed bool
+	}{
+		"unlocked":   {nil, true},
+		"lockable":   {&v1alpha1.BucketObjectLock{}, true},
+		"governance": {&v1alpha1.BucketObjectLock{Mode: "Governance", Days: 1}, true},
+		"compliance": {&v1alpha1.BucketObjectLock{Mode: "Compliance", Days: 1}, false},
+	} {
 		s.use(t, name)
-		c := startTeam(t, writer())
-		c.input.Settings = v1alpha1.BucketSettings{Versioning: new(true), ObjectLock: lock}
-		require.NoError(t, c.run())
+		team := startTeam(t, writer())
+		team.input.Settings = v1alpha1.BucketSettings{Versioning: new(true), ObjectLock: c.lock}
+		if c.exposed {
+			requireUnsupported(t, "access", team.run())
+			assert.Empty(t, team.Object("team/secrets/writer"))
+			team.input.Cluster.AllowUnconfinedKeys = true
+		}
+		require.NoError(t, team.run())
+
 		s.put(t, name, "file")
-		err := c.application("writer").client.RemoveObject(t.Context(), name, "file", minio.RemoveObjectOptions{ForceDelete: true})
-		assert.Equal(t, lock == nil, err == nil, "%s: %v", name, err)
-		assert.Equal(t, lock == nil, s.mc(t, "ls", "--versions", "s/"+name) == "", name)
+		ctx, client := t.Context(), team.application("writer").client
+		old, err := client.StatObject(ctx, name, "file", minio.StatObjectOptions{})
+		require.NoError(t, err)
+		overwrite := minio.PutObjectOptions{SendContentMd5: true, Internal: minio.AdvancedPutOptions{SourceVersionID: old.VersionID}}
+		_, _ = client.PutObject(ctx, name, "file", strings.NewReader("lost"), 4, overwrite)
+		_ = client.RemoveObject(ctx, name, "file", minio.RemoveObjectOptions{ForceDelete: true})
+		left, _ := s.tryMC(t, "cat", "--version-id", old.VersionID, "s/"+name+"/file")
+		assert.Equal(t, c.exposed, left != "data", name)
 	}
+
+	s.use(t, "suspended")
+	team := startTeam(t, writer())
+	require.NoError(t, team.run())
+	s.put(t, "suspended", "before")
+	team.input.Settings.Versioning = new(true)
+	requireUnsupported(t, "access", team.run())
+	require.NoError(t, team.application("writer").get("suspended", "before"), "keys that were issued go on working")
+	team.input.Settings.Versioning = new(false)
+	require.NoError(t, team.run(), "no version was made")
+	s.mc(t, "version", "enable", "s/suspended")
+	s.put(t, "suspended", "versioned")
+	requireUnsupported(t, "access", team.run())
+}
+
+// testKeysOfOneAccount has applications that must not be able to delete each other's keys.
+func (s *server) testKeysOfOneAccount(t *testing.T) {
+	s.use(t, "apart")
+	c := startTeam(t, writer(), reader())
+	require.NoError(t, c.run())
+	write, read := c.application("writer"), c.application("reader")
+	s.mc(t, "alias", "set", "reader", s.client.EndpointURL().String(), read.keys.AccessKey, read.keys.SecretKey, "--api", "S3v4")
+	_, _ = s.tryMC(t, "admin", "user", "svcacct", "rm", "reader", write.keys.AccessKey)
+	require.NoError(t, write.list("apart", ""))
+
+	t.Log("credentials that cannot revoke those keys")
+	s.addUser(t, "modest", "a-password", "apart", "s3:*")
+	point(t, s.endpoint, "apart", "modest", "a-password")
+	requireFailure(t, task.Conflict, c.run())
+	assert.Equal(t, write.keys, c.application("writer").keys)
+	s.mc(t, "admin", "user", "rm", "s", write.keys.AccessKey)
+	s.mc(t, "admin", "user", "rm", "s", read.keys.AccessKey)
+
+	t.Log("an account that may create no users has room for one application")
+	err := c.run()
+	requireUnsupported(t, "access", err)
+	require.ErrorContains(t, err, "Secret reader")
+	c.input.Cluster.Access = []plan.Application{writer()}
+	for range 3 {
+		c.input.Cluster.Access[0].Revision++
+		require.NoError(t, c.run())
+	}
+	c.input.Cluster.Access = append(c.input.Cluster.Access, reader())
+	c.input.Cluster.AllowUnconfinedKeys = true
+	require.NoError(t, c.run())
+	require.NoError(t, c.application("reader").list("apart", "reports/"))
+}
+
+// testKeysOfTheLastRelease has keys that would be refused today, for both reasons.
+func (s *server) testKeysOfTheLastRelease(t *testing.T) {
+	s.use(t, "earlier")
+	sum := sha256.Sum256([]byte("team/app/earlier"))
+	for key, name := range map[string]string{"EARLIER": fmt.Sprintf("davit-%x", sum[:10]), "ANOTHER": "another"} {
+		s.mc(t, "admin", "user", "svcacct", "add", "s", rootUser, "--access-key="+key, "--secret-key=a-password", "--name="+name)
+	}
+	c := startTeam(t, writer())
+	c.Put(`{apiVersion: v1, kind: Secret, data: {AWS_ACCESS_KEY_ID: RUFSTElFUg==, AWS_SECRET_ACCESS_KEY: YS1wYXNzd29yZA==}, metadata: {name: writer,
+		namespace: team, annotations: {davit.dev/bucket: app, davit.dev/keys: '{"id":"EARLIER","terms":{"role":"ReadWrite"}}'}}}`)
+	c.input.Settings.Versioning = new(true)
+	require.NoError(t, c.run())
+	earlier := c.application("writer")
+	assert.Equal(t, "EARLIER", earlier.keys.AccessKey)
+
+	c.input.Cluster.Access[0].Revision, c.input.Cluster.Access[0].OverlapSeconds = 1, 0
+	requireUnsupported(t, "access", c.run())
+	require.NoError(t, earlier.put("earlier", "file", 4))
+	c.input.Cluster.AllowUnconfinedKeys = true
+	require.NoError(t, c.run())
+	assert.Equal(t, "InvalidAccessKeyId", s3.Code(earlier.get("earlier", "file")))
+	require.NoError(t, c.application("writer").get("earlier", "file"))
 }
 
 func (s *server) testKeysBeyondTheirAccount(t *testing.T) {
-	bucketRights := []string{"s3:ListBucket", "s3:CreateBucket", "s3:GetBucketTagging", "s3:PutBucketTagging"}
+	bucketRights := []string{"s3:ListBucket", "s3:CreateBucket", "s3:GetBucketTagging", "s3:PutBucketTagging", "s3:GetBucketVersioning"}
 	for user, missing := range map[string]string{"lister": "s3:GetObject, s3:PutObject, s3:DeleteObject on", "appender": "lacks s3:DeleteObject on"} {
 		rights := bucketRights
 		if user == "appender" {
@@ -247,18 +341,16 @@ func (s *server) checkKeys(t *testing.T, own, other string) {
 	inbox := plan.Application{Secret: "inbox", Role: v1alpha1.BucketReadWrite, Prefix: "inbox/"}
 	c := startTeam(t, writer(), reader(), inbox)
 	c.input.Settings.Versioning = new(true)
-	if !s.confinesKeys(t) {
+	if s.name == "MinIO" || !s.confinesKeys(t) {
 		requireUnsupported(t, "access", c.run())
 		assert.Empty(t, c.Object("team/secrets/writer"))
-		assert.NotEmpty(t, c.Object("team/secrets/reader"))
+		assert.NotEmpty(t, c.Object("team/secrets/reader"), "it is the account's only key, and cannot write")
 		c.input.Cluster.AllowUnconfinedKeys = true
 	}
 	require.NoError(t, c.run())
-	// Neither a policy nor its end may lift what confines the keys. SeaweedFS 4.18 goes on applying a deleted policy to signed requests.
-	if s.confinesKeys(t) {
-		for _, c.input.Settings.AnonymousAccess = range []v1alpha1.BucketAnonymousAccess{v1alpha1.AnonymousDownload, ""} {
-			require.NoError(t, c.run())
-		}
+	// Neither a policy nor its end may lift what confines the keys.
+	for _, c.input.Settings.AnonymousAccess = range []v1alpha1.BucketAnonymousAccess{v1alpha1.AnonymousDownload, ""} {
+		require.NoError(t, c.run())
 	}
 	c.Writes()
 	require.NoError(t, c.run())
@@ -352,7 +444,7 @@ func (s *server) checkNoAdminRights(t *testing.T, a application) {
 		c.input.Adopt = true
 		err := c.run()
 		requireFailure(t, task.AccessDenied, err)
-		assert.Regexp(t, "a policy of their own|iam:ListUsers", err.Error())
+		assert.Regexp(t, "a policy of their own|admin:CreateServiceAccount|iam:ListUsers", err.Error())
 		if s.name == "MinIO" {
 			s.mc(t, "alias", "set", "app", s.client.EndpointURL().String(), a.keys.AccessKey, a.keys.SecretKey, "--api", "S3v4")
 			for _, command := range []string{"user ls app", "accesskey create app", "policy ls app"} {

@@ -27,12 +27,39 @@ func TestMinIO(t *testing.T) {
 	t.Run("keys of a team's account", s.testTeamAccount)
 	t.Run("keys beyond their account", s.testKeysBeyondTheirAccount)
 	t.Run("keys of a class", s.testKeysOfAClass)
-	t.Run("forced deletion", s.testForcedDeletion)
+	t.Run("keys and versions", s.testKeysAndVersions)
+	t.Run("keys of one account", s.testKeysOfOneAccount)
+	t.Run("keys of the last release", s.testKeysOfTheLastRelease)
 	t.Run("policy with addresses", s.testPolicyAddresses)
 }
 
 func TestSeaweedFS(t *testing.T) {
-	startSeaweedFS(t).testAnyServer(t)
+	startSeaweedFS(t, "WEED_S3_SSE_KEK="+strings.Repeat("a", 64)).testAnyServer(t)
+}
+
+// 4.18 makes up a key for AES256, and 4.44 does not. Either way, the result must tell whether writes work.
+func TestSeaweedFSWithoutAKey(t *testing.T) {
+	s := startSeaweedFS(t)
+	// The S3 API answers before the server has a volume to write to.
+	s.mc(t, "mb", "s/started")
+	require.EventuallyWithT(t, func(c *assert.CollectT) {
+		_, err := s.client.Client.PutObject(t.Context(), "started", "file", strings.NewReader("data"), 4, minio.PutObjectOptions{})
+		assert.NoError(c, err)
+	}, time.Minute, 200*time.Millisecond)
+	for name, algorithm := range map[string]string{"aes": "AES256", "kms": "aws:kms"} {
+		s.use(t, name)
+		c := startTeam(t, reader())
+		c.input.Settings.Encryption = &v1alpha1.BucketEncryption{Algorithm: algorithm}
+		err := c.run()
+		s.put(t, name, "file")
+		assert.Empty(t, s.mc(t, "ls", "--incomplete", "s/"+name))
+		if err == nil {
+			assert.Contains(t, s.mc(t, "stat", "s/"+name+"/file"), algorithm)
+			continue
+		}
+		requireUnsupported(t, "encryption", err)
+		assert.Empty(t, c.Object("team/secrets/reader"), "no application may start")
+	}
 }
 
 func TestMinIOInARegion(t *testing.T) {

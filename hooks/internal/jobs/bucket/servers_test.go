@@ -55,7 +55,7 @@ func startMinIO(t *testing.T, env ...string) *server {
 	return start(t, "MinIO", cmd, port)
 }
 
-func startSeaweedFS(t *testing.T) *server {
+func startSeaweedFS(t *testing.T, env ...string) *server {
 	t.Helper()
 	if _, err := exec.LookPath("weed"); err != nil {
 		t.Skip("SeaweedFS's weed is not on PATH")
@@ -67,8 +67,7 @@ func startSeaweedFS(t *testing.T) *server {
 	cmd := exec.CommandContext(t.Context(), "weed", "server", "-dir="+t.TempDir(), "-ip=127.0.0.1", "-ip.bind=127.0.0.1",
 		"-master.telemetry=false", "-master.volumeSizeLimitMB=16", "-volume.max=500",
 		"-s3", "-s3.iam.readOnly=false", "-s3.config="+config, "-s3.port="+port, "-s3.port.iceberg=0", "-s3.port.grpc="+freePort(t))
-	// Without a key of its own, 4.44 cannot store an object in an encrypted bucket.
-	cmd.Env = append(os.Environ(), "WEED_S3_SSE_KEK="+strings.Repeat("a", 64))
+	cmd.Env = append(os.Environ(), env...)
 	for _, part := range []string{"master", "volume", "filer"} {
 		cmd.Args = append(cmd.Args, "-"+part+".port="+freePort(t), "-"+part+".port.grpc="+freePort(t))
 	}
@@ -95,8 +94,9 @@ func start(t *testing.T, name string, cmd *exec.Cmd, port string) *server {
 
 	proxy := httputil.NewSingleHostReverseProxy(direct)
 	counting := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		// The IAM API reads with POST too.
-		if r.Method != http.MethodGet && r.Method != http.MethodHead && r.URL.Path != "/" {
+		// The IAM API reads with POST too, and a trial leaves nothing behind.
+		harmless := r.URL.Path == "/" || strings.Contains(r.URL.Path, "/davit-check-")
+		if r.Method != http.MethodGet && r.Method != http.MethodHead && !harmless {
 			s.writes.Add(1)
 		}
 		proxy.ServeHTTP(w, r)

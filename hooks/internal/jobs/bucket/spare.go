@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
 
+	"github.com/davit-dev/davit/hooks/internal/jobs"
 	"github.com/davit-dev/davit/hooks/internal/jobs/bucket/access"
 	"github.com/davit-dev/davit/hooks/internal/kube"
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
@@ -40,18 +41,34 @@ func withSpare(caFile string) (lookup func(string) (string, bool), _ string) {
 	}, caFile
 }
 
-func (b *bucket) secrets() dynamic.ResourceInterface {
-	return kube.Of(b.cluster, access.Secrets, b.cluster.Namespace)
+func secrets(cluster *kube.Client) dynamic.ResourceInterface {
+	return kube.Of(cluster, access.Secrets, cluster.Namespace)
 }
 
 // readSpare returns nil if there is none, and fails for a Secret of someone else.
-func (b *bucket) readSpare(ctx context.Context) (*corev1.Secret, error) {
-	spare := b.input.Spare
-	live, err := kube.Find[corev1.Secret](ctx, b.secrets(), spare.Secret)
+func readSpare(ctx context.Context, cluster *kube.Client, spare plan.Spare) (*corev1.Secret, error) {
+	live, err := kube.Find[corev1.Secret](ctx, secrets(cluster), spare.Secret)
 	if live != nil && live.Annotations[access.BucketAnnotation] != spare.Bucket {
 		return nil, task.Conflict.Errorf("Secret %s exists, is not this Bucket's, and is left alone. Rename it", spare.Secret)
 	}
 	return live, kube.Error(err, "reading Secret "+spare.Secret)
+}
+
+func deleteSpare(ctx context.Context, cluster *kube.Client, live *corev1.Secret) error {
+	if live == nil {
+		return nil
+	}
+	err := secrets(cluster).Delete(ctx, live.Name, *metav1.NewPreconditionDeleteOptions(string(live.UID)))
+	return kube.Error(kube.IgnoreNotFound(err), "deleting Secret "+live.Name)
+}
+
+// cleanUp deletes the copy. A Secret of someone else under its name means that the copy is gone.
+func cleanUp(ctx context.Context, run jobs.Run[task.NoReport], spare plan.Spare) error {
+	live, err := readSpare(ctx, run.Client, spare)
+	if err != nil && task.FailureOf(err) != task.Conflict {
+		return err
+	}
+	return deleteSpare(ctx, run.Client, live)
 }
 
 func (b *bucket) writeSpare(ctx context.Context, data map[string][]byte, owners ...metav1.OwnerReference) error {
@@ -60,7 +77,7 @@ func (b *bucket) writeSpare(ctx context.Context, data map[string][]byte, owners 
 	secret.Annotations, secret.OwnerReferences = map[string]string{access.BucketAnnotation: spare.Bucket}, owners
 	object, err := kube.Unstructured(secret)
 	if err == nil {
-		_, err = b.secrets().Apply(ctx, spare.Secret, object, metav1.ApplyOptions{FieldManager: kube.FieldManager, Force: true})
+		_, err = secrets(b.cluster).Apply(ctx, spare.Secret, object, metav1.ApplyOptions{FieldManager: kube.FieldManager, Force: true})
 	}
 	return kube.Error(err, "writing Secret "+spare.Secret)
 }
@@ -71,19 +88,20 @@ func (b *bucket) keepSpare(ctx context.Context) error {
 	if spare == nil || b.cluster == nil {
 		return nil
 	}
-	live, err := b.readSpare(ctx)
+	live, err := readSpare(ctx, b.cluster, *spare)
 	if err != nil {
 		return err
 	}
 	data, err := b.spareData()
 	switch {
 	case err != nil:
-	case spare.Unwanted && live != nil:
-		err = kube.IgnoreNotFound(b.secrets().Delete(ctx, spare.Secret, *metav1.NewPreconditionDeleteOptions(string(live.UID))))
-		err = kube.Error(err, "deleting Secret "+spare.Secret)
 	case spare.Unwanted:
+		err = deleteSpare(ctx, b.cluster, live)
 	case live == nil || len(live.OwnerReferences) > 0 || !maps.EqualFunc(live.Data, data, bytes.Equal):
-		err = b.writeSpare(ctx, data)
+		// Nothing would delete a copy that is written during the deletion.
+		if err = b.confirmOwner(ctx); err == nil {
+			err = b.writeSpare(ctx, data)
+		}
 	}
 	if err == nil {
 		b.record.Spare = !spare.Unwanted
@@ -110,7 +128,7 @@ func (b *bucket) releaseSpare(ctx context.Context) {
 	if spare == nil || b.cluster == nil {
 		return
 	}
-	live, err := b.readSpare(ctx)
+	live, err := readSpare(ctx, b.cluster, *spare)
 	if live != nil && len(live.OwnerReferences) == 0 {
 		err = b.writeSpare(ctx, live.Data, metav1.OwnerReference{APIVersion: v1alpha1.APIVersion, Kind: "Bucket", Name: spare.Bucket, UID: types.UID(b.input.Owner)})
 	}

@@ -54,14 +54,10 @@ func (b *bucket) checkEnforced(ctx context.Context, text string) error {
 	for i, entry := range statements {
 		statement, _ := entry.(document)
 		named := principals(statement)
-		if b.onAWS || len(named) == 0 && statement["Effect"] != "Deny" {
+		if len(named) == 0 && statement["Effect"] != "Deny" {
 			continue
 		}
-		client, err := b.adminClient()
-		if err != nil {
-			return err
-		}
-		product, err := admin.MinIO{Client: client}.Identify(ctx, b.name)
+		product, err := b.product(ctx)
 		partial := func(name any) bool { return !fullARN.MatchString(fmt.Sprint(name)) }
 		switch {
 		case err != nil:
@@ -102,5 +98,22 @@ func (b *bucket) writePolicy(ctx context.Context, text string, guarded bool) err
 		}
 		text = string(whole)
 	}
+	if text == "" {
+		if err := b.disarmPolicy(ctx); err != nil {
+			return err
+		}
+	}
 	return b.client.SetBucketPolicy(ctx, b.name, text)
+}
+
+// inertPolicy allows nothing, and denies only an object that nobody has.
+const inertPolicy = `{"Version":"2012-10-17","Statement":[{"Effect":"Deny","Principal":"*",` +
+	`"Action":["s3:GetObject"],"Resource":["arn:aws:s3:::%s/%s"]}]}`
+
+// disarmPolicy goes before deleting a policy. SeaweedFS 4.18 goes on applying the last one that it was given to its IAM users.
+func (b *bucket) disarmPolicy(ctx context.Context) error {
+	if product, err := b.product(ctx); product != admin.ProductSeaweedFS {
+		return err
+	}
+	return b.client.SetBucketPolicy(ctx, b.name, fmt.Sprintf(inertPolicy, b.name, admin.Grant{}.AbsentObject()))
 }

@@ -17,7 +17,7 @@ import (
 // Workers returns every worker.
 func Workers() []jobs.Worker {
 	return slices.Concat(
-		[]jobs.Worker{bucket.EnsureWorker, bucket.RevokeWorker, bucket.DeleteWorker},
+		[]jobs.Worker{bucket.EnsureWorker, bucket.RevokeWorker, bucket.DeleteWorker, bucket.CleanupWorker},
 		[]jobs.Worker{export.Worker, export.ClaimWorker, export.KeyWorker, restore.Worker},
 		[]jobs.Worker{crds.Worker, rollouts.Worker},
 		bootstrap.Workers,

@@ -140,8 +140,9 @@ spec:
                       keys for it. Even with this set, only the Bucket that created a bucket can delete it.
                     type: boolean
                   allowUnconfinedKeys:
-                    description: Issues ReadWrite keys even if the server cannot keep
-                      them to their role, as SeaweedFS before 4.32 cannot.
+                    description: |-
+                      Issues keys even if the server cannot keep them to their role. MinIO cannot on a bucket with versions or
+                      in a shared account, and SeaweedFS cannot before 4.32.
                     type: boolean
                   anonymousAccess:
                     description: |-
@@ -2039,6 +2040,11 @@ spec:
                 maxLength: 24
                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                 type: string
+              idle:
+                description: |-
+                  Set if this replaces a lost binding while the Bucket is refused or is being deleted.
+                  It then changes nothing on the server until its own deletion, which revokes the keys.
+                type: boolean
             required:
             - bucket
             - claim
@@ -2152,6 +2158,69 @@ spec:
               deletion:
                 description: How far deleting the bucket has come.
                 properties:
+                  cleanUpBy:
+                    description: When davit gives up deleting the copy of the credentials.
+                    format: date-time
+                    type: string
+                  cleanup:
+                    description: The latest Job that tried to delete it.
+                    properties:
+                      cause:
+                        description: Why the Job ran although the one before it had
+                          succeeded with the same settings.
+                        type: string
+                      failures:
+                        description: How many runs in a row have failed with these
+                          settings.
+                        format: int32
+                        type: integer
+                      finishedAt:
+                        description: When the Job finished.
+                        format: date-time
+                        type: string
+                      inputs:
+                        description: A hash of the settings that the Job ran with.
+                        type: string
+                      job:
+                        description: The name of the Job.
+                        type: string
+                      number:
+                        description: Counts the runs, from 1.
+                        format: int32
+                        type: integer
+                      periodic:
+                        description: Set if the Job ran only because verifyEvery had
+                          passed. Ready stays true during such a run.
+                        type: boolean
+                      reason:
+                        description: Why the Job failed; while a retry runs, why the
+                          one before it failed.
+                        type: string
+                      repeats:
+                        description: How many runs in a row have had this cause.
+                        format: int32
+                        type: integer
+                      result:
+                        description: How far the Job has come.
+                        enum:
+                        - Running
+                        - Succeeded
+                        - Failed
+                        type: string
+                      started:
+                        description: Whether the running Job's pod has been seen to
+                          start.
+                        type: boolean
+                      trigger:
+                        description: A hash of the last value of the annotation davit.dev/run
+                          that started a run.
+                        type: string
+                    required:
+                    - inputs
+                    - job
+                    - number
+                    - result
+                    type: object
                   giveUpAt:
                     description: When davit gives up and retains the bucket, unless
                       the Job that deletes it has started.
@@ -2160,6 +2229,9 @@ spec:
                   mayBeOrphaning:
                     description: Set if the bucket is kept because the deletion may
                       have been one with --cascade=orphan.
+                    type: boolean
+                  orphaning:
+                    description: Set if the deletion is one with --cascade=orphan.
                     type: boolean
                   revocation:
                     description: The latest Job that tried to revoke them.

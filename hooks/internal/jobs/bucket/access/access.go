@@ -124,6 +124,7 @@ func (k *Keys) serve(ctx context.Context, s *secret) error {
 	if err != nil {
 		return err
 	}
+	key.Replaces = s.record.ids()
 	// A pod may start the moment that the Secret changes.
 	if err = k.Await(ctx, key, s.Prefix); err == nil {
 		err = k.Check(ctx, key, s.grant())
@@ -142,7 +143,10 @@ func (k *Keys) serve(ctx context.Context, s *secret) error {
 
 // usable tells whether the Secret has keys that are as the spec asks, and that the server accepts.
 func (k *Keys) usable(ctx context.Context, s *secret) (bool, error) {
-	if s.record.Terms != termsOf(s.Application) || !slices.Contains(k.Live, s.record.ID) {
+	if !slices.Contains(k.Live, s.record.ID) {
+		return false, k.checkEnded(ctx, s)
+	}
+	if s.record.Terms != termsOf(s.Application) {
 		return false, nil
 	}
 	err := k.Try(ctx, s.key(), s.Prefix)
@@ -153,4 +157,14 @@ func (k *Keys) usable(ctx context.Context, s *secret) (bool, error) {
 		err = k.Check(ctx, s.key(), s.grant())
 	}
 	return err == nil, err
+}
+
+// checkEnded is for keys that the server does not list. If they still work, they are of another
+// account or cluster. Replacing them would leave them valid, with nothing that remembers them.
+func (k *Keys) checkEnded(ctx context.Context, s *secret) error {
+	if s.record.ID == "" || k.Try(ctx, s.key(), s.record.Terms.Prefix) != nil {
+		return nil
+	}
+	return task.Conflict.Errorf("they still work, but are of another account or cluster, so this Bucket cannot revoke them. "+
+		"Delete the Secret to get new keys. If nothing else uses the old ones, also revoke %s on the server", s.record.ID)
 }

@@ -16,6 +16,15 @@ type record struct {
 	Replaced []replaced `json:"replaced,omitempty"`
 }
 
+// ids are those of the present key and of the replaced ones.
+func (r record) ids() []string {
+	ids := []string{r.ID}
+	for _, old := range r.Replaced {
+		ids = append(ids, old.ID)
+	}
+	return ids
+}
+
 // terms are the fields of an application whose change calls for new keys.
 type terms struct {
 	Role     v1alpha1.BucketRole `json:"role"`

@@ -42,7 +42,12 @@ type secret struct {
 }
 
 func (s *secret) key() admin.Key {
-	return admin.Key{ID: s.record.ID, AccessKey: string(s.live.Data[accessKeyEntry]), SecretKey: string(s.live.Data[secretKeyEntry])}
+	return admin.Key{
+		ID:        s.record.ID,
+		AccessKey: string(s.live.Data[accessKeyEntry]),
+		SecretKey: string(s.live.Data[secretKeyEntry]),
+		Replaces:  s.record.ids(),
+	}
 }
 
 func (s *secret) grant() admin.Grant {

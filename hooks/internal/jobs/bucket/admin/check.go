@@ -7,6 +7,7 @@ import (
 	"encoding/xml"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/minio/minio-go/v7"
@@ -31,11 +32,48 @@ func (c Client) denies(ctx context.Context, key Key, r request) (bool, error) {
 	return bytes.Contains(answer.body, []byte("<Code>AccessDenied</Code>")), s3.Error(err, "trying the rights of the keys")
 }
 
-// AbsentObject is a name that the keys may use, and that nothing has.
-func (g Grant) AbsentObject() string { return g.Prefix + "davit-check-" + rand.Text() }
+// TrialPrefix begins the names that trials use.
+const TrialPrefix = "davit-check-"
 
-// Check finds the rights that a key lacks, which are those that its account lacks.
+// AbsentObject is a name that the keys may use, and that nothing has.
+func (g Grant) AbsentObject() string { return g.Prefix + TrialPrefix + rand.Text() }
+
+// checkVersions needs no request. A key that writes can overwrite a version by naming its ID, and delete all
+// versions with the header X-Minio-Force-Delete. No condition of a policy can be relied on to see either.
+func checkVersions(grant Grant) error {
+	if grant.Write {
+		return ErrDestroysVersions
+	}
+	return nil
+}
+
+// Check has no rights to try: a user has exactly those of its policy.
+func (minioUsers) Check(_ context.Context, _ Key, grant Grant) error { return checkVersions(grant) }
+
+// Check lists the account's keys anew, since another Bucket may have added one meanwhile.
 func (m *minioKeys) Check(ctx context.Context, key Key, grant Grant) error {
+	if err := m.checkRights(ctx, key, grant); err != nil {
+		return err
+	}
+	all, err := m.all(ctx)
+	isEarlier := func(have accessKey) bool { return have.AccessKey == key.ID && have.Name == m.holder.earlierMark() }
+	isOther := func(have accessKey) bool {
+		return have.AccessKey != key.ID && !slices.Contains(key.Replaces, have.AccessKey)
+	}
+	switch {
+	case err != nil:
+		return err
+	case slices.ContainsFunc(all, isEarlier):
+		// A key of an earlier release keeps the terms that it was issued under.
+		return nil
+	case slices.ContainsFunc(all, isOther):
+		return ErrSharesAccount
+	}
+	return checkVersions(grant)
+}
+
+// checkRights finds the rights that a key lacks, which are those that its account lacks.
+func (m *minioKeys) checkRights(ctx context.Context, key Key, grant Grant) error {
 	tries := []struct{ method, right string }{{http.MethodGet, "s3:GetObject"}, {http.MethodPut, "s3:PutObject"}, {http.MethodDelete, "s3:DeleteObject"}}
 	if !grant.Write {
 		tries = tries[:1]
@@ -72,7 +110,7 @@ func (i *iamKeys) Check(ctx context.Context, key Key, grant Grant) error {
 	if err != nil {
 		return err
 	}
-	elsewhere := map[string]string{"X-Amz-Copy-Source": "/davit-check-" + strings.ToLower(rand.Text()) + "/none"}
+	elsewhere := map[string]string{"X-Amz-Copy-Source": "/" + TrialPrefix + strings.ToLower(rand.Text()) + "/none"}
 	for _, try := range []struct {
 		request
 		otherwise error

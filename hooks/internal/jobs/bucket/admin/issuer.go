@@ -16,6 +16,10 @@ var (
 	ErrUnconfined = errors.New("the server cannot keep keys to their role")
 	// ErrNeedsGuard says that a key can change the bucket's settings, unless the bucket's policy has the Guard.
 	ErrNeedsGuard = fmt.Errorf("%w: they can change the bucket's settings", ErrUnconfined)
+	// ErrDestroysVersions says that a key can destroy old versions, except those under a lock in the mode Compliance.
+	ErrDestroysVersions = fmt.Errorf("%w: MinIO lets keys that write destroy old versions", ErrUnconfined)
+	// ErrSharesAccount says that a key can delete others, which are of the same account.
+	ErrSharesAccount = fmt.Errorf("%w: MinIO lets them delete the other access keys of their account", ErrUnconfined)
 )
 
 // Key is a pair of keys whose rights never change.
@@ -23,6 +27,8 @@ type Key struct {
 	// ID is how the Issuer lists and revokes it.
 	ID                   string
 	AccessKey, SecretKey string
+	// Replaces holds the IDs of the same application's earlier keys.
+	Replaces []string
 }
 
 // Issuer keeps the keys of one Holder. Each is marked on the server from its first
@@ -46,9 +52,10 @@ func Discover(ctx context.Context, client Client, onAWS bool, holder Holder) (Is
 	case onAWS:
 		client.Endpoint, client.Region = "https://iam.amazonaws.com", "us-east-1"
 	default:
-		issuer = &minioKeys{MinIO: MinIO{client}, holder: holder}
-		if holder.Apart {
-			issuer = minioUsers{MinIO{client}, holder}
+		users := minioUsers{MinIO{client}, holder}
+		issuer = users
+		if !holder.Apart {
+			issuer = &minioIssuer{users: users, keys: &minioKeys{MinIO: MinIO{client}, holder: holder}}
 		}
 		if ids, err := issuer.List(ctx); !errors.Is(err, ErrNoAPI) {
 			return issuer, ids, err

@@ -103,7 +103,13 @@ type minioKeys struct {
 	restricted bool
 }
 
-func (m *minioKeys) List(ctx context.Context) ([]string, error) {
+type accessKey struct {
+	AccessKey, Name string
+	ImpliedPolicy   bool
+}
+
+// all returns the account's access keys, whoever made them.
+func (m *minioKeys) all(ctx context.Context) ([]accessKey, error) {
 	sealed, err := m.call(ctx, http.MethodGet, "list-service-accounts", nil, nil)
 	if err != nil {
 		return nil, s3.Error(err, "listing MinIO's access keys")
@@ -112,21 +118,28 @@ func (m *minioKeys) List(ctx context.Context) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	var list struct {
-		Accounts []struct {
-			AccessKey, Name string
-			ImpliedPolicy   bool
-		}
-	}
+	var list struct{ Accounts []accessKey }
 	if err := unseal(own.SecretAccessKey, sealed, &list); err != nil {
 		return nil, fmt.Errorf("reading MinIO's list of access keys: %w", err)
 	}
+	return list.Accounts, nil
+}
+
+func (m *minioKeys) List(ctx context.Context) ([]string, error) {
+	all, err := m.all(ctx)
+	if err != nil {
+		return nil, err
+	}
+	own, err := m.Credentials()
+	if err != nil {
+		return nil, err
+	}
 	var ids []string
 	m.restricted = hasSessionPolicy(own.SessionToken)
-	for _, account := range list.Accounts {
-		m.restricted = m.restricted || account.AccessKey == own.AccessKeyID && !account.ImpliedPolicy
-		if m.holder.owns(account.Name) {
-			ids = append(ids, account.AccessKey)
+	for _, key := range all {
+		m.restricted = m.restricted || key.AccessKey == own.AccessKeyID && !key.ImpliedPolicy
+		if m.holder.owns(key.Name) {
+			ids = append(ids, key.AccessKey)
 		}
 	}
 	return ids, nil

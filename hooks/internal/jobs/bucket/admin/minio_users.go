@@ -13,6 +13,7 @@ import (
 	"github.com/minio/minio-go/v7"
 
 	"github.com/davit-dev/davit/hooks/internal/s3"
+	"github.com/davit-dev/davit/sync/task"
 )
 
 // minioUsers gives each key a user of its own, since any access key of an account can delete
@@ -53,19 +54,25 @@ func (m minioUsers) Issue(ctx context.Context, grant Grant) (Key, error) {
 		return Key{}, s3.Error(err, "creating a policy (admin:CreatePolicy)")
 	}
 	if _, err := m.call(ctx, http.MethodPut, "add-user", url.Values{"accessKey": {name}}, user); err != nil {
-		return Key{}, s3.Error(err, "creating a user (admin:CreateUser)")
+		err = s3.Error(err, "creating a user (admin:CreateUser)")
+		if task.FailureOf(err) == task.AccessDenied {
+			// Revoke would stop at the user, which these credentials may not delete either.
+			err = errors.Join(err, m.deletePolicy(ctx, name))
+		}
+		return Key{}, err
 	}
 	_, err = m.call(ctx, http.MethodPut, "set-user-or-group-policy", url.Values{"policyName": {name}, "userOrGroup": {name}, "isGroup": {"false"}}, nil)
 	return key, s3.Error(err, "giving a user its policy (admin:AttachUserOrGroupPolicy)")
 }
 
-// Check has nothing to find: a user has exactly the rights of its policy.
-func (minioUsers) Check(context.Context, Key, Grant) error { return nil }
-
 func (m minioUsers) Revoke(ctx context.Context, name string) error {
 	if _, err := m.call(ctx, http.MethodDelete, "remove-user", url.Values{"accessKey": {name}}, nil); ignoreNotFound(err) != nil {
 		return s3.Error(err, "deleting user "+name+" (admin:DeleteUser)")
 	}
+	return m.deletePolicy(ctx, name)
+}
+
+func (m minioUsers) deletePolicy(ctx context.Context, name string) error {
 	if _, err := m.call(ctx, http.MethodDelete, "remove-canned-policy", url.Values{"name": {name}}, nil); ignoreNotFound(err) != nil {
 		return fmt.Errorf("%w: %w", ErrRemains, s3.Error(err, "deleting policy "+name+" (admin:DeletePolicy)"))
 	}
