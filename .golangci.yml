@@ -51,6 +51,7 @@ linters:
           deny:
             - {pkg: k8s.io/client-go, desc: "the server never calls the API server"}
             - {pkg: sigs.k8s.io/controller-runtime, desc: "the server never calls the API server"}
+            - {pkg: helm.sh, desc: "Helm runs in Jobs"}
             - {pkg: github.com/minio, desc: "cloud SDKs belong to workers"}
             - {pkg: github.com/aws, desc: "cloud SDKs belong to workers"}
             - {pkg: github.com/Azure, desc: "cloud SDKs belong to workers"}

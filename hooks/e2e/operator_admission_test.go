@@ -61,13 +61,22 @@ func TestOperatorSpecIsCheckedAtApply(t *testing.T) {
 	}
 }
 
-func TestOperatorHasEitherAnImageOrManifests(t *testing.T) {
+func TestOperatorHasOneOfAChartManifestsAndAnImage(t *testing.T) {
 	const manifests = "manifests: [{inline: a}]"
+	const chart = "chart: {repository: 'oci://example.com/charts', name: a, version: v1.2.3"
 	for spec, refusal := range map[string]string{
 		manifests + ", adopt: true, dependsOn: [a], uninstall: {order: [Widget]}": "",
 
-		"adopt: true":                       "exactly one of image and manifests",
-		manifests + ", image: a":            "exactly one of image and manifests",
+		chart + "}, suspend: true, images: [{name: a, newTag: b}]":                "",
+		chart + ", values: {a: {b: null}}, valuesFrom: [{secretRef: {name: a}}]}": "",
+
+		chart + "}, " + manifests:                        "exactly one of chart, manifests and image",
+		chart + "}, crds: [{inline: a}]":                 "a chart brings its own CRDs",
+		chart + ", valuesFrom: [{key: a}]}":              "exactly one of configMapRef and secretRef",
+		strings.Replace(chart, "v1.2.3", "1.x", 1) + "}": "not a range",
+		strings.Replace(chart, "oci://", "", 1) + "}":    "must be an oci://, https:// or http:// URL",
+		"adopt: true":                       "exactly one of chart, manifests and image",
+		manifests + ", image: a":            "exactly one of chart, manifests and image",
 		manifests + ", replicas: 2":         "change manifests with patches and images",
 		manifests + ", crds: [{inline: a}]": "list the CRDs' sources there too",
 		manifests + ", images: [{name: a}]": "at least one of newName, newTag and digest",

@@ -50,15 +50,21 @@ var releasedCRD = crdtest.CRD("Widget", "example.com", "NAME.example.com",
 // releaseRun runs the release worker in the test's own process, in a namespace that does not exist yet.
 type releaseRun struct {
 	*testing.T
-	ctx   context.Context
-	name  string
-	adopt bool
+	ctx            context.Context
+	name           string
+	adopt, migrate bool
 }
 
 func newReleaseRun(t *testing.T) *releaseRun {
 	t.Helper()
 	t.Parallel()
-	r := &releaseRun{T: t, ctx: t.Context(), name: "rel-" + rand.String(6)}
+	return (&releaseRun{T: t}).another()
+}
+
+// another is a second release in the same test.
+func (r *releaseRun) another() *releaseRun {
+	t := r.T
+	r = &releaseRun{T: t, ctx: t.Context(), name: "rel-" + rand.String(6)}
 	t.Cleanup(func() {
 		kubetest.Kubectl(t, "delete", "--ignore-not-found", "--wait=false", "-n", "davit-system",
 			"namespace/"+r.name, "crd/widgets."+r.name+".example.com", "configmap/"+operator.RecordOf("", r.name).Name)
@@ -81,11 +87,12 @@ func (r *releaseRun) davit(content []byte, args ...string) (code int32, output s
 func (r *releaseRun) try(documents ...string) (code int32, log string) {
 	r.Helper()
 	input, err := json.Marshal(operator.ReleaseInput{
-		User:      crds.User{Resource: "operatorinstalls", Name: r.name, UID: "uid"},
-		Namespace: r.name,
-		Sources:   []crds.Source{{Text: r.text(documents...)}},
-		Adopt:     r.adopt,
-		Record:    operator.RecordOf("davit-system", r.name),
+		User:                  crds.User{Resource: "operatorinstalls", Name: r.name, UID: "uid"},
+		Namespace:             r.name,
+		Sources:               []crds.Source{{Text: r.text(documents...)}},
+		Adopt:                 r.adopt,
+		MigrateStoredVersions: r.migrate,
+		Record:                operator.RecordOf("davit-system", r.name),
 	})
 	require.NoError(r, err)
 	return r.davit(input, "job", "release", "--input")
@@ -95,6 +102,23 @@ func (r *releaseRun) apply(documents ...string) {
 	r.Helper()
 	code, log := r.try(documents...)
 	require.Zero(r, code, log)
+}
+
+func (r *releaseRun) plan(documents ...string) string {
+	r.Helper()
+	spec := fmt.Sprintf("{apiVersion: davit.dev/v1alpha1, kind: OperatorInstall, metadata: {name: %s}, spec: {namespace: %[1]s, adopt: %t, manifests: [{inline: %q}]}}",
+		r.name, r.adopt, r.text(documents...))
+	code, plan := r.davit([]byte(spec), "plan", "-f")
+	require.Zero(r, code, plan)
+	return plan
+}
+
+// create makes the namespace and some objects, as another tool would.
+func (r *releaseRun) create(manager string, documents ...string) {
+	r.Helper()
+	_, _ = kubetest.Try("", "create", "namespace", r.name)
+	_, err := kubetest.Try("---\n"+r.text(documents...), "create", "-n", r.name, "--field-manager="+manager, "-f", "-")
+	require.NoError(r, err)
 }
 
 func (r *releaseRun) kubectl(args ...string) string {
@@ -165,10 +189,7 @@ func TestReleaseUpgradePrunesAllButData(t *testing.T) {
 	r.apply(releasedCRD, releasedWidget, releasedDeployment, releasedClaim, releasedConfig, releasedBinding, releasedJob)
 	upgrade := []string{strings.ReplaceAll(releasedBinding, "first", "second"), strings.ReplaceAll(releasedJob, "first", "second"), releasedSecret}
 
-	spec := fmt.Sprintf("{apiVersion: davit.dev/v1alpha1, kind: OperatorInstall, metadata: {name: %s}, spec: {namespace: %[1]s, manifests: [{inline: %q}]}}",
-		r.name, r.text(upgrade...))
-	code, plan := r.davit([]byte(spec), "plan", "-f")
-	require.Zero(t, code, plan)
+	plan := r.plan(upgrade...)
 	assert.Equal(t, r.text(`OperatorInstall NAME
   replace RoleBinding NAME/op
   create  Secret NAME/key
@@ -185,10 +206,6 @@ func TestReleaseUpgradePrunesAllButData(t *testing.T) {
 	assert.Equal(t, "PersistentVolumeClaim RoleBinding Job Secret", r.kubectl("get", "-l", operator.ReleaseLabel, "-o", "jsonpath={.items[*].kind}",
 		r.text("pvc,rolebindings,jobs,secrets,configmaps,deployments,widgets.NAME.example.com")))
 	assert.Equal(t, "second", r.get("rolebinding/op", ".roleRef.name"))
-
-	r.kubectl("delete", "job/setup")
-	r.apply(upgrade...)
-	assert.Empty(t, r.get("job/setup", ".kind"), "a Job runs once")
 }
 
 func TestReleaseAdoptsOnlyWhenAsked(t *testing.T) {
@@ -250,7 +267,7 @@ func TestReleaseKeepsAnotherOperatorsResourceThatOwnsStorage(t *testing.T) {
 	client, err := kube.Connect()
 	require.NoError(t, err)
 	input := operator.UninstallInput{User: crds.User{Name: r.name}, Record: new(operator.RecordOf("davit-system", r.name)), TimeoutSeconds: 60}
-	removal, err := release.PlanRemoval(t.Context(), client, input, slog.New(slog.DiscardHandler))
+	removal, err := release.PlanRemoval(t.Context(), client, input, nil, slog.New(slog.DiscardHandler))
 	require.NoError(t, err)
 	require.NoError(t, removal.Do(t.Context()))
 	assert.Equal(t, "database", widgets(), "after an uninstall")

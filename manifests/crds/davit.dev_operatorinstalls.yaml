@@ -68,8 +68,8 @@ spec:
             description: The operator, and what it needs.
             properties:
               adopt:
-                description: Takes over the objects and CRDs of the manifests that
-                  kubectl or Helm has installed.
+                description: Takes over the objects, the CRDs and the Helm release
+                  that another tool has installed.
                 type: boolean
               args:
                 description: Arguments for the operator.
@@ -78,6 +78,125 @@ spec:
                 maxItems: 128
                 type: array
                 x-kubernetes-list-type: atomic
+              chart:
+                description: The operator's Helm chart. Set one of chart, manifests
+                  and image.
+                properties:
+                  digest:
+                    description: 'Pins the chart''s content: the SHA-256 of its archive,
+                      or the digest that helm push prints.'
+                    pattern: ^sha256:[a-f0-9]{64}$
+                    type: string
+                  hookTimeoutSeconds:
+                    description: How long each of the chart's hooks may take. By default
+                      300.
+                    format: int32
+                    maximum: 86400
+                    minimum: 1
+                    type: integer
+                  name:
+                    description: The chart's name in the repository.
+                    maxLength: 253
+                    pattern: ^[a-zA-Z0-9][-a-zA-Z0-9._]*$
+                    type: string
+                  plainHTTP:
+                    description: Reaches an OCI registry without TLS.
+                    type: boolean
+                  releaseName:
+                    description: The name of the Helm release. By default the name
+                      of this resource.
+                    maxLength: 53
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                    type: string
+                  repository:
+                    description: |-
+                      A chart repository, as in https://charts.example.com. Or a path in an OCI registry
+                      without the chart's name, as in oci://registry.example.com/charts.
+                    maxLength: 2048
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be an oci://, https:// or http:// URL, with no
+                        user name, password or query
+                      rule: self.matches('^(https?|oci)://[^/@?#[:space:]]+(/[^@?#[:space:]]*)?$')
+                  secretRef:
+                    description: A Secret in davit's namespace for a private repository.
+                      It has the entries username and password, or .dockerconfigjson.
+                    properties:
+                      name:
+                        description: The object's name.
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                        type: string
+                    required:
+                    - name
+                    type: object
+                  values:
+                    description: The chart's values. They win over those of valuesFrom.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  valuesFrom:
+                    description: Files of values, in ConfigMaps and Secrets. A later
+                      one wins over an earlier one.
+                    items:
+                      description: ValuesSource is a file of a chart's values.
+                      properties:
+                        configMapRef:
+                          description: A ConfigMap in davit's namespace. Editing it
+                            upgrades the release.
+                          properties:
+                            name:
+                              description: The object's name.
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                              type: string
+                          required:
+                          - name
+                          type: object
+                        key:
+                          description: The entry that holds the file. By default values.yaml.
+                          maxLength: 253
+                          pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                          type: string
+                        secretRef:
+                          description: A Secret in davit's namespace. An edit takes
+                            effect at the next run.
+                          properties:
+                            name:
+                              description: The object's name.
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                              type: string
+                          required:
+                          - name
+                          type: object
+                      type: object
+                      x-kubernetes-validations:
+                      - message: set exactly one of configMapRef and secretRef
+                        rule: has(self.configMapRef) != has(self.secretRef)
+                    maxItems: 16
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  version:
+                    description: The chart's version. Changing it upgrades the release.
+                    maxLength: 128
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be one version, such as 1.2.3, and not a range
+                      rule: self.matches('^v?[0-9]+([.][0-9]+){0,2}([-+][-+.a-zA-Z0-9]+)?$')
+                required:
+                - name
+                - repository
+                - version
+                type: object
+                x-kubernetes-validations:
+                - fieldPath: .releaseName
+                  message: 'releaseName is immutable: create another OperatorInstall'
+                  rule: has(self.releaseName) == has(oldSelf.releaseName) && (!has(self.releaseName)
+                    || self.releaseName == oldSelf.releaseName)
+                - fieldPath: .plainHTTP
+                  message: plainHTTP is for an oci:// repository; write any other
+                    with http://
+                  rule: '!has(self.plainHTTP) || !self.plainHTTP || self.repository.startsWith(''oci://'')'
               clusterMode:
                 description: Gives the operator no Role in its namespace, only clusterRole
                   and clusterRules.
@@ -369,7 +488,7 @@ spec:
                 x-kubernetes-list-type: map
               image:
                 description: The operator's image, for which davit makes a Deployment
-                  and rights. Set either this or manifests.
+                  and rights. Set one of chart, manifests and image.
                 maxLength: 512
                 type: string
                 x-kubernetes-validations:
@@ -386,7 +505,7 @@ spec:
                 - Never
                 type: string
               images:
-                description: Other names, tags or digests for the manifests' images,
+                description: Other names, tags or digests for the release's images,
                   as in a kustomization.
                 items:
                   description: ReleaseImage replaces parts of an image in a release.
@@ -426,8 +545,8 @@ spec:
                 x-kubernetes-list-type: atomic
               manifests:
                 description: |-
-                  The operator's manifests, as its vendor publishes them or as helm template or
-                  kustomize build prints them. Set either this or image.
+                  The operator's manifests, as its vendor publishes them or as kustomize build
+                  prints them. Set one of chart, manifests and image.
                 items:
                   description: |-
                     CRDSource says where manifests come from. Its content is YAML or JSON with any
@@ -475,6 +594,10 @@ spec:
                 minItems: 1
                 type: array
                 x-kubernetes-list-type: atomic
+              migrateStoredVersions:
+                description: Lets an upgrade drop a version of a CRD in which objects
+                  are stored. davit first writes them again in the new version.
+                type: boolean
               namePrefix:
                 description: |-
                   The name of the account, the Role and its binding; the Deployment is
@@ -492,7 +615,8 @@ spec:
                 - message: 'namespace is immutable: create another OperatorInstall'
                   rule: self == oldSelf
               patches:
-                description: Changes to the manifests, as in a kustomization.
+                description: Changes to the objects of the chart or the manifests,
+                  as in a kustomization.
                 items:
                   description: ReleasePatch changes some objects of a release.
                   properties:
@@ -547,7 +671,8 @@ spec:
                 x-kubernetes-list-type: atomic
               pod:
                 description: Adjusts the operator's pods. davit's own Jobs use only
-                  its tolerations. With manifests, only tolerations may be set.
+                  its tolerations. With a chart or manifests, only tolerations may
+                  be set.
                 properties:
                   affinity:
                     description: The pods' affinity.
@@ -2157,6 +2282,10 @@ spec:
                 maxItems: 256
                 type: array
                 x-kubernetes-list-type: atomic
+              suspend:
+                description: Stops all upgrades and repairs, so that changes by hand
+                  stay. The operator keeps running.
+                type: boolean
               uninstall:
                 default: {}
                 description: What is deleted with this resource, besides the operator.
@@ -2187,6 +2316,9 @@ spec:
                     maxItems: 64
                     type: array
                     x-kubernetes-list-type: atomic
+                  skipHooks:
+                    description: Uninstalls a chart without running its hooks.
+                    type: boolean
                   timeoutSeconds:
                     default: 300
                     description: |-
@@ -2198,15 +2330,15 @@ spec:
                     type: integer
                 type: object
               usePullSecrets:
-                description: Adds the server's pull secrets to the manifests' pods.
+                description: Adds the server's pull secrets to the release's pods.
                 type: boolean
               useRegistryMirror:
-                description: Pulls the manifests' images from the server's registry
+                description: Pulls the release's images from the server's registry
                   mirror, except those that images gives a newName.
                 type: boolean
               verifyEvery:
                 description: |-
-                  How often to apply the manifests again, such as 30m or 24h. By default only
+                  How often to apply the release again, such as 30m or 24h. By default only
                   a workload that is deleted or edited causes that.
                 maxLength: 18
                 type: string
@@ -2238,27 +2370,33 @@ spec:
             - fieldPath: .image
               message: image must not be empty
               rule: '!has(self.image) || size(self.image) > 0'
-            - message: set exactly one of image and manifests
-              rule: has(self.image) != has(self.manifests)
-            - message: 'a resource cannot change between image and manifests: delete
-                it with --cascade=orphan, and create one with adopt: true'
-              rule: has(self.manifests) == has(oldSelf.manifests)
-            - message: patches, images, useRegistryMirror, usePullSecrets, adopt and
-                verifyEvery need manifests
-              rule: has(self.manifests) || !(has(self.patches) || has(self.images)
-                || has(self.useRegistryMirror) || has(self.usePullSecrets) || has(self.adopt)
-                || has(self.verifyEvery))
+            - message: set exactly one of chart, manifests and image
+              rule: '[has(self.chart), has(self.manifests), has(self.image)].exists_one(set,
+                set)'
+            - message: 'a resource cannot change between image and a chart or manifests:
+                delete it with --cascade=orphan, and create one with adopt: true'
+              rule: has(self.image) == has(oldSelf.image)
+            - message: patches, images, useRegistryMirror, usePullSecrets, adopt,
+                verifyEvery and migrateStoredVersions need manifests or a chart
+              rule: '!has(self.image) || !(has(self.patches) || has(self.images) ||
+                has(self.useRegistryMirror) || has(self.usePullSecrets) || has(self.adopt)
+                || has(self.verifyEvery) || has(self.migrateStoredVersions))'
             - fieldPath: .crds
               message: with manifests, list the CRDs' sources there too
               rule: '!has(self.manifests) || !has(self.crds)'
+            - fieldPath: .crds
+              message: a chart brings its own CRDs; install others with a second OperatorInstall,
+                and name that in dependsOn
+              rule: '!has(self.chart) || !has(self.crds)'
             - message: 'namePrefix, registryHost, imagePullPolicy, command, args,
                 env, replicas, ports, probes, rules and the cluster rights go with
-                image: change manifests with patches and images'
-              rule: '!has(self.manifests) || !(has(self.namePrefix) || has(self.registryHost)
+                image: change manifests with patches and images, and a chart also
+                with its values'
+              rule: has(self.image) || !(has(self.namePrefix) || has(self.registryHost)
                 || has(self.command) || has(self.args) || has(self.env) || has(self.ports)
                 || has(self.probes) || has(self.rules) || has(self.clusterMode) ||
                 has(self.clusterRole) || has(self.clusterRules) || self.replicas !=
-                1 || self.imagePullPolicy != ''Always'')'
+                1 || self.imagePullPolicy != 'Always')
           status:
             default:
               observedGeneration: -1
@@ -2340,6 +2478,10 @@ spec:
                       description: Set if the CRD is Foreign, and its versions or
                         schemas were not the source's at the latest run.
                       type: boolean
+                    kept:
+                      description: 'Set if the CRD has kept its schemas: they have
+                        all that the source has, and stored objects need the rest.'
+                      type: boolean
                     name:
                       description: The CRD's name.
                       type: string
@@ -2395,7 +2537,7 @@ spec:
                 type: string
               install:
                 description: The latest Job that ensured the namespace and the CRDs,
-                  or applied the manifests.
+                  or applied the release.
                 properties:
                   cause:
                     description: Why the Job ran although the one before it had succeeded
@@ -2494,11 +2636,18 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               release:
-                description: What the latest successful run of the manifests applied.
+                description: What the latest successful run of the release applied.
                 properties:
                   job:
                     description: That run's Job.
                     type: string
+                  keptEntries:
+                    description: Entries of adopted Secrets that keep their values,
+                      although the release has others.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
                   leftOut:
                     description: Helm's test, delete and rollback hooks, which are
                       not applied.
@@ -2513,6 +2662,17 @@ spec:
                   retained:
                     description: Claims and Namespaces that have left the release,
                       and were not pruned.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  revision:
+                    description: With a chart, the revision of the Helm release.
+                    format: int32
+                    type: integer
+                  unpruned:
+                    description: Objects that have left the release, and are pruned
+                      once its workloads have rolled out.
                     items:
                       type: string
                     type: array
@@ -2762,7 +2922,7 @@ spec:
                     - result
                     type: object
                   release:
-                    description: The latest Job that deleted the objects of the manifests.
+                    description: The latest Job that deleted the objects of the release.
                     properties:
                       cause:
                         description: Why the Job ran although the one before it had

@@ -1,6 +1,7 @@
 package composite
 
 import (
+	"encoding/json"
 	"fmt"
 	"strings"
 	"time"
@@ -28,11 +29,22 @@ type progress struct {
 	lastStep time.Time
 }
 
+func (p progress) complete() bool {
+	return p.all == p.wanted && p.updated >= p.wanted && p.ready == p.wanted
+}
+
+// RolledOut is Rollout's verdict for a worker, which has the workload as JSON.
+func RolledOut(kind Resource, workload []byte) bool {
+	content := lenient[map[string]json.RawMessage](workload)
+	p := progressOf(&Observed{request: &Request{}, group: kind.group(), content: content})
+	return p.observedGeneration >= lenient[metadata](content["metadata"]).Generation && p.complete()
+}
+
 // Rollout tells whether a workload that has the desired spec runs that, and nothing else.
 func (r *Request) Rollout(workload *Observed, hint string) Outcome {
 	p := progressOf(workload)
 	seen := p.observedGeneration >= workload.metadata.Generation
-	if seen && p.all == p.wanted && p.updated >= p.wanted && p.ready == p.wanted {
+	if seen && p.complete() {
 		return Outcome{}
 	}
 

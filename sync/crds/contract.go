@@ -100,7 +100,7 @@ var (
 	ChecksumMismatch = task.Failure{Code: 62, Reason: v1alpha1.ReasonChecksumMismatch, Remedy: task.ByUser,
 		Fix: "A download in spec.crds does not match its sha256. Find out why before you change the checksum."}
 	Incompatible = task.Failure{Code: 63, Reason: v1alpha1.ReasonIncompatibleCRD, Remedy: task.ByUser,
-		Fix: "The change would make stored objects unreadable or drop their fields, so no CRD was written. Go back to the earlier source, or migrate the objects."}
+		Fix: "The change would make stored objects unreadable or drop their fields, so no CRD was written. Migrate the objects, allow the loss, or use a source that has those fields and versions."}
 	NotEstablished = task.Failure{Code: 64, Reason: v1alpha1.ReasonCRDNotEstablished, Remedy: task.ByUser,
 		Fix: "The API server does not serve a CRD. The CRD's conditions say why."}
 	StillTerminating = task.Failure{Code: 65, Reason: v1alpha1.ReasonStillTerminating, Remedy: task.ByWaiting,

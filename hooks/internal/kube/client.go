@@ -27,20 +27,22 @@ type Client struct {
 	REST *rest.RESTClient
 	// Namespace is that of a worker's pod or, outside a pod, that of the kubeconfig's context. Only Connect sets it.
 	Namespace string
+
+	config *rest.Config
 }
 
-func newClient(config *rest.Config) (*Client, error) {
-	config = dynamic.ConfigFor(config)
-	config.AcceptContentTypes = runtime.ContentTypeJSON + ", */*"
-	config.UserAgent = "davit/" + version.String()
+func newClient(plain *rest.Config) (*Client, error) {
+	plain.UserAgent = "davit/" + version.String()
 	// Callers bound their own concurrency, and client-go still honours a 429.
-	config.QPS = -1
+	plain.QPS = -1
+	config := dynamic.ConfigFor(plain)
+	config.AcceptContentTypes = runtime.ContentTypeJSON + ", */*"
 	config.Wrap(network.FailOnStall)
 	client, err := rest.UnversionedRESTClientFor(config)
 	if err != nil {
 		return nil, fmt.Errorf("making a client for the API server: %w", err)
 	}
-	return &Client{Interface: dynamic.New(client), REST: client}, nil
+	return &Client{Interface: dynamic.New(client), REST: client, config: plain}, nil
 }
 
 // Path is where the objects of a kind are: in one namespace or, if that is empty, in all.

@@ -9,6 +9,26 @@ const fieldGone = "the field is gone, and stored values would be dropped"
 var acceptedChanges = []struct{ path, change, why string }{
 	{"OperatorInstall.status.verification", fieldGone, "it only marked the present run, as status.install.periodic does"},
 	{
+		"/OperatorInstall.spec",
+		"new CEL rule: [has(self.chart), has(self.manifests), has(self.image)].exists_one(set, set)",
+		"the released rule, with chart as a third choice",
+	},
+	{"/OperatorInstall.spec", "new CEL rule: has(self.image) == has(oldSelf.image)", "a released resource had image exactly if it had no manifests"},
+	{"/OperatorInstall.spec", "new CEL rule: !has(self.chart) || !has(self.crds)", "no released resource has chart"},
+	{
+		"/OperatorInstall.spec",
+		"new CEL rule: !has(self.image) || !(has(self.patches) || has(self.images) || has(self.useRegistryMirror) || has(self.usePullSecrets) || " +
+			"has(self.adopt) || has(self.verifyEvery) || has(self.migrateStoredVersions))",
+		"the released rule, which now passes over a chart",
+	},
+	{
+		"/OperatorInstall.spec",
+		"new CEL rule: has(self.image) || !(has(self.namePrefix) || has(self.registryHost) || has(self.command) || has(self.args) || " +
+			"has(self.env) || has(self.ports) || has(self.probes) || has(self.rules) || has(self.clusterMode) || has(self.clusterRole) || " +
+			"has(self.clusterRules) || self.replicas != 1 || self.imagePullPolicy != 'Always')",
+		"the released rule, which now also holds for a chart",
+	},
+	{
 		"/Bucket",
 		"new CEL rule: has(self.spec.className) || has(self.spec.bucketName) || (size(self.metadata.name) >= 3 && size(self.metadata.name) <= 63 && !self.metadata.name.matches('^[0-9]+([.][0-9]+){3}$|^(xn--|sthree-|amzn-s3-demo-)|(-s3alias|--ol-s3|[.]mrap|--x-s3|--table-s3)$'))",
 		"the released rule, which now passes over a Bucket of a class",

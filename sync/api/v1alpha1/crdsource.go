@@ -52,6 +52,9 @@ type CRDStatus struct {
 
 	// Set if the CRD is Foreign, and its versions or schemas were not the source's at the latest run.
 	Differs bool `json:"differs,omitempty"`
+
+	// Set if the CRD has kept its schemas: they have all that the source has, and stored objects need the rest.
+	Kept bool `json:"kept,omitempty"`
 }
 
 // Reasons of the kinds that ensure CRDs.
@@ -69,8 +72,7 @@ const (
 	// Fix: Find out why it differs before you copy the checksum from the message.
 	ReasonChecksumMismatch Reason = "ChecksumMismatch"
 	// A change to a CRD would make stored objects unreadable, or drop a field that they use.
-	// Fix: Go back to the earlier source, or [migrate the objects or allow the
-	// loss](crds.md#changes-that-would-lose-data).
+	// Fix: [Migrate the objects, or allow the loss](crds.md#changes-that-would-lose-data).
 	ReasonIncompatibleCRD Reason = "IncompatibleCRD"
 	// A CRD was written, but the API server does not serve it.
 	// Fix: Read the conditions in `kubectl describe crd`.

@@ -36,11 +36,12 @@ type OperatorInstall struct {
 // +kubebuilder:validation:XValidation:rule="!(has(self.clusterMode) && self.clusterMode) || !has(self.rules)",message="clusterMode creates no Role: move rules to clusterRules, or leave clusterMode off to have both",fieldPath=".rules"
 // +kubebuilder:validation:XValidation:rule="!has(self.rules) || self.rules.all(r, !has(r.nonResourceURLs))",message="nonResourceURLs belong in clusterRules",fieldPath=".rules"
 // +kubebuilder:validation:XValidation:rule="!has(self.image) || size(self.image) > 0",message="image must not be empty",fieldPath=".image"
-// +kubebuilder:validation:XValidation:rule="has(self.image) != has(self.manifests)",message="set exactly one of image and manifests"
-// +kubebuilder:validation:XValidation:rule="has(self.manifests) == has(oldSelf.manifests)",message="a resource cannot change between image and manifests: delete it with --cascade=orphan, and create one with adopt: true"
-// +kubebuilder:validation:XValidation:rule="has(self.manifests) || !(has(self.patches) || has(self.images) || has(self.useRegistryMirror) || has(self.usePullSecrets) || has(self.adopt) || has(self.verifyEvery))",message="patches, images, useRegistryMirror, usePullSecrets, adopt and verifyEvery need manifests"
+// +kubebuilder:validation:XValidation:rule="[has(self.chart), has(self.manifests), has(self.image)].exists_one(set, set)",message="set exactly one of chart, manifests and image"
+// +kubebuilder:validation:XValidation:rule="has(self.image) == has(oldSelf.image)",message="a resource cannot change between image and a chart or manifests: delete it with --cascade=orphan, and create one with adopt: true"
+// +kubebuilder:validation:XValidation:rule="!has(self.image) || !(has(self.patches) || has(self.images) || has(self.useRegistryMirror) || has(self.usePullSecrets) || has(self.adopt) || has(self.verifyEvery) || has(self.migrateStoredVersions))",message="patches, images, useRegistryMirror, usePullSecrets, adopt, verifyEvery and migrateStoredVersions need manifests or a chart"
 // +kubebuilder:validation:XValidation:rule="!has(self.manifests) || !has(self.crds)",message="with manifests, list the CRDs' sources there too",fieldPath=".crds"
-// +kubebuilder:validation:XValidation:rule="!has(self.manifests) || !(has(self.namePrefix) || has(self.registryHost) || has(self.command) || has(self.args) || has(self.env) || has(self.ports) || has(self.probes) || has(self.rules) || has(self.clusterMode) || has(self.clusterRole) || has(self.clusterRules) || self.replicas != 1 || self.imagePullPolicy != 'Always')",message="namePrefix, registryHost, imagePullPolicy, command, args, env, replicas, ports, probes, rules and the cluster rights go with image: change manifests with patches and images"
+// +kubebuilder:validation:XValidation:rule="!has(self.chart) || !has(self.crds)",message="a chart brings its own CRDs; install others with a second OperatorInstall, and name that in dependsOn",fieldPath=".crds"
+// +kubebuilder:validation:XValidation:rule="has(self.image) || !(has(self.namePrefix) || has(self.registryHost) || has(self.command) || has(self.args) || has(self.env) || has(self.ports) || has(self.probes) || has(self.rules) || has(self.clusterMode) || has(self.clusterRole) || has(self.clusterRules) || self.replicas != 1 || self.imagePullPolicy != 'Always')",message="namePrefix, registryHost, imagePullPolicy, command, args, env, replicas, ports, probes, rules and the cluster rights go with image: change manifests with patches and images, and a chart also with its values"
 type OperatorInstallSpec struct {
 	// Where the operator runs. It is created if it is missing, and never deleted.
 	// +kubebuilder:validation:MaxLength=63
@@ -49,6 +50,9 @@ type OperatorInstallSpec struct {
 	Namespace string `json:"namespace"`
 
 	OperatorRelease `json:",inline"`
+
+	// Stops all upgrades and repairs, so that changes by hand stay. The operator keeps running.
+	Suspend bool `json:"suspend,omitempty"`
 
 	// Other OperatorInstalls that must be Ready before this one is installed or
 	// upgraded. Their deletion waits until this one is gone.
@@ -64,7 +68,7 @@ type OperatorInstallSpec struct {
 	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`
 	NamePrefix string `json:"namePrefix,omitempty"`
 
-	// The operator's image, for which davit makes a Deployment and rights. Set either this or manifests.
+	// The operator's image, for which davit makes a Deployment and rights. Set one of chart, manifests and image.
 	Image Image `json:"image,omitempty"`
 
 	// A registry, with or without a port and a path, to put before image.
@@ -138,7 +142,7 @@ type OperatorInstallSpec struct {
 	// +kubebuilder:default={}
 	Uninstall OperatorUninstall `json:"uninstall,omitzero"`
 
-	// Adjusts the operator's pods. davit's own Jobs use only its tolerations. With manifests, only tolerations may be set.
+	// Adjusts the operator's pods. davit's own Jobs use only its tolerations. With a chart or manifests, only tolerations may be set.
 	Pod Pod `json:"pod,omitzero"`
 }
 
@@ -223,6 +227,9 @@ type OperatorUninstall struct {
 	// others. Write Kind, or Kind.group. By default, an object is deleted after those that need it.
 	Order *KindOrder `json:"order,omitempty"`
 
+	// Uninstalls a chart without running its hooks.
+	SkipHooks bool `json:"skipHooks,omitempty"`
+
 	// How long to wait for the objects, and for the operator's pods, to disappear
 	// before the deletion is reported as stalled.
 	// +kubebuilder:default=300
@@ -261,10 +268,10 @@ type OperatorInstallStatus struct {
 	// +listMapKey=name
 	CRDs []CRDStatus `json:"crds,omitempty"`
 
-	// The latest Job that ensured the namespace and the CRDs, or applied the manifests.
+	// The latest Job that ensured the namespace and the CRDs, or applied the release.
 	Install *Run `json:"install,omitempty"`
 
-	// What the latest successful run of the manifests applied.
+	// What the latest successful run of the release applied.
 	Release *ReleaseStatus `json:"release,omitempty"`
 
 	// The generation at which all of dependsOn were last seen Ready.
@@ -282,7 +289,7 @@ type OperatorUninstallStatus struct {
 	// The latest Job that waited for the operator's pods to end.
 	Pods *Run `json:"pods,omitempty"`
 
-	// The latest Job that deleted the objects of the manifests.
+	// The latest Job that deleted the objects of the release.
 	Release *Run `json:"release,omitempty"`
 
 	// The latest Job that deleted CRDs.

@@ -2,40 +2,49 @@ package v1alpha1
 
 import "k8s.io/apimachinery/pkg/types"
 
-// OperatorRelease is the part of an OperatorInstall's spec that installs a vendor's own manifests.
+// OperatorRelease is the part of an OperatorInstall's spec that installs a vendor's own chart or manifests.
 type OperatorRelease struct {
-	// The operator's manifests, as its vendor publishes them or as helm template or
-	// kustomize build prints them. Set either this or image.
+	// The operator's Helm chart. Set one of chart, manifests and image.
+	Chart *OperatorChart `json:"chart,omitempty"`
+
+	// The operator's manifests, as its vendor publishes them or as kustomize build
+	// prints them. Set one of chart, manifests and image.
 	// +kubebuilder:validation:MinItems=1
 	// +kubebuilder:validation:MaxItems=16
 	// +listType=atomic
 	Manifests []CRDSource `json:"manifests,omitempty"`
 
-	// Changes to the manifests, as in a kustomization.
+	// Changes to the objects of the chart or the manifests, as in a kustomization.
 	// +kubebuilder:validation:MaxItems=64
 	// +listType=atomic
 	Patches []ReleasePatch `json:"patches,omitempty"`
 
-	// Other names, tags or digests for the manifests' images, as in a kustomization.
+	// Other names, tags or digests for the release's images, as in a kustomization.
 	// +kubebuilder:validation:MaxItems=64
 	// +listType=atomic
 	Images []ReleaseImage `json:"images,omitempty"`
 
-	// Pulls the manifests' images from the server's registry mirror, except those that images gives a newName.
+	// Pulls the release's images from the server's registry mirror, except those that images gives a newName.
 	UseRegistryMirror bool `json:"useRegistryMirror,omitempty"`
 
-	// Adds the server's pull secrets to the manifests' pods.
+	// Adds the server's pull secrets to the release's pods.
 	UsePullSecrets bool `json:"usePullSecrets,omitempty"`
 
-	// Takes over the objects and CRDs of the manifests that kubectl or Helm has installed.
+	// Takes over the objects, the CRDs and the Helm release that another tool has installed.
 	Adopt bool `json:"adopt,omitempty"`
 
-	// How often to apply the manifests again, such as 30m or 24h. By default only
+	// Lets an upgrade drop a version of a CRD in which objects are stored. davit first writes them again in the new version.
+	MigrateStoredVersions bool `json:"migrateStoredVersions,omitempty"`
+
+	// How often to apply the release again, such as 30m or 24h. By default only
 	// a workload that is deleted or edited causes that.
 	// +kubebuilder:validation:MaxLength=18
 	// +kubebuilder:validation:XValidation:rule="self.matches('^([0-9]{1,5}[hms]){1,3}$') && duration(self) >= duration('1m')",message="must be at least a minute, in hours and minutes, such as 30m or 24h"
 	VerifyEvery string `json:"verifyEvery,omitempty"`
 }
+
+// IsRelease tells whether the operator comes from its vendor's chart or manifests, and not from an image.
+func (r OperatorRelease) IsRelease() bool { return r.Chart != nil || len(r.Manifests) > 0 }
 
 // ReleasePatch changes some objects of a release.
 type ReleasePatch struct {
@@ -113,6 +122,9 @@ type ReleaseStatus struct {
 	// How many objects the release has.
 	Objects int32 `json:"objects"`
 
+	// With a chart, the revision of the Helm release.
+	Revision int32 `json:"revision,omitempty"`
+
 	// The Deployments, StatefulSets and DaemonSets that Ready follows.
 	// +listType=atomic
 	Workloads []ReleaseWorkload `json:"workloads,omitempty"`
@@ -124,6 +136,14 @@ type ReleaseStatus struct {
 	// Claims and Namespaces that have left the release, and were not pruned.
 	// +listType=atomic
 	Retained []string `json:"retained,omitempty"`
+
+	// Objects that have left the release, and are pruned once its workloads have rolled out.
+	// +listType=atomic
+	Unpruned []string `json:"unpruned,omitempty"`
+
+	// Entries of adopted Secrets that keep their values, although the release has others.
+	// +listType=atomic
+	KeptEntries []string `json:"keptEntries,omitempty"`
 }
 
 // ReleaseWorkload is a workload as a run left it.
@@ -152,13 +172,19 @@ type ReleaseWorkload struct {
 
 // Reasons of an OperatorInstall with manifests or dependencies.
 const (
-	// An object in `manifests` cannot be applied.
-	// Fix: Correct the object that the message names, in the source or with a patch.
+	// The chart cannot be rendered, or an object of the chart or the manifests cannot be applied.
+	// Fix: Correct what the message names, in the values, in the source or with a patch.
 	ReasonInvalidRelease Reason = "InvalidRelease"
+	// A Job of the release has failed.
+	// Fix: Read its log. To run it again, delete it.
+	ReasonJobFailed Reason = "JobFailed"
+	// A Job of the release has not ended yet.
+	// Fix: Wait, or look at its pods.
+	ReasonJobRunning Reason = "JobRunning"
 	// A webhook or an APIService of the operator has no ready endpoint, or does not respond.
 	// Fix: Look at the pods behind the Service that the message names.
 	ReasonWebhookNotReady Reason = "WebhookNotReady"
-	// davit deleted objects of the operator's manifests, and they are still there.
+	// davit deleted objects of the operator's release, and they are still there.
 	// Fix: Check their finalizers, and the nodes of their pods.
 	ReasonObjectsRemain Reason = "ObjectsRemain"
 	// An OperatorInstall in `dependsOn` is missing or not Ready.

@@ -9,7 +9,7 @@ import (
 // UninstallWorker does one step of the removal of an operator.
 var UninstallWorker = task.Worker[UninstallInput, UninstallReport]{
 	Command:  "uninstall",
-	Failures: []task.Failure{CustomResourcesRemain, PodsRemain, ObjectsRemain},
+	Failures: []task.Failure{CustomResourcesRemain, PodsRemain, ObjectsRemain, DeleteHookFailed},
 }
 
 // Step is a part of an uninstall that Metacontroller cannot do.
@@ -32,6 +32,8 @@ type UninstallInput struct {
 	PodLabels map[string]string `json:"podLabels,omitempty"`
 	// Record lists the objects of a release.
 	Record *crds.ConfigMap `json:"record,omitempty"`
+	// Helm is set for a chart.
+	Helm *HelmUninstall `json:"helm,omitempty"`
 	// DeleteCustomResources lets all of the release's own custom resources go with it, also those that can stand for data.
 	DeleteCustomResources bool `json:"deleteCustomResources,omitempty"`
 	// Order lists the kinds whose objects go first, one after the other.
@@ -42,6 +44,13 @@ type UninstallInput struct {
 	// left as it is, because deleting it would leave it stuck.
 	Unserved       bool  `json:"unserved,omitempty"`
 	TimeoutSeconds int32 `json:"timeoutSeconds"`
+}
+
+// HelmUninstall is what Helm needs in order to uninstall a chart.
+type HelmUninstall struct {
+	ReleaseName        string `json:"releaseName"`
+	HookTimeoutSeconds int32  `json:"hookTimeoutSeconds"`
+	SkipHooks          bool   `json:"skipHooks,omitempty"`
 }
 
 // UninstallReport is what the uninstall worker has to say beyond its exit code.

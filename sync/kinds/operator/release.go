@@ -22,7 +22,14 @@ const (
 	maxNamed = 8
 )
 
-func (in install) isRelease() bool { return len(in.spec.Manifests) > 0 }
+func (in install) isRelease() bool { return in.spec.IsRelease() }
+
+func (in install) fieldManager() string {
+	if in.spec.Chart != nil {
+		return HelmFieldManager
+	}
+	return FieldManager(in.r.Parent.GetName())
+}
 
 // readReport copies what the worker last reported into status, where it outlasts the report.
 func (in install) readReport() {
@@ -36,19 +43,28 @@ func (in install) readReport() {
 func (in install) syncRelease() composite.Plan {
 	apply := in.applyStage()
 	apply.Name = string(v1alpha1.OperatorStageRelease)
+	if in.spec.Suspend {
+		return in.suspended(apply)
+	}
 	return in.plan(in.releaseMessage(),
 		in.dependenciesStage(),
 		apply,
-		composite.Stage{Name: string(v1alpha1.OperatorStageWorkloads), Outcome: in.rollouts()},
+		composite.Stage{Name: string(v1alpha1.OperatorStageWorkloads), Outcome: in.workloadsOutcome()},
 	)
 }
 
 // applyStage runs the worker when the spec changes, when a workload was deleted or edited, and when verifyEvery is due.
 func (in install) applyStage() composite.Stage {
 	sources, missing := crds.Pin(in.r, "manifests", in.spec.Manifests)
+	if in.spec.Chart != nil {
+		sources, missing = crds.Pin(in.r, "chart.valuesFrom", valuesSources(in.spec.Chart))
+	}
 	every, _ := time.ParseDuration(in.spec.VerifyEvery) // none if it is not set
 	want := task.Want{Repeat: in.damage, Every: every}
-	if !missing.Done() {
+	switch {
+	case in.spec.Suspend:
+		want.Mode = task.Pause
+	case !missing.Done():
 		want.Mode, want.Paused = task.Pause, missing
 	}
 	return in.releaseTask(sources).Stage(in.r, &in.status.Install, want)
@@ -57,13 +73,17 @@ func (in install) applyStage() composite.Stage {
 // ReleaseInputOf is the worker's input for a spec.
 func ReleaseInputOf(user crds.User, spec v1alpha1.OperatorInstallSpec, sources []crds.Source, settings *pod.Settings) ReleaseInput {
 	input := ReleaseInput{
-		User:      user,
-		Namespace: spec.Namespace,
-		Sources:   sources,
-		Patches:   spec.Patches,
-		Images:    spec.Images,
-		Adopt:     spec.Adopt,
-		Record:    RecordOf(settings.Namespace, user.Name),
+		User:                  user,
+		Namespace:             spec.Namespace,
+		Chart:                 chartOf(user.Name, spec),
+		Patches:               spec.Patches,
+		Images:                spec.Images,
+		Adopt:                 spec.Adopt,
+		MigrateStoredVersions: spec.MigrateStoredVersions,
+		Record:                RecordOf(settings.Namespace, user.Name),
+	}
+	if spec.Chart == nil {
+		input.Sources = sources
 	}
 	if spec.UseRegistryMirror {
 		input.RegistryMirror = settings.RegistryMirror
@@ -79,14 +99,21 @@ func (in install) releaseTask(sources []crds.Source) task.Task {
 	if len(in.leftovers()) > 0 {
 		input.Leftovers = in.workerLabels()
 	}
+	inputs := []any{sources, in.spec.Patches, in.spec.Images, in.spec.UseRegistryMirror, in.spec.UsePullSecrets, in.spec.Adopt}
+	if in.spec.Chart != nil {
+		inputs = append(inputs, chartInputs(in.spec.Chart)...)
+	}
+	if in.spec.MigrateStoredVersions {
+		inputs = append(inputs, "migrateStoredVersions")
+	}
 	return task.Task{
 		Name:   releaseTask,
 		Labels: in.workerLabels(),
-		Inputs: []any{sources, in.spec.Patches, in.spec.Images, in.spec.UseRegistryMirror, in.spec.UsePullSecrets, in.spec.Adopt},
+		Inputs: inputs,
 		Template: task.Template{
 			Call:     ReleaseWorker.Call(input),
 			Account:  in.workerAccount(releaseTask),
-			Deadline: releaseDeadline,
+			Deadline: releaseDeadline + in.timeForHooks(),
 			Pod: pod.Spec{
 				Overrides:  pod.ForInstallers(in.spec.Pod),
 				Containers: []corev1.Container{{Name: "worker", Resources: pod.Requests("100m", "128Mi")}},
@@ -103,6 +130,9 @@ func (in install) releaseMessage() string {
 		return ""
 	}
 	message := fmt.Sprintf("The release is applied (objects: %d), and its workloads are rolled out.", release.Objects)
+	if chart := in.chart(); chart != nil {
+		message += fmt.Sprintf(" It is revision %d of the Helm release %s.", release.Revision, chart.ReleaseName)
+	}
 	for _, note := range []struct {
 		text  string
 		names []string
@@ -110,6 +140,7 @@ func (in install) releaseMessage() string {
 		{"Stopped, with 0 replicas", in.stoppedWorkloads()},
 		{"Helm hooks that are left out", release.LeftOut},
 		{"No longer in the release, and not deleted", release.Retained},
+		{"Entries of Secrets that keep their values from before the adoption", release.KeptEntries},
 	} {
 		if len(note.names) > 0 {
 			message += " " + note.text + ": " + composite.Some(note.names, maxNamed) + "."
@@ -119,5 +150,5 @@ func (in install) releaseMessage() string {
 		message += " These CRDs were installed by someone else, differ from the release and are left as they are: " +
 			composite.Some(differing, maxNamed) + ". To take them over, set spec.adopt to true."
 	}
-	return message
+	return message + crds.KeptNote(in.status.CRDs)
 }

@@ -287,3 +287,55 @@ func TestTheWorkloadsOfAFailedInstallServeItsUninstall(t *testing.T) {
 		assert.Equal(t, unserved, inputOf[operator.UninstallInput](w, "objects").Unserved, manager)
 	}
 }
+
+func TestNothingIsRepairedOrUpgradedWhileSuspended(t *testing.T) {
+	w := released(t, "")
+	w.SetSpec(true, "suspend")
+	w.Set(w.workload(), 0, "spec", "replicas")
+	w.SetSpec([]any{map[string]string{"inline": "second"}}, "manifests")
+	assert.Equal(t, v1alpha1.ReasonSuspended, w.after(time.Hour).Reason())
+	assert.Empty(t, w.Unfinished())
+
+	w.SetSpec(false, "suspend")
+	w.Settle()
+	assert.Len(t, w.Unfinished(), 1)
+}
+
+func TestASuspendedImageKeepsItsDeploymentAsItIs(t *testing.T) {
+	w := installed(t, "")
+	before := w.One("Deployment").DeepCopy()
+	w.SetSpec(true, "suspend")
+	w.SetSpec("shop:next", "image")
+	assert.Equal(t, v1alpha1.ReasonSuspended, w.Settle().Reason())
+	assert.Equal(t, before.Object["spec"], w.One("Deployment").Object["spec"])
+}
+
+func TestARunPrunesOnceTheWorkloadsHaveRolledOut(t *testing.T) {
+	w := newRelease(t, "")
+	w.Settle()
+	w.applyRelease("Deployment", "{}", false)
+	report := w.One("ConfigMap")
+	text := report.Object["data"].(map[string]any)[task.ReportKey].(string)
+	w.Set(report, strings.Replace(text, `"objects":2`, `"objects":2,"unpruned":["ConfigMap shop/old"]`, 1), "data", task.ReportKey)
+	assert.Contains(t, w.after(time.Minute).Message(), "stay until it has rolled out: ConfigMap shop/old.")
+	assert.Empty(t, w.Unfinished())
+
+	w.Set(w.workload(), synctest.Parse(t, "{kind: a, status: "+rolledOut+"}").Object["status"], "status")
+	assert.Equal(t, v1alpha1.ReasonProgressing, w.Settle().Reason())
+	w.applyRelease("Deployment", rolledOut, false)
+	assert.Equal(t, v1alpha1.ReasonReady, w.Settle().Reason())
+}
+
+func TestAFailedHookIsNotRepeatedUnasked(t *testing.T) {
+	w := world{synctest.New(t, operator.Controller(), `{apiVersion: davit.dev/v1alpha1, kind: OperatorInstall, metadata: {name: shop},
+		spec: {namespace: shop, chart: {repository: "oci://example.com", name: op, version: "1", valuesFrom: [{secretRef: {name: key}}]}}}`), t}
+	w.Settle()
+	assert.Equal(t, "shop", inputOf[operator.ReleaseInput](w, "release").Chart.ReleaseName)
+	w.finish("release", operator.HookFailed.Code, saying(v1alpha1.ReasonHookFailed, "Job shop/migrate"))
+	assert.Contains(t, w.after(time.Hour).Message(), "Job shop/migrate")
+	assert.Empty(t, w.Unfinished())
+
+	w.SetSpec("2", "chart", "version")
+	w.Settle()
+	assert.Len(t, w.Unfinished(), 1)
+}

@@ -50,6 +50,11 @@ func (in install) deleteRelease() step {
 	s.input.DeleteCustomResources = in.spec.Uninstall.CustomResources == v1alpha1.Delete
 	s.input.Unserved = !in.releaseServes()
 	s.rules = []rbacv1.PolicyRule{rbac.Rule("*", "*", "get list delete"), openWebhooks()}
+	s.input.Helm = HelmUninstallOf(in.r.Parent.GetName(), in.spec)
+	if s.input.Helm != nil {
+		// A hook can be of any kind, and grant any right.
+		s.rules = []rbacv1.PolicyRule{rbac.Rule("*", "*", "*")}
+	}
 	return s
 }
 
@@ -123,6 +128,9 @@ func (in install) taskOf(s step) task.Task {
 	if len(s.input.Order) > 0 {
 		inputs = append(inputs, s.input.Order)
 	}
+	if s.input.Helm != nil {
+		inputs = append(inputs, s.input.Helm.SkipHooks)
+	}
 	return task.Task{
 		Name:   s.task,
 		Labels: in.workerLabels(),
@@ -130,7 +138,7 @@ func (in install) taskOf(s step) task.Task {
 		Template: task.Template{
 			Call:     UninstallWorker.Call(s.input),
 			Account:  in.uninstallAccount(),
-			Deadline: time.Duration(s.input.TimeoutSeconds)*time.Second + jobSlack,
+			Deadline: time.Duration(s.input.TimeoutSeconds)*time.Second + jobSlack + in.timeForHooks(),
 			Pod: pod.Spec{
 				Overrides:  pod.ForInstallers(in.spec.Pod),
 				Containers: []corev1.Container{{Name: "worker", Resources: pod.Requests("10m", "128Mi")}},

@@ -37,13 +37,13 @@ func Controller() *composite.Controller {
 }
 
 func related(o *v1alpha1.OperatorInstall, settings *pod.Settings) []composite.Rule {
-	rules := append(crds.Related(slices.Concat(o.Spec.CRDs, o.Spec.Manifests), settings),
+	rules := append(crds.Related(slices.Concat(o.Spec.CRDs, o.Spec.Manifests, valuesSources(o.Spec.Chart)), settings),
 		// Any other install can depend on this one.
 		installs.Named(""),
 		// The workers' accounts show an orphaning deletion even when the operator is gone, and what an earlier install has left.
 		composite.ServiceAccounts.Labelled(settings.Namespace, namesOf(o).workerLabels()),
 	)
-	if len(o.Spec.Manifests) > 0 {
+	if o.Spec.IsRelease() {
 		for _, kind := range append(WorkloadKinds(), WebhookKinds()...) {
 			rules = append(rules, kind.Labelled("", map[string]string{ReleaseLabel: ReleaseName(o.Name)}))
 		}
@@ -103,6 +103,9 @@ func (in install) sync() composite.Plan {
 	if in.isRelease() {
 		return in.syncRelease()
 	}
+	if in.spec.Suspend {
+		return in.suspended(crds.Halt(in.r))
+	}
 	ready := "The operator runs in namespace " + in.namespace + "."
 	if replicas := in.spec.Replicas; replicas != nil && *replicas == 0 {
 		ready = "The operator is installed in namespace " + in.namespace + ", and stopped: spec.replicas is 0."
@@ -120,6 +123,15 @@ func (in install) sync() composite.Plan {
 		},
 		composite.Stage{Name: string(v1alpha1.OperatorStageDeployment), Outcome: in.r.AwaitAdoption(in.leftovers()...)},
 	)
+}
+
+// suspended lets a Job that has started finish, and keeps all children as they are.
+func (in install) suspended(halted composite.Stage) composite.Plan {
+	halted.Name = "" // status.stage stays as it is.
+	return in.plan("", halted, composite.Stage{
+		Gate:    true,
+		Outcome: composite.Waiting(v1alpha1.ReasonSuspended, "davit upgrades and repairs nothing while spec.suspend is set."),
+	}, composite.Stage{}) // A stage that is held back is what keeps the children.
 }
 
 func (in install) plan(done string, stages ...composite.Stage) composite.Plan {
@@ -148,12 +160,12 @@ func (in install) leftovers() []*composite.Observed {
 
 func (in install) validate() error {
 	path := field.NewPath("spec")
-	var errs field.ErrorList
+	errs := validateChart(in.chart(), path.Child("chart"))
 	if host, _, nested := strings.Cut(string(in.spec.Image), "/"); in.spec.RegistryHost != "" && nested && strings.Contains(host, ":") {
 		errs = append(errs, field.Invalid(path.Child("image"), in.spec.Image, "the image already names a registry with a port; remove that part, or remove registryHost"))
 	}
 	if in.isRelease() && !reflect.DeepEqual(in.spec.Pod, v1alpha1.Pod{Tolerations: in.spec.Pod.Tolerations}) {
-		errs = append(errs, field.Forbidden(path.Child("pod"), "with manifests it takes only tolerations, for davit's Jobs; change the operator's pods with patches"))
+		errs = append(errs, field.Forbidden(path.Child("pod"), "with a chart or manifests it takes only tolerations, for davit's Jobs; change the operator's pods with patches"))
 	}
 	if !in.isRelease() && in.account == "default" && in.spec.Pod.ServiceAccountName == "" {
 		errs = append(errs, field.Invalid(path.Child("namePrefix"), in.account, "every namespace already has a ServiceAccount of that name; create the resource with another prefix"))

@@ -57,12 +57,31 @@ func (in install) damage(latest *v1alpha1.Run) string {
 			return fmt.Sprintf("%s was changed%s after davit applied it.", w, in.changedBy(w))
 		}
 	}
+	if unpruned := in.unpruned(); unpruned != "" && in.rollouts().Done() {
+		return "The workloads have rolled out, so these can be pruned: " + unpruned + "."
+	}
 	return ""
+}
+
+func (in install) unpruned() string {
+	if in.status.Release == nil {
+		return ""
+	}
+	return composite.Some(in.status.Release.Unpruned, maxNamed)
+}
+
+// workloadsOutcome also names the earlier release's objects, since one of them can be what holds a rollout up.
+func (in install) workloadsOutcome() composite.Outcome {
+	outcome := in.rollouts()
+	if unpruned := in.unpruned(); unpruned != "" && !outcome.Done() {
+		outcome.Message = "These are no longer in the release, and stay until it has rolled out: " + unpruned + ". " + outcome.Message
+	}
+	return outcome
 }
 
 // changedBy completes a sentence with the field managers that have written to a workload's spec since davit did.
 func (in install) changedBy(w workload) string {
-	managers := w.live.SpecWritersAfter(FieldManager(in.r.Parent.GetName()))
+	managers := w.live.SpecWritersAfter(in.fieldManager())
 	if len(managers) == 0 {
 		return ""
 	}
@@ -110,7 +129,7 @@ func (in install) releaseServes() bool {
 	return slices.ContainsFunc(in.r.AllRelated(WorkloadKinds()...), func(live *composite.Observed) bool {
 		// Until a run has succeeded, status does not list the workloads.
 		name := in.r.Parent.GetName()
-		ours := in.r.Uses(live) || in.status.Release == nil && live.WrittenBy(FieldManager(name))
+		ours := in.r.Uses(live) || in.status.Release == nil && live.WrittenBy(in.fieldManager())
 		return ours && !live.Terminating() && live.Label(ReleaseLabel) == ReleaseName(name)
 	})
 }

@@ -2,7 +2,6 @@ package diff
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -62,58 +61,14 @@ func (r Report) Summary() string {
 	return fmt.Sprintf("%d added, %d removed, %d changed", counts[fielddiff.Added], counts[fielddiff.Removed], counts[fielddiff.Changed])
 }
 
-var signs = map[fielddiff.Change]string{fielddiff.Added: "+", fielddiff.Removed: "-", fielddiff.Changed: "~"}
-
 // Text is the report for a terminal. It is empty if nothing differs.
 func (r Report) Text() string {
 	var text strings.Builder
 	for _, object := range r.Objects {
-		fmt.Fprintf(&text, "%s %s\n", signs[object.Change], object.ref)
+		fmt.Fprintf(&text, "%s %s\n", object.Change.Sign(), object.ref)
 		for _, field := range object.Fields {
-			fmt.Fprintf(&text, "    %s %s%s\n", signs[field.Change], field.Path, values(field))
+			fmt.Fprintf(&text, "    %s\n", field)
 		}
 	}
 	return composite.Printable(text.String())
-}
-
-func values(field fielddiff.Field) string {
-	oldText, _ := field.Old.(string)
-	newText, _ := field.New.(string)
-	switch {
-	case field.Old == nil && field.New == nil:
-		return ""
-	case field.Old == nil:
-		return ": " + compact(field.New)
-	case field.New == nil:
-		return ": " + compact(field.Old)
-	case strings.Contains(oldText, "\n") && strings.Contains(newText, "\n"):
-		// A text such as policy.csv is long, and few of its lines change. If only their order does, it is shown whole.
-		if lines := linesOnlyIn(oldText, newText, "-") + linesOnlyIn(newText, oldText, "+"); lines != "" {
-			return ":" + lines
-		}
-	}
-	return ": " + compact(field.Old) + " -> " + compact(field.New)
-}
-
-func linesOnlyIn(text, other, sign string) string {
-	unmatched := map[string]int{}
-	for line := range strings.SplitSeq(other, "\n") {
-		unmatched[line]++
-	}
-	var lines strings.Builder
-	for line := range strings.SplitSeq(text, "\n") {
-		unmatched[line]--
-		if unmatched[line] < 0 {
-			lines.WriteString("\n        " + sign + " " + line)
-		}
-	}
-	return lines.String()
-}
-
-func compact(value any) string {
-	var text strings.Builder
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value) // It was decoded from JSON.
-	return strings.TrimSuffix(text.String(), "\n")
 }

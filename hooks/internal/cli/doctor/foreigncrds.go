@@ -19,7 +19,7 @@ import (
 type crdUser struct {
 	metav1.TypeMeta
 	metav1.ObjectMeta `json:"metadata"`
-	Spec              struct{ Manifests []struct{} }
+	Spec              v1alpha1.OperatorRelease
 	Status            struct{ CRDs []v1alpha1.CRDStatus }
 }
 
@@ -39,7 +39,7 @@ func (e *doctor) foreignCRDs(ctx context.Context) (string, error) {
 				continue
 			}
 			adopt := installcrds.AdoptCommand(names) + " && davit run " + ref
-			if len(user.Spec.Manifests) > 0 {
+			if user.Spec.IsRelease() {
 				adopt = fmt.Sprintf(`kubectl patch %s --type=merge -p '{"spec":{"adopt":true}}'`, ref)
 			}
 			e.add(Warning, fmt.Sprintf("%s runs on CRDs that someone else installed, and that differ from its source: %s", ref, strings.Join(names, ", ")),

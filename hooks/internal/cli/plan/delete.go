@@ -8,6 +8,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/davit-dev/davit/hooks/internal/install/chart"
 	"github.com/davit-dev/davit/hooks/internal/install/release"
 	"github.com/davit-dev/davit/hooks/internal/install/uninstall"
 	"github.com/davit-dev/davit/hooks/internal/kube"
@@ -86,7 +87,7 @@ func deleteUnless(reason, object string) release.Step {
 }
 
 func (p Planner) deleteObjects(ctx context.Context, install *v1alpha1.OperatorInstall) (steps []release.Step, err error) {
-	if len(install.Spec.Manifests) == 0 {
+	if !install.Spec.IsRelease() {
 		children, err := p.children(ctx, install)
 		for _, name := range children {
 			steps = append(steps, release.Step{Action: release.Delete, Object: name})
@@ -94,12 +95,21 @@ func (p Planner) deleteObjects(ctx context.Context, install *v1alpha1.OperatorIn
 		return steps, err
 	}
 	record := operator.RecordOf(p.Settings.Namespace, install.Name)
-	removal, err := release.PlanRemoval(ctx, p.Client, operator.UninstallInput{
+	input := operator.UninstallInput{
 		User:                  userOf(install),
 		Namespace:             install.Spec.Namespace,
 		Record:                &record,
 		DeleteCustomResources: install.Spec.Uninstall.CustomResources == v1alpha1.Delete,
-	}, quiet)
+		Helm:                  operator.HelmUninstallOf(install.Name, install.Spec),
+	}
+	if input.Helm != nil {
+		removal, err := chart.PlanRemoval(ctx, p.Client, input, quiet)
+		if err != nil {
+			return nil, err
+		}
+		return removal.Steps(ctx)
+	}
+	removal, err := release.PlanRemoval(ctx, p.Client, input, nil, quiet)
 	if err != nil {
 		return nil, err
 	}

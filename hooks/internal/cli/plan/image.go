@@ -80,7 +80,8 @@ func (p Planner) applyChild(ctx context.Context, install *v1alpha1.OperatorInsta
 	if err != nil {
 		return step, err
 	}
-	step.Action, step.Fields = installcrds.Update, release.ChangedFields(live, result)
+	step = step.Changing(release.ChangedFields(live, result))
+	step.Action = installcrds.Update
 	if len(step.Fields) == 0 {
 		step.Action = installcrds.Leave
 	}

@@ -16,6 +16,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/davit-dev/davit/hooks/internal/install/chart"
 	installcrds "github.com/davit-dev/davit/hooks/internal/install/crds"
 	"github.com/davit-dev/davit/hooks/internal/install/release"
 	"github.com/davit-dev/davit/hooks/internal/kube"
@@ -26,9 +27,6 @@ import (
 	"github.com/davit-dev/davit/sync/kinds/operator"
 	"github.com/davit-dev/davit/sync/pod"
 )
-
-// maxFields is how many changed fields a line names.
-const maxFields = 6
 
 var (
 	installs = operator.Controller().Parent
@@ -52,8 +50,10 @@ func (p Plan) Text() string {
 			unchanged++
 			continue
 		}
-		detail := cmp.Or(step.Note, composite.Some(step.Fields, maxFields))
-		fmt.Fprintf(&out, "  %-8s%s\n", step.Action, strings.TrimSuffix(step.Object+": "+detail, ": "))
+		fmt.Fprintf(&out, "  %-8s%s\n", step.Action, strings.TrimSuffix(step.Object+": "+step.Note, ": "))
+		for _, field := range step.Changes {
+			fmt.Fprintf(&out, "            %s\n", field)
+		}
 	}
 	if unchanged > 0 {
 		fmt.Fprintf(&out, "  %d unchanged\n", unchanged)
@@ -84,12 +84,12 @@ func (p Planner) Apply(ctx context.Context, docs []manifest.Document) ([]Plan, e
 			errs = append(errs, err)
 			continue
 		}
-		steps, err := p.apply(ctx, stored, docs)
+		plan, err := p.apply(ctx, stored, docs)
 		if err != nil {
 			errs = append(errs, doc.Errorf("", "%w", err))
 			continue
 		}
-		plans = append(plans, Plan{Name: doc.Name, Steps: steps})
+		plans = append(plans, plan)
 	}
 	if len(plans)+len(errs) == 0 {
 		return nil, errors.New("the input has no OperatorInstall; `davit render` shows the children of the other kinds")
@@ -97,14 +97,14 @@ func (p Planner) Apply(ctx context.Context, docs []manifest.Document) ([]Plan, e
 	return plans, errors.Join(errs...)
 }
 
-func (p Planner) apply(ctx context.Context, stored []byte, docs []manifest.Document) ([]release.Step, error) {
+func (p Planner) apply(ctx context.Context, stored []byte, docs []manifest.Document) (plan Plan, err error) {
 	var install v1alpha1.OperatorInstall
 	if err := json.Unmarshal(stored, &install); err != nil {
-		return nil, err
+		return plan, err
 	}
 	live, err := kube.Find[metav1.PartialObjectMetadata](ctx, kube.Of(p.Client, installs, ""), install.Name)
 	if err != nil {
-		return nil, err
+		return plan, err
 	}
 	install.UID = "not-created-yet"
 	if live != nil {
@@ -112,12 +112,30 @@ func (p Planner) apply(ctx context.Context, stored []byte, docs []manifest.Docum
 	}
 	sources, err := p.sources(slices.Concat(install.Spec.Manifests, install.Spec.CRDs), docs)
 	if err != nil {
+		return plan, err
+	}
+	plan.Name = install.Name
+	switch input := operator.ReleaseInputOf(userOf(&install), install.Spec, sources, p.Settings); {
+	case input.Chart != nil:
+		plan.Notes = make([]string, 1)
+		plan.Steps, plan.Notes[0], err = chart.Plan(ctx, p.Client, input, docs, quiet)
+	case install.Spec.IsRelease():
+		plan.Steps, err = p.applyManifests(ctx, input)
+	default:
+		plan.Steps, err = p.applyImage(ctx, &install, sources)
+	}
+	if install.Spec.Suspend {
+		plan.Notes = append(plan.Notes, "None of this happens while spec.suspend is set.")
+	}
+	return plan, err
+}
+
+func (p Planner) applyManifests(ctx context.Context, input operator.ReleaseInput) ([]release.Step, error) {
+	source, err := release.Read(ctx, p.Client, input)
+	if err != nil {
 		return nil, err
 	}
-	if len(install.Spec.Manifests) == 0 {
-		return p.applyImage(ctx, &install, sources)
-	}
-	checked, err := release.Check(ctx, p.Client, operator.ReleaseInputOf(userOf(&install), install.Spec, sources, p.Settings), quiet)
+	checked, err := release.Check(ctx, p.Client, input, source, quiet)
 	if err != nil {
 		return nil, err
 	}

@@ -27,6 +27,8 @@ type definition struct {
 	version, sha256 string
 	// keep is set if there is no JSON, and the CRD in the cluster serves.
 	keep bool
+	// templated is Document.Templated.
+	templated bool
 }
 
 func (d definition) decode() (*apiextensionsv1.CustomResourceDefinition, error) {
@@ -74,7 +76,7 @@ func (c *collection) addFile(reader *manifest.Reader, content []byte, where stri
 }
 
 func (c *collection) add(document Document) error {
-	d := definition{name: document.Name, json: document.JSON, where: document.Where}
+	d := definition{name: document.Name, json: document.JSON, where: document.Where, templated: document.Templated}
 	switch wanted := apiextensionsv1.SchemeGroupVersion.String(); {
 	case document.Kind != crdKind:
 		return fmt.Errorf("%s is not a CRD; remove it from the source", d.where)

@@ -20,11 +20,13 @@ const (
 // Document is one object of a source. It is held as JSON, which takes a fraction of the memory of a decoded object.
 type Document struct {
 	metav1.TypeMeta
-	Name string
+	Name, Namespace string
 	// JSON has the same bytes for the same value, however the source spells it.
 	JSON []byte
 	// Where names the source and the place in it.
 	Where string
+	// Templated is set for an object that a template of a chart has rendered, and that is no hook.
+	Templated bool
 }
 
 // newReader returns the reader for all sources of one run.
@@ -38,7 +40,7 @@ func read(reader *manifest.Reader, content []byte, where string) (documents []Do
 		if err := object.Conflicts(); err != nil {
 			return err
 		}
-		document := Document{Name: object.Name, JSON: object.JSON, Where: object.Locate("")}
+		document := Document{Name: object.Name, Namespace: object.Namespace, JSON: object.JSON, Where: object.Locate("")}
 		document.APIVersion, document.Kind = object.APIVersion, object.Kind
 		if object.YAML == nil {
 			document.JSON, err = canonical(object.JSON)

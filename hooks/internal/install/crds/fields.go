@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -11,6 +12,7 @@ import (
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	structural "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/defaulting"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -31,40 +33,69 @@ const (
 
 var listIndex = regexp.MustCompile(`\[\d*\]`)
 
-// checkStoredFields refuses schemas under which a stored object would lose a field. It reads
-// the objects only if a schema is narrowed, and tells whether one is.
-func (in Installer) checkStoredFields(ctx context.Context, live, desired *apiextensionsv1.CustomResourceDefinition) (narrowed bool, err error) {
-	lost := losses{}
+// dropped is what stored objects would lose, beyond the fields that the annotation allows.
+type dropped struct {
+	all losses
+	// beyondDefaults leaves out the objects that would lose only what the old schema has filled in.
+	beyondDefaults losses
+}
+
+// lostFields reads the objects only if a schema is narrowed, and notes in the change whether one is.
+func (in Installer) lostFields(ctx context.Context, change *Change, live, desired *apiextensionsv1.CustomResourceDefinition) (dropped, error) {
+	lost := dropped{losses{}, losses{}}
 	for _, stored := range live.Status.StoredVersions {
 		successors := narrowerSchemas(live, desired, stored)
 		version := readableAs(live, stored)
 		if len(successors) == 0 || version == "" {
 			continue
 		}
-		narrowed = true
+		change.narrowed = true
+		_, before := schemaOf(live, stored)
 		objects := in.Client.Resource(schema.GroupVersionResource{Group: live.Spec.Group, Version: version, Resource: live.Spec.Names.Plural})
 		err := kube.AwaitRights(ctx, func(ctx context.Context) error {
 			return kube.Each(ctx, objects, metav1.ListOptions{}, func(object *unstructured.Unstructured) error {
-				lost.add(object, successors)
+				lost.add(object, before, successors)
 				return nil
 			})
 		})
 		if apierrors.IsForbidden(err) && in.User != nil {
-			return true, crds.CheckingObjects.Errorf("CRD %s drops fields, and this run may not list its objects", live.Name)
+			return lost, crds.CheckingObjects.Errorf("CRD %s drops fields, and this run may not list its objects", live.Name)
 		}
 		if kube.IgnoreNotFound(err) != nil {
-			return true, kube.Error(err, "listing the objects of CRD "+live.Name+", whose new schema drops fields")
+			return lost, kube.Error(err, "listing the objects of CRD "+live.Name+", whose new schema drops fields")
 		}
 	}
-	allowed := strings.FieldsFunc(desired.Annotations[dropFieldsAnnotation], func(r rune) bool { return r == ',' || unicode.IsSpace(r) })
-	maps.DeleteFunc(lost, func(field string, _ map[string]bool) bool {
-		return slices.ContainsFunc(allowed, func(path string) bool { return strings.HasPrefix(field+".", listIndex.ReplaceAllString(path, "")+".") })
-	})
-	if len(lost) == 0 {
-		return narrowed, nil
+	allowed := func(field string, _ map[string]bool) bool {
+		return slices.ContainsFunc(allowedDrops(desired), func(path string) bool {
+			return strings.HasPrefix(field+".", listIndex.ReplaceAllString(path, "")+".")
+		})
 	}
-	return true, crds.Incompatible.Errorf("CRD %s would drop %s. To allow that: kubectl annotate --overwrite crd %[1]s %[3]s=%[4]s",
-		live.Name, lost, dropFieldsAnnotation, strings.Join(append(allowed, slices.Sorted(maps.Keys(lost))...), ","))
+	maps.DeleteFunc(lost.all, allowed)
+	maps.DeleteFunc(lost.beyondDefaults, allowed)
+	return lost, nil
+}
+
+func allowedDrops(crd *apiextensionsv1.CustomResourceDefinition) []string {
+	return strings.FieldsFunc(crd.Annotations[dropFieldsAnnotation], func(r rune) bool { return r == ',' || unicode.IsSpace(r) })
+}
+
+func (d dropped) add(object *unstructured.Unstructured, before *structural.Structural, successors []*structural.Structural) {
+	name, stored := strings.TrimPrefix(object.GetNamespace()+"/"+object.GetName(), "/"), object.DeepCopy().Object
+	var paths []string
+	for _, successor := range successors {
+		paths = append(paths, prune(object.Object, successor)...)
+	}
+	d.all.add(name, paths)
+	defaulting.Default(object.Object, before)
+	if !reflect.DeepEqual(stored, object.Object) {
+		d.beyondDefaults.add(name, paths)
+	}
+}
+
+func (d dropped) refusal(crd *apiextensionsv1.CustomResourceDefinition) error {
+	fields := append(allowedDrops(crd), slices.Sorted(maps.Keys(d.beyondDefaults))...)
+	return crds.Incompatible.Errorf("CRD %s would drop %s. To allow that: kubectl annotate --overwrite crd %[1]s %[3]s=%[4]s",
+		crd.Name, d.beyondDefaults, dropFieldsAnnotation, strings.Join(fields, ","))
 }
 
 // narrowerSchemas returns the new schemas that objects of a stored version will pass through, if they drop anything.
@@ -118,16 +149,13 @@ func narrows(before, after *structural.Structural) bool {
 // losses holds, for each field that would be dropped, the names of the objects that use it.
 type losses map[string]map[string]bool
 
-func (l losses) add(object *unstructured.Unstructured, schemas []*structural.Structural) {
-	name := strings.TrimPrefix(object.GetNamespace()+"/"+object.GetName(), "/")
-	for _, s := range schemas {
-		for _, path := range prune(object.Object, s) {
-			field := listIndex.ReplaceAllString(path, "")
-			if l[field] == nil {
-				l[field] = map[string]bool{}
-			}
-			l[field][name] = true
+func (l losses) add(object string, paths []string) {
+	for _, path := range paths {
+		field := listIndex.ReplaceAllString(path, "")
+		if l[field] == nil {
+			l[field] = map[string]bool{}
 		}
+		l[field][object] = true
 	}
 }
 

@@ -2,6 +2,7 @@ package crds
 
 import (
 	"errors"
+	"strings"
 	"testing"
 	"testing/synctest"
 
@@ -22,6 +23,8 @@ import (
 const (
 	sizeAndLease = "properties: {size: {type: integer}, lease: {type: string}}"
 	onlySize     = "properties: {size: {type: integer}}"
+	// sizeAndColor has a field that sizeAndLease lacks, so the live CRD cannot simply stay.
+	sizeAndColor = "properties: {size: {type: integer}, color: {type: string}}"
 	open         = "x-kubernetes-preserve-unknown-fields: true"
 )
 
@@ -42,12 +45,14 @@ func TestAFieldInUseIsNotDropped(t *testing.T) {
 	}
 	byName := func(value string) string { return "additionalProperties: {type: object, " + value + "}" }
 	for name, test := range map[string]struct{ before, after, spec, lost string }{
-		"a field":               {sizeAndLease, onlySize, "{lease: a}", "spec.lease"},
-		"in a list":             {list(sizeAndLease), list(onlySize), "{parts: [{size: 1}, {lease: a}]}", "spec.parts.lease"},
-		"in a map":              {byName(sizeAndLease), byName(onlySize), "{x: {lease: a}}", "spec.x.lease"},
-		"an open schema closes": {open, onlySize, "{size: 1, typo: a}", "spec.typo"},
-		"nothing uses it":       {sizeAndLease, onlySize, "{size: 1}", ""},
-		"the schema opens":      {sizeAndLease, open, "{lease: a}", ""},
+		"a field":                        {sizeAndLease, sizeAndColor, "{lease: a}", "spec.lease"},
+		"in a list":                      {list(sizeAndLease), list(sizeAndColor), "{parts: [{size: 1}, {lease: a}]}", "spec.parts.lease"},
+		"in a map":                       {byName(sizeAndLease), byName(sizeAndColor), "{x: {lease: a}}", "spec.x.lease"},
+		"an open schema closes":          {open, onlySize, "{size: 1, typo: a}", "spec.typo"},
+		"only a default":                 {strings.Replace(sizeAndLease, "string", "string, default: a", 1), sizeAndColor, "{lease: a}", ""},
+		"another value than the default": {strings.Replace(sizeAndLease, "string", "string, default: a", 1), sizeAndColor, "{lease: b}", "spec.lease"},
+		"nothing uses it":                {sizeAndLease, onlySize, "{size: 1}", ""},
+		"the schema opens":               {sizeAndLease, open, "{lease: a}", ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			cluster := storing(t, test.before, test.spec)
@@ -65,6 +70,33 @@ func TestAFieldInUseIsNotDropped(t *testing.T) {
 	}
 }
 
+func TestTheLiveCRDStaysIfItHasAllThatTheSourceHas(t *testing.T) {
+	for live, kept := range map[string]bool{
+		sizeAndLease:                         true,
+		sizeAndLease + ", required: [lease]": false,
+		strings.Replace(sizeAndLease, "integer", "string", 1): false,
+	} {
+		cluster := storing(t, live, "{lease: a}")
+		statuses, err := ensure(t, cluster, inputOf("shop", withSpec(onlySize)))
+		assert.Empty(t, cluster.Writes, live)
+		if !kept {
+			assert.Equal(t, crds.Incompatible, task.FailureOf(err), live)
+			continue
+		}
+		require.NoError(t, err)
+		assert.Contains(t, crds.Note(statuses), "stay as they are, since they have all that the source has, and stored objects need the rest: "+widgets)
+	}
+}
+
+func TestAllCRDsThatDropAStoredVersionAreNamedAtOnce(t *testing.T) {
+	cluster := crdtest.New(t)
+	mustEnsure(t, cluster, inputOf("shop", crdtest.CRD("Gadget"), crdtest.CRD("Widget")))
+	_, err := ensure(t, cluster, inputOf("shop", crdtest.CRD("Gadget", "name: v1", "name: v2"), crdtest.CRD("Widget", "name: v1", "name: v2")))
+	assert.ErrorContains(t, err, "CRD gadgets.example.com would drop version v1")
+	assert.ErrorContains(t, err, "CRD widgets.example.com would drop version v1")
+	assert.ErrorContains(t, err, "spec.migrateStoredVersions")
+}
+
 func TestANewStorageVersionMustHoldTheStoredFields(t *testing.T) {
 	second := withSpec(sizeAndLease) + "    - {name: v2, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}\n"
 	_, err := ensure(t, storing(t, sizeAndLease, "{lease: a}"), inputOf("shop", second))
@@ -80,7 +112,7 @@ func TestTheAnnotationAllowsOnlyWhatItNames(t *testing.T) {
 		editWidgets(t, cluster, func(crd *apiextensionsv1.CustomResourceDefinition) {
 			metav1.SetMetaDataAnnotation(&crd.ObjectMeta, dropFieldsAnnotation, allowed)
 		})
-		_, err := ensure(t, cluster, inputOf("shop", withSpec(onlySize)))
+		_, err := ensure(t, cluster, inputOf("shop", withSpec(sizeAndColor)))
 		assert.Equal(t, passes, err == nil, "%s: %v", allowed, err)
 	}
 }

@@ -13,12 +13,14 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
 
 	"github.com/davit-dev/davit/hooks/internal/kube"
 	"github.com/davit-dev/davit/hooks/internal/retry"
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
 	"github.com/davit-dev/davit/sync/crds"
+	"github.com/davit-dev/davit/sync/task"
 )
 
 const establishTimeout = time.Minute
@@ -39,7 +41,11 @@ type Installer struct {
 	User   *crds.User
 	// Adopt takes over the CRDs that someone else installed.
 	Adopt bool
-	Log   *slog.Logger
+	// Migrate lets a CRD drop a stored version, by writing its objects again first.
+	Migrate bool
+	// Helm is the release of the CRDs that a chart's templates have rendered.
+	Helm types.NamespacedName
+	Log  *slog.Logger
 }
 
 // Change is the plan for one CRD.
@@ -48,6 +54,8 @@ type Change struct {
 	Action Action
 	// Adopted says that the CRD was someone else's.
 	Adopted bool
+	// Migrates are the stored versions whose objects are written again before the CRD drops them.
+	Migrates []string
 
 	source definition
 	// spec is what the CRD will have, without its schemas.
@@ -82,15 +90,23 @@ func (in Installer) CheckSources(ctx context.Context, sources []crds.Source) ([]
 
 func (in Installer) check(ctx context.Context, definitions []definition) ([]Change, error) {
 	changes := make([]Change, len(definitions))
+	incompatible := make([]string, len(definitions))
 	err := inParallel(len(changes), func(i int) error {
 		changes[i].source = definitions[i]
-		return kube.RetryRaces(ctx, func() error {
+		err := kube.RetryRaces(ctx, func() error {
 			if err := in.plan(ctx, &changes[i]); err != nil {
 				return err
 			}
 			return in.write(ctx, changes[i], []string{metav1.DryRunAll})
 		})
+		if err != nil && task.FailureOf(err) == crds.Incompatible {
+			incompatible[i], err = err.Error(), nil
+		}
+		return err
 	})
+	if incompatible = slices.DeleteFunc(incompatible, func(text string) bool { return text == "" }); err == nil && len(incompatible) > 0 {
+		err = crds.Incompatible.Errorf("%s", strings.Join(incompatible, "; "))
+	}
 	return changes, err
 }
 
@@ -107,7 +123,10 @@ func (in Installer) Apply(ctx context.Context, changes []Change) ([]v1alpha1.CRD
 					return err
 				}
 			}
-			err := in.write(ctx, *change, nil)
+			err := in.migrate(ctx, change)
+			if err == nil {
+				err = in.write(ctx, *change, nil)
+			}
 			if err != nil {
 				change.Action = ""
 			}
@@ -150,50 +169,33 @@ func (in Installer) plan(ctx context.Context, change *Change) error {
 	case live == nil:
 	case live.DeletionTimestamp != nil:
 		return crds.StillTerminating.Errorf("CRD %s is being deleted", live.Name)
-	case OriginOf(live) == v1alpha1.CRDForeign && !in.Adopt:
+	case OriginOf(live) == v1alpha1.CRDForeign && !in.Adopt && (!source.templated || HelmReleaseOf(live) != in.Helm):
 		change.Origin, change.Differs = v1alpha1.CRDForeign, !source.keep && differs(live, wanted)
 		change.spec = outline(live)
 		return nil
 	case OriginOf(live) == v1alpha1.CRDForeign:
 		change.Adopted = true
 	}
-	desired, err := in.desired(ctx, live, wanted, source.keep)
+	desired, err := in.desired(ctx, live, wanted, source)
 	if err != nil {
 		return err
+	}
+	if live != nil && !equality.Semantic.DeepEqual(live.Spec, desired.Spec) {
+		if err := in.protectStored(ctx, change, live, desired); err != nil {
+			return err
+		}
 	}
 	change.Origin, change.SHA256, change.spec = OriginOf(desired), source.sha256, outline(desired)
 	switch {
 	case live == nil:
 		change.Action = Create
-	case equality.Semantic.DeepEqual(live, desired):
+	case len(change.Migrates) == 0 && equality.Semantic.DeepEqual(live, desired):
 		return nil
 	default:
 		change.Action = Update
-		if err := checkCompatible(live, desired); err != nil {
-			return err
-		}
-		if change.narrowed, err = in.checkStoredFields(ctx, live, desired); err != nil {
-			return err
-		}
 	}
 	change.body, err = json.Marshal(desired)
 	return err
-}
-
-// checkCompatible refuses a change after which stored objects could not be read.
-func checkCompatible(live, wanted *apiextensionsv1.CustomResourceDefinition) error {
-	if live.Spec.Scope != wanted.Spec.Scope {
-		return crds.Incompatible.Errorf("CRD %s would change its scope from %s to %s", live.Name, live.Spec.Scope, wanted.Spec.Scope)
-	}
-	if live.Spec.Names.Kind != wanted.Spec.Names.Kind {
-		return crds.Incompatible.Errorf("CRD %s would change its kind from %s to %s", live.Name, live.Spec.Names.Kind, wanted.Spec.Names.Kind)
-	}
-	for _, stored := range live.Status.StoredVersions {
-		if !slices.ContainsFunc(wanted.Spec.Versions, func(v apiextensionsv1.CustomResourceDefinitionVersion) bool { return v.Name == stored }) {
-			return crds.Incompatible.Errorf("CRD %s would drop version %s, which its status.storedVersions lists", live.Name, stored)
-		}
-	}
-	return nil
 }
 
 func (in Installer) write(ctx context.Context, change Change, dryRun []string) error {

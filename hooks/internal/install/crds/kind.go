@@ -27,6 +27,9 @@ func outline(crd *apiextensionsv1.CustomResourceDefinition) apiextensionsv1.Cust
 	return spec
 }
 
+// Templated tells whether a template of a chart has rendered the CRD.
+func (c Change) Templated() bool { return c.source.templated }
+
 // Defines tells whether the CRD is that of a kind.
 func (c Change) Defines(group, kind string) bool {
 	return c.spec.Group == group && c.spec.Names.Kind == kind

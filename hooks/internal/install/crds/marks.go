@@ -38,13 +38,16 @@ const (
 // an object. None is copied from a source, so one on a CRD means that it was taken over.
 var trackingKeys = []string{
 	"argocd.argoproj.io/tracking-id", "argocd.argoproj.io/instance",
-	"kustomize.toolkit.fluxcd.io/name", "helm.toolkit.fluxcd.io/name", "meta.helm.sh/release-name",
+	"kustomize.toolkit.fluxcd.io/name", "helm.toolkit.fluxcd.io/name", helmNameAnnotation,
 }
 
 // OriginOf reads a CRD's marks.
 func OriginOf(crd *apiextensionsv1.CustomResourceDefinition) v1alpha1.CRDOrigin {
 	hash, placeholder := crd.Annotations[placeholderAnnotation]
-	tracked := slices.ContainsFunc(trackingKeys, func(key string) bool { return crd.Labels[key] != "" || crd.Annotations[key] != "" })
+	tracked := slices.ContainsFunc(trackingKeys, func(key string) bool {
+		ownRelease := key == helmNameAnnotation && crd.Annotations[key] == crd.Annotations[ownHelmAnnotation]
+		return crd.Labels[key] != "" || crd.Annotations[key] != "" && !ownRelease
+	})
 	switch {
 	case crd.Labels[CreatedLabel] != "true" || tracked:
 		return v1alpha1.CRDForeign

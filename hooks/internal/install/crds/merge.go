@@ -20,7 +20,7 @@ import (
 
 // desired returns what the CRD should become. live is nil if there is none.
 func (in Installer) desired(
-	ctx context.Context, live, wanted *apiextensionsv1.CustomResourceDefinition, keep bool,
+	ctx context.Context, live, wanted *apiextensionsv1.CustomResourceDefinition, source definition,
 ) (*apiextensionsv1.CustomResourceDefinition, error) {
 	crd := &apiextensionsv1.CustomResourceDefinition{TypeMeta: wanted.TypeMeta, ObjectMeta: metav1.ObjectMeta{Name: wanted.Name}}
 	if live != nil {
@@ -29,12 +29,15 @@ func (in Installer) desired(
 	if live != nil && OriginOf(live) == v1alpha1.CRDForeign {
 		dropBookkeeping(&crd.ObjectMeta)
 		us := metav1.ManagedFieldsEntry{Manager: kube.FieldManager, Operation: metav1.ManagedFieldsOperationUpdate, APIVersion: crd.APIVersion}
-		if _, err := managed.TakeOver(crd, us); err != nil {
+		if err := managed.TakeOver(crd, us); err != nil {
 			return nil, err
 		}
 	}
-	if !keep {
+	if !source.keep {
 		overwrite(crd, wanted)
+	}
+	if source.templated {
+		markForHelm(&crd.ObjectMeta, in.Helm)
 	}
 	if err := dropDeadUsers(ctx, in.Client, crd.Annotations, in.User); err != nil {
 		return nil, err

@@ -14,6 +14,7 @@ import (
 	discoveryv1 "k8s.io/api/discovery/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 
@@ -37,22 +38,42 @@ const pollEvery = 250 * time.Millisecond
 // awaitPods lets the workloads go before a webhook that is new, or was opened. Their pods must exist first, or the webhook could
 // block the pods that serve it. They need not be ready, since some turn ready only once it is registered.
 func (p *Plan) awaitPods(ctx context.Context, deadline time.Time) error {
-	if !slices.ContainsFunc(p.writtenIn(webhooks), func(o *object) bool { return o.action == installcrds.Create || len(opened(o.live)) > 0 }) {
-		return nil
+	blocks := func(o *object) bool {
+		return o.action == installcrds.Create && failsClosed(o) || len(opened(o.live)) > 0
+	}
+	if !slices.ContainsFunc(p.writtenIn(webhooks), blocks) {
+		return p.giveHeadStart(ctx)
 	}
 	created, err := retry.Until(ctx, deadline, pollEvery, func() (bool, error) { return p.eachWorkloadHas(ctx, "replicas", "currentNumberScheduled") })
 	if !created {
 		return cmp.Or(err, operator.WebhookNotReady.Errorf("%w, so new webhooks are not registered, and any that a run has opened stay open: "+
 			"they could block the pods that serve them (look with: %s get events)", errNoPod, composite.Kubectl(p.input.Namespace)))
 	}
-	_, err = retry.Until(ctx, time.Now().Add(headStart), pollEvery, func() (bool, error) { return p.eachWorkloadHas(ctx, "readyReplicas", "numberReady") })
+	return p.giveHeadStart(ctx)
+}
+
+// giveHeadStart lets the pods turn ready before a new webhook is registered. Helm does not, and charts are made for that.
+func (p *Plan) giveHeadStart(ctx context.Context) error {
+	isNew := func(o *object) bool { return o.action == installcrds.Create || len(opened(o.live)) > 0 }
+	if p.chart != nil || !slices.ContainsFunc(p.writtenIn(webhooks), isNew) {
+		return nil
+	}
+	_, err := retry.Until(ctx, time.Now().Add(headStart), pollEvery, func() (bool, error) { return p.eachWorkloadHas(ctx, "readyReplicas", "numberReady") })
 	return err
 }
+
+// failsClosed is false for a configuration whose webhooks all let a request pass while they are down.
+func failsClosed(o *object) bool {
+	all := mapsAt(o.manifest.Object, "webhooks")
+	return len(all) == 0 || slices.ContainsFunc(all, isRequired)
+}
+
+func isRequired(webhook map[string]any) bool { return webhook["failurePolicy"] != "Ignore" }
 
 // eachWorkloadHas tells whether every workload that wants pods counts one in a field of its status.
 func (p *Plan) eachWorkloadHas(ctx context.Context, field, daemonSetField string) (bool, error) {
 	for _, o := range p.objects {
-		if !o.followed() {
+		if !o.followed() || o.live == nil {
 			continue
 		}
 		live, err := o.client().Get(ctx, o.Name, metav1.GetOptions{})
@@ -76,9 +97,8 @@ func countPods(workload *unstructured.Unstructured, field, daemonSetField string
 	return count("spec", "replicas") + count("status", "desiredNumberScheduled"), count("status", field) + count("status", daemonSetField)
 }
 
-// awaitEndpoints fails unless each webhook, APIService and conversion webhook has a ready endpoint.
-func (p *Plan) awaitEndpoints(ctx context.Context, deadline time.Time) error {
-	callers := p.calledServices()
+// awaitEndpoints fails unless each of the Services has a ready endpoint.
+func (p *Plan) awaitEndpoints(ctx context.Context, callers map[types.NamespacedName]string, deadline time.Time) error {
 	var problems []string
 	ready, err := retry.Until(ctx, deadline, pollEvery, func() (bool, error) {
 		problems = nil
@@ -101,7 +121,7 @@ func (p *Plan) awaitEndpoints(ctx context.Context, deadline time.Time) error {
 	return operator.WebhookNotReady.Errorf("%s", strings.Join(problems, "; "))
 }
 
-// calledServices returns the Services that the API server calls for this release, each with one of its callers.
+// calledServices returns the Services that the API server needs for this release, each with one of its callers.
 func (p *Plan) calledServices() map[types.NamespacedName]string {
 	callers := map[types.NamespacedName]string{}
 	add := func(caller ref, holder map[string]any, field string) {
@@ -118,9 +138,32 @@ func (p *Plan) calledServices() map[types.NamespacedName]string {
 	for _, o := range p.writtenIn(webhooks) {
 		add(o.ref, o.manifest.Object, "spec")
 		for _, webhook := range mapsAt(o.manifest.Object, "webhooks") {
-			add(o.ref, webhook, "clientConfig")
+			if isRequired(webhook) {
+				add(o.ref, webhook, "clientConfig")
+			}
 		}
 	}
+	return callers
+}
+
+// unservedServices returns those of calledServices that are part of the release, and that none of its workloads serves.
+// Ready follows the pods behind the release's other Services anyway.
+func (p *Plan) unservedServices() map[types.NamespacedName]string {
+	callers := p.calledServices()
+	maps.DeleteFunc(callers, func(name types.NamespacedName, _ string) bool {
+		service := p.object(ref{Kind: composite.Services.Kind, Namespace: name.Namespace, Name: name.Name})
+		if service == nil {
+			return true
+		}
+		selector, _, _ := unstructured.NestedStringMap(service.manifest.Object, "spec", "selector")
+		return slices.ContainsFunc(p.objects, func(o *object) bool {
+			if !o.followed() || o.Namespace != name.Namespace {
+				return false
+			}
+			podLabels, _, _ := unstructured.NestedStringMap(o.live.Object, "spec", "template", "metadata", "labels")
+			return labels.SelectorFromSet(selector).Matches(labels.Set(podLabels))
+		})
+	})
 	return callers
 }
 

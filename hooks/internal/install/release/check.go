@@ -3,8 +3,10 @@ package release
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -21,12 +23,8 @@ import (
 // maxConflicts is how many objects of others a message names.
 const maxConflicts = 10
 
-// checkObjects gives each object its action, or fails. Conflicts come first, and all in one message.
-func (p *Plan) checkObjects(ctx context.Context) error {
-	absent, err := p.absentNamespaces(ctx)
-	if err != nil {
-		return err
-	}
+// readObjects fetches the live objects. It names all that belong to someone else in one message.
+func (p *Plan) readObjects(ctx context.Context) error {
 	var conflicts []string
 	for _, o := range p.objects {
 		conflict, err := p.read(ctx, o)
@@ -41,8 +39,22 @@ func (p *Plan) checkObjects(ctx context.Context) error {
 	if len(conflicts) > 0 {
 		return task.Conflict.Errorf("nothing was written: %s", composite.Some(conflicts, maxConflicts))
 	}
+	return nil
+}
+
+// tryObjects gives each object its action, or fails.
+func (p *Plan) tryObjects(ctx context.Context) error {
+	absent, err := p.absentNamespaces(ctx)
+	if err != nil {
+		return err
+	}
 	for _, o := range p.objects {
 		if err := p.tryOut(ctx, o, absent[o.Namespace]); err != nil {
+			return err
+		}
+	}
+	for _, o := range p.objects {
+		if err := p.judgeRefusal(ctx, o); err != nil {
 			return err
 		}
 	}
@@ -77,13 +89,16 @@ func (p *Plan) read(ctx context.Context, o *object) (conflict string, err error)
 		return "", kube.Error(err, "reading "+o.String())
 	}
 	switch {
-	case o.live == nil && o.digest != "" && o.digest == o.Applied, o.live != nil && o.implied:
+	case o.live == nil && o.hasRun(), o.live != nil && o.implied:
 		o.action = installcrds.Leave
 	case o.live == nil:
 		o.action = installcrds.Create
 	case o.live.GetDeletionTimestamp() != nil:
 		return "", crds.StillTerminating.Errorf("%s is being deleted", o.ref)
-	case p.owns(o.entry, o.live), o.Phase == namespaces:
+	case o.Phase == namespaces:
+	case p.owns(o.entry, o.live) && o.groupKind() == secretKind && onlyInstalls(o.manifest):
+		o.action = installcrds.Leave
+	case p.owns(o.entry, o.live) && (o.live.GetLabels()[operator.ReleaseLabel] != "" || o.UID != "" || !p.inHelmRelease(o.live)):
 	default:
 		o.action = Adopt
 		return p.conflict(ctx, o)
@@ -91,28 +106,40 @@ func (p *Plan) read(ctx context.Context, o *object) (conflict string, err error)
 	return "", nil
 }
 
+// onlyInstalls tells a hook that Helm would apply at the first install, and never again.
+func onlyInstalls(manifest *unstructured.Unstructured) bool {
+	events := hookEvents(manifest)
+	return len(events) > 0 && !slices.ContainsFunc(events, upgrades)
+}
+
 func (p *Plan) conflict(ctx context.Context, o *object) (string, error) {
 	if owner := metav1.GetControllerOf(o.live); owner != nil {
 		return fmt.Sprintf("%s belongs to %s %s and cannot be adopted", o.ref, owner.Kind, owner.Name), nil
 	}
 	if label := o.live.GetLabels()[operator.ReleaseLabel]; label != "" {
-		installs, err := kube.List[metav1.PartialObjectMetadata](ctx, p.client, composite.ClusterScoped("", p.input.User.Resource), "", metav1.ListOptions{})
-		if err != nil {
-			return "", kube.Error(err, "listing the OperatorInstalls")
-		}
-		for _, other := range installs {
-			if operator.ReleaseName(other.Name) == label {
-				return fmt.Sprintf("%s belongs to OperatorInstall %s and cannot be adopted", o.ref, other.Name), nil
-			}
+		if other, err := InstallOf(ctx, p.client, p.input.User, label); other != "" || err != nil {
+			return fmt.Sprintf("%s belongs to OperatorInstall %s and cannot be adopted", o.ref, other), err
 		}
 	}
-	if p.input.Adopt {
+	// Helm too takes an object that has its release's marks, such as one that an uninstall has kept.
+	if p.input.Adopt || p.hasHelmMarks(o.live) || p.isHook(o.ref) {
 		return "", nil
 	}
-	if release := o.live.GetAnnotations()["meta.helm.sh/release-name"]; release != "" {
-		return fmt.Sprintf("%s belongs to the Helm release %s", o.ref, release), nil
+	if release := installcrds.HelmReleaseOf(o.live); release.Name != "" {
+		return fmt.Sprintf("%s belongs to the Helm release %s", o.ref, release.Name), nil
 	}
 	return o.String() + " exists already", nil
+}
+
+// InstallOf returns the OperatorInstall that a value of the release's label stands for, or "" if that is gone.
+func InstallOf(ctx context.Context, client *kube.Client, user crds.User, label string) (string, error) {
+	installs, err := kube.List[metav1.PartialObjectMetadata](ctx, client, composite.ClusterScoped("", user.Resource), "", metav1.ListOptions{})
+	for _, install := range installs {
+		if operator.ReleaseName(install.Name) == label {
+			return install.Name, nil
+		}
+	}
+	return "", kube.Error(err, "listing the OperatorInstalls")
 }
 
 // tryOut checks an object as far as the cluster allows before the run, and finds out whether it would change.
@@ -125,30 +152,45 @@ func (p *Plan) tryOut(ctx context.Context, o *object, namespaceAbsent bool) erro
 		if err := crd.Validate(o.manifest); err != nil {
 			return operator.InvalidRelease.Errorf("%s: %w", o.ref, err)
 		}
+		o.retryFor = newSchemaTimeout
+		p.noteChanges(o, p.estimate(o))
 		return nil
 	}
 	if namespaceAbsent {
 		return p.tryElsewhere(ctx, o)
 	}
-	result, err := p.send(ctx, o, []string{metav1.DryRunAll})
+	result, err := p.dryRun(ctx, o)
 	switch {
+	case err == nil:
+		p.noteChanges(o, result)
 	case unanswered(err):
-		o.postponed, o.unanswered = o.live != nil, err
+		o.postponed, o.unanswered, o.changed = o.live != nil, err, ChangedFields(o.live, p.estimate(o))
 	case o.live != nil && o.replaceable() && immutable(err):
 		o.action = Replace
-	case err != nil && strings.Contains(err.Error(), "error looking up service account"):
+	case says(err, "error looking up service account"):
 		// A Pod's account can be part of the release.
-	case err != nil:
-		return refusal(o, err)
-	case o.action == installcrds.Update:
-		o.changed = ChangedFields(o.live, result)
-		if len(o.changed) == 0 {
-			o.action = installcrds.Leave
-		}
-	case o.action == Adopt:
-		o.changed = ChangedFields(o.live, result)
+	default:
+		o.refused, o.changed = err, ChangedFields(o.live, p.estimate(o))
 	}
 	return nil
+}
+
+// dryRun reads the object again if it has changed since it was read, as a workload's status often does.
+func (p *Plan) dryRun(ctx context.Context, o *object) (result *unstructured.Unstructured, err error) {
+	err = kube.RetryRaces(ctx, func() error {
+		if result, err = p.send(ctx, o, []string{metav1.DryRunAll}); kube.Raced(err) {
+			_, _ = p.read(ctx, o) // The write reads it once more, and reports what is wrong.
+		}
+		return err
+	})
+	return result, err
+}
+
+func (p *Plan) noteChanges(o *object, result *unstructured.Unstructured) {
+	o.changed = ChangedFields(o.live, result)
+	if o.action == installcrds.Update && result != nil && len(o.changed) == 0 && !p.inherits(o) {
+		o.action = installcrds.Leave
+	}
 }
 
 // tryElsewhere makes the dry run in davit's namespace, for an object whose own does not exist yet.
@@ -166,12 +208,19 @@ func (p *Plan) tryElsewhere(ctx context.Context, o *object) error {
 	return nil
 }
 
-// ChangedFields returns the paths at which the result of a dry run differs from the live object.
-func ChangedFields(live, result *unstructured.Unstructured) (paths []string) {
-	for _, field := range fielddiff.Between(withoutBookkeeping(live), withoutBookkeeping(result)) {
-		paths = append(paths, field.Path)
+// ChangedFields returns the fields in which the result of a dry run differs from the live object. Those of a Secret have no values.
+func ChangedFields(live, result *unstructured.Unstructured) []fielddiff.Field {
+	if live == nil || result == nil {
+		return nil
 	}
-	return paths
+	fields := fielddiff.Between(withoutBookkeeping(live), withoutBookkeeping(result))
+	for i, field := range fields {
+		// kubectl's annotation repeats the whole object.
+		if live.GetKind() == secretKind || strings.Contains(field.Path, corev1.LastAppliedConfigAnnotation) {
+			fields[i].Old, fields[i].New = nil, nil
+		}
+	}
+	return fields
 }
 
 func withoutBookkeeping(object *unstructured.Unstructured) map[string]any {

@@ -9,6 +9,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/managedfields"
 	"k8s.io/client-go/dynamic"
 
 	installcrds "github.com/davit-dev/davit/hooks/internal/install/crds"
@@ -24,10 +26,14 @@ type cluster struct {
 	log    *slog.Logger
 	// name is the value of the release's label, and manager the name under which it is applied.
 	name, manager string
-	store         kube.Record[record]
-	served        map[schema.GroupVersion][]metav1.APIResource
+	// helm is the Helm release of a chart. helmRecorded says that the objects with its marks are the release's.
+	helm         types.NamespacedName
+	helmRecorded bool
+	store        kube.Record[record]
+	served       map[schema.GroupVersion][]metav1.APIResource
 	// customKinds remembers the answers of isCustom.
 	customKinds map[string]bool
+	schemas     map[schema.GroupVersion]managedfields.TypeConverter
 }
 
 func newCluster(client *kube.Client, install string, at crds.ConfigMap, log *slog.Logger) cluster {
@@ -40,6 +46,7 @@ func newCluster(client *kube.Client, install string, at crds.ConfigMap, log *slo
 		store:       kube.Record[record]{Client: client, Namespace: at.Namespace, Name: at.Name, Entry: "record.json"},
 		served:      map[schema.GroupVersion][]metav1.APIResource{},
 		customKinds: map[string]bool{},
+		schemas:     map[schema.GroupVersion]managedfields.TypeConverter{},
 	}
 }
 
@@ -48,12 +55,17 @@ func (c cluster) owns(e entry, live *unstructured.Unstructured) bool {
 	if label := live.GetLabels()[operator.ReleaseLabel]; label != "" {
 		return label == c.name
 	}
-	return e.UID != "" && e.UID == live.GetUID() || c.wrote(live)
+	return e.UID != "" && e.UID == live.GetUID() || c.wrote(live) || c.inHelmRelease(live)
 }
 
 func (c cluster) wrote(live *unstructured.Unstructured) bool {
-	return slices.ContainsFunc(live.GetManagedFields(), func(fields metav1.ManagedFieldsEntry) bool { return fields.Manager == c.manager })
+	return slices.ContainsFunc(live.GetManagedFields(), func(fields metav1.ManagedFieldsEntry) bool {
+		return fields.Manager == c.ownManager() || fields.Manager == operator.HelmFieldManager && c.inHelmRelease(live)
+	})
 }
+
+// ownManager is the manager of manifests, which no other release has.
+func (c cluster) ownManager() string { return operator.FieldManagerPrefix + c.name }
 
 // resourcesOf asks for one version of one group, so an APIService that is down, as the release's own can be, matters only for that.
 func (c cluster) resourcesOf(ctx context.Context, version schema.GroupVersion) ([]metav1.APIResource, error) {

@@ -6,6 +6,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/davit-dev/davit/hooks/internal/kube"
 	"github.com/davit-dev/davit/sync/composite"
@@ -13,10 +14,22 @@ import (
 
 var claims = composite.Resource{APIVersion: "v1", Kind: "PersistentVolumeClaim", Plural: "persistentvolumeclaims"}
 
+// HoldsData tells the kinds that davit never deletes.
+func HoldsData(kind schema.GroupKind) bool {
+	return slices.Contains([]string{namespaceKind, claims.Kind, "PersistentVolume", crdKind + ".apiextensions.k8s.io"}, kind.String())
+}
+
+func holdsData(r ref) bool { return HoldsData(schema.GroupKind{Group: r.Group, Kind: r.Kind}) }
+
+// isHookSecret tells a Secret that a chart generates in a hook. Helm never prunes one, and it can hold the only copy of a key.
+func isHookSecret(e entry, live *unstructured.Unstructured) bool {
+	return e.groupKind() == secretKind && len(hookEvents(live)) > 0
+}
+
 // keptBecause says why davit never deletes an object, or is empty.
 func keptBecause(e entry, live *unstructured.Unstructured) string {
 	switch {
-	case slices.Contains([]string{namespaceKind, claims.Kind, "PersistentVolume"}, e.groupKind()):
+	case holdsData(e.ref):
 		return "it can hold data"
 	case live.GetAnnotations()["helm.sh/resource-policy"] == "keep":
 		return "it has helm.sh/resource-policy: keep"

@@ -41,12 +41,15 @@ const (
 var failedWebhook = regexp.MustCompile(`failed calling webhook "([^"]+)"`)
 
 // Run checks and applies a release. It first opens those webhooks of the release that are down and would refuse its writes.
-func Run(ctx context.Context, client *kube.Client, input operator.ReleaseInput, log *slog.Logger, apply func(*Plan) error) error {
+func Run(ctx context.Context, client *kube.Client, input operator.ReleaseInput, source Source, log *slog.Logger, apply func(*Plan) error) error {
 	c := newCluster(client, input.User.Name, input.Record, log)
+	if source.Chart != nil {
+		c.useHelm(input.Namespace, input.Chart.ReleaseName, source.Chart)
+	}
 	var plan *Plan
 	var checkErr error
 	err := c.despiteOwnWebhooks(ctx, func() error {
-		if plan, checkErr = Check(ctx, client, input, log); checkErr != nil {
+		if plan, checkErr = Check(ctx, client, input, source, log); checkErr != nil {
 			return checkErr
 		}
 		return plan.blocker(ctx)

@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
 
+	"github.com/davit-dev/davit/hooks/internal/fielddiff"
 	"github.com/davit-dev/davit/sync/composite"
 	"github.com/davit-dev/davit/sync/kinds/operator"
 )
@@ -21,7 +23,7 @@ const (
 	configuration phase = "configuration"
 	workloads     phase = "workloads"
 	webhooks      phase = "webhooks"
-	// lateJobs are Helm's post-install and post-upgrade hooks, which can need the webhooks to exist.
+	// lateJobs is only in stored records, for Helm's post-install and post-upgrade hooks.
 	lateJobs        phase = "lateJobs"
 	customResources phase = "customResources"
 )
@@ -31,6 +33,7 @@ const (
 	namespaceKind  = "Namespace"
 	secretKind     = "Secret"
 	jobKind        = "Job.batch"
+	podKind        = "Pod"
 	apiServiceKind = "APIService.apiregistration.k8s.io"
 	crdKind        = "CustomResourceDefinition"
 )
@@ -42,7 +45,7 @@ var phaseOfKind = map[string]phase{
 	"DaemonSet.apps":        workloads,
 	"Deployment.apps":       workloads,
 	jobKind:                 workloads,
-	"Pod":                   workloads,
+	podKind:                 workloads,
 	"ReplicaSet.apps":       workloads,
 	"ReplicationController": workloads,
 	"StatefulSet.apps":      workloads,
@@ -71,6 +74,9 @@ func (r ref) followed() bool {
 	return slices.ContainsFunc(operator.WorkloadKinds(), func(kind composite.Resource) bool { return kind.Kind == r.Kind && kind.Group() == r.Group })
 }
 
+// limits tells a kind that restricts what else its namespace may hold.
+func (r ref) limits() bool { return r.groupKind() == "ResourceQuota" || r.groupKind() == "LimitRange" }
+
 // replaceable tells whether the object holds no state, and so is deleted and created again for a change that it cannot take.
 func (r ref) replaceable() bool {
 	return r.groupKind() == jobKind || r.Group == composite.RoleBindings.Group() && strings.HasSuffix(r.Kind, "Binding")
@@ -82,7 +88,7 @@ type entry struct {
 	Phase phase `json:"phase"`
 	// UID is that of the object as the last complete run left it.
 	UID types.UID `json:"uid,omitempty"`
-	// Applied is the digest of a Job that was created. It is not run again when its TTL has removed it.
+	// Applied is the digest of a Job that has succeeded. It is not run again when its TTL has removed it.
 	Applied string `json:"applied,omitempty"`
 	// Found is set for an object that a search has found. It may be one that an earlier uninstall has kept on purpose.
 	Found bool `json:"found,omitempty"`
@@ -102,13 +108,7 @@ func (e entry) removedIn() phase {
 	return e.Phase
 }
 
-func phaseOf(r ref, manifest *unstructured.Unstructured) phase {
-	late := slices.ContainsFunc(hookEvents(manifest), func(event string) bool { return strings.HasPrefix(event, "post-") })
-	if r.groupKind() == jobKind && late {
-		return lateJobs
-	}
-	return cmp.Or(phaseOfKind[r.groupKind()], configuration)
-}
+func phaseOf(r ref) phase { return cmp.Or(phaseOfKind[r.groupKind()], configuration) }
 
 func inPhase(entries []entry, wanted phase) []entry {
 	return slices.DeleteFunc(slices.Clone(entries), func(e entry) bool { return e.removedIn() != wanted })
@@ -121,27 +121,32 @@ type object struct {
 	resource dynamic.NamespaceableResourceInterface
 	// implied is spec.namespace, where the release has no such Namespace.
 	implied bool
-	// digest is set for a Job.
-	digest string
+	// digests are set for a Job.
+	digests []string
 
 	action Action
 	// changed are the fields that an update changes.
-	changed []string
+	changed []fielddiff.Field
 	// live is the object as it was last read or written, or nil.
 	live       *unstructured.Unstructured
 	autoscaled bool
-	// postponed is set for an object that exists, and that a webhook which is down keeps from being checked.
-	// It is written last, since the repair of that webhook may be among the other writes.
+	// postponed is set for an object that is written last, since the other writes may clear the way for it.
 	postponed bool
-	// unanswered is the error of that webhook.
+	// unanswered is the error of a webhook that is down, and keeps the object from being checked.
 	unanswered error
+	// refused is any other error of the dry run.
+	refused error
+	// retryFor is how long a refusal may last, where the run itself changes its cause.
+	retryFor time.Duration
+	// portHolder has left the release, and has a port or an address that this Service asks for.
+	portHolder []entry
 	plural     string
 }
 
 func (o *object) client() dynamic.ResourceInterface { return o.resource.Namespace(o.Namespace) }
 
 func (o *object) writtenIn() phase {
-	if o.postponed && o.Phase == configuration {
+	if o.postponed && (o.Phase == configuration || o.Phase == workloads && o.refused != nil) {
 		return customResources
 	}
 	return o.Phase

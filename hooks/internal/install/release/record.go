@@ -1,6 +1,7 @@
 package release
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -28,6 +29,8 @@ type record struct {
 	Objects []entry `json:"objects"`
 	// Incomplete says that the record was lost, and that the next run must search the cluster again.
 	Incomplete bool `json:"incomplete,omitempty"`
+	// Helm names the Helm release, if the objects are or were those of a chart.
+	Helm string `json:"helm,omitempty"`
 }
 
 // inventory is the record, with what a search has added to it.
@@ -98,7 +101,7 @@ func (c cluster) search(ctx context.Context) (found inventory, err error) {
 				mutex.Lock()
 				defer mutex.Unlock()
 				if r := (ref{Group: kind.Group(), Kind: kind.Kind, Namespace: live.GetNamespace(), Name: live.GetName()}); c.wrote(live) {
-					found.Objects = append(found.Objects, entry{ref: r, Phase: phaseOf(r, live), UID: live.GetUID(), Found: true})
+					found.Objects = append(found.Objects, entry{ref: r, Phase: phaseOf(r), UID: live.GetUID(), Found: true})
 				}
 				return nil
 			})
@@ -133,14 +136,15 @@ func (c cluster) allKinds(ctx context.Context, groups []metav1.APIGroup, passOve
 	return kinds
 }
 
-// record stores the release's objects, and others that must not be forgotten.
+// recordProgress stores the release's objects, and others that must not be forgotten.
 // Doubtful ones are left out, since a tenant could make more of them than a ConfigMap holds.
-func (p *Plan) record(ctx context.Context, others []entry, incomplete bool) error {
-	next := record{Incomplete: incomplete}
+func (p *Plan) recordProgress(ctx context.Context) error {
+	others, incomplete := slices.Concat(p.stale, p.retained), p.incomplete || slices.ContainsFunc(p.stale, isDoubtful)
+	next := record{Incomplete: incomplete, Helm: cmp.Or(p.recordedHelm, p.helm.Name)}
 	for _, o := range p.objects {
 		next.Objects = append(next.Objects, o.entry)
 	}
-	next.Objects = append(next.Objects, slices.DeleteFunc(slices.Clone(others), isDoubtful)...)
+	next.Objects = append(next.Objects, slices.DeleteFunc(others, isDoubtful)...)
 	return p.store.Update(ctx, func(stored *record) { *stored = next })
 }
 

@@ -40,18 +40,29 @@ type Removal struct {
 	cluster
 	timeout time.Duration
 	entries []entry
+	// namespace and recordedHelm are where the record says that Helm has revisions.
+	namespace, recordedHelm string
 	// Steps lists what goes and what stays, in its order.
 	Steps []Step
 }
 
-// PlanRemoval finds what is left of a release. It writes nothing.
-func PlanRemoval(ctx context.Context, client *kube.Client, input operator.UninstallInput, log *slog.Logger) (*Removal, error) {
+// PlanRemoval finds what is left of a release. It writes nothing. chart is nil for manifests.
+func PlanRemoval(ctx context.Context, client *kube.Client, input operator.UninstallInput, chart *Chart, log *slog.Logger) (*Removal, error) {
 	r := &Removal{cluster: newCluster(client, input.User.Name, *input.Record, log), timeout: time.Duration(input.TimeoutSeconds) * time.Second}
+	if chart != nil {
+		r.useHelm(input.Namespace, input.Helm.ReleaseName, chart)
+	}
 	// The record may have been lost and begun again, and nothing comes after an uninstall.
 	recorded, err := r.inventory(ctx, true, []string{input.Namespace})
 	if err = cmp.Or(err, recorded.failure); err != nil {
 		return nil, err
 	}
+	if chart != nil {
+		if recorded.Objects, err = r.withEarlier(ctx, recorded.Objects, chart.Earlier); err != nil {
+			return nil, err
+		}
+	}
+	r.namespace, r.recordedHelm = input.Namespace, recorded.Helm
 	hasWorkloads := len(inPhase(recorded.Objects, workloads)) > 0
 	for _, e := range inRemovalOrder(recorded.Objects) {
 		step := Step{Action: Retain, Object: e.String()}
@@ -102,6 +113,9 @@ func (r *Removal) Do(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
+	}
+	if err := r.forgetHelm(ctx, r.namespace, r.recordedHelm); err != nil {
+		return err
 	}
 	err := kube.Of(r.client, composite.ConfigMaps, r.store.Namespace).Delete(ctx, r.store.Name, metav1.DeleteOptions{})
 	return kube.Error(kube.IgnoreNotFound(err), "deleting "+r.store.String())

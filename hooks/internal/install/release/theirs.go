@@ -1,6 +1,7 @@
 package release
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -18,6 +19,31 @@ import (
 
 var autoscalers = composite.Resource{APIVersion: "autoscaling/v1", Kind: "HorizontalPodAutoscaler", Plural: "horizontalpodautoscalers"}
 
+// toSend returns the manifest as a run writes it over the live object.
+func (p *Plan) toSend(o *object) *unstructured.Unstructured {
+	manifest := o.withoutTheirFields(p.manager)
+	if o.groupKind() == jobKind && !o.hasRun() {
+		// The Job must stay until a run has seen how it ended.
+		unstructured.RemoveNestedField(manifest.Object, "spec", "ttlSecondsAfterFinished")
+	}
+	if o.live != nil && p.chart != nil && p.chart.Repair {
+		keepClosedWebhooks(manifest, o.live)
+	}
+	return manifest
+}
+
+// keepClosedWebhooks is for charts that register a webhook as Ignore, and leave it to a hook or the operator to make it Fail.
+func keepClosedWebhooks(manifest, live *unstructured.Unstructured) {
+	for _, webhook := range mapsAt(manifest.Object, "webhooks") {
+		closed := func(other map[string]any) bool {
+			return other["name"] == webhook["name"] && other["failurePolicy"] == "Fail"
+		}
+		if slices.ContainsFunc(mapsAt(live.Object, "webhooks"), closed) {
+			webhook["failurePolicy"] = "Fail"
+		}
+	}
+}
+
 // withoutTheirFields returns the manifest to apply. Server-side apply keeps the fields that a manifest
 // lacks; this also leaves out those for which it has only a stand-in, once someone else has filled them in.
 func (o *object) withoutTheirFields(manager string) *unstructured.Unstructured {
@@ -31,6 +57,7 @@ func (o *object) withoutTheirFields(manager string) *unstructured.Unstructured {
 		field := fieldpath.MakePathOrDie(path...)
 		return others.Has(field) && !ours.Has(field)
 	}
+	nameAccount(manifest, o.live, theirs)
 	switch {
 	case o.autoscaled:
 		spec := mapAt(manifest.Object, "spec")
@@ -41,8 +68,7 @@ func (o *object) withoutTheirFields(manager string) *unstructured.Unstructured {
 		}
 	case o.Phase == workloads:
 	case o.groupKind() == secretKind:
-		data, _ := manifest.Object["data"].(map[string]any)
-		maps.DeleteFunc(data, func(key string, _ any) bool { return theirs("data", key) })
+		maps.DeleteFunc(dataOf(manifest), func(key string, value any) bool { return theirs("data", key) && value != dataOf(o.live)[key] })
 	default:
 		dropInjectedBundles(manifest.Object, theirs)
 		dropBlanks(manifest.Object, nil, theirs)
@@ -50,20 +76,24 @@ func (o *object) withoutTheirFields(manager string) *unstructured.Unstructured {
 	return manifest
 }
 
-// generatedEntries returns the entries of a live Secret that the manifest would change or remove. Helm
-// makes keys and passwords anew each time that it renders a chart, and the live ones may be the only copy.
-func (o *object) generatedEntries() (entries []fieldpath.Path) {
-	if o.groupKind() != secretKind {
-		return nil
+// nameAccount sets both fields that name a pod's account, if that changes. Kubernetes fills in each from the other,
+// so an account would otherwise outlast its removal from the manifest.
+func nameAccount(manifest, live *unstructured.Unstructured, theirs func(path ...any) bool) {
+	spec, path := podSpecOf(manifest)
+	liveSpec, _ := podSpecOf(live)
+	if spec == nil || liveSpec == nil || manifest.GetKind() == podKind {
+		return
 	}
-	live, _ := o.live.Object["data"].(map[string]any)
-	wanted, _ := o.manifest.Object["data"].(map[string]any)
-	for key, value := range live {
-		if value != wanted[key] {
-			entries = append(entries, fieldpath.MakePathOrDie("data", key))
-		}
+	name, _ := spec["serviceAccountName"].(string)
+	oldStyle, _ := spec["serviceAccount"].(string)
+	was, _ := liveSpec["serviceAccountName"].(string)
+	var field []any
+	for _, step := range append(path, "serviceAccountName") {
+		field = append(field, step)
 	}
-	return entries
+	if wanted := cmp.Or(name, oldStyle); name == "" && wanted != was && (wanted != "" || !theirs(field...)) {
+		spec["serviceAccountName"], spec["serviceAccount"] = wanted, wanted
+	}
 }
 
 func dropInjectedBundles(manifest map[string]any, theirs func(path ...any) bool) {

@@ -2,7 +2,6 @@ package release
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
@@ -11,7 +10,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/types"
 
 	installcrds "github.com/davit-dev/davit/hooks/internal/install/crds"
 	"github.com/davit-dev/davit/hooks/internal/kube"
@@ -21,17 +19,25 @@ import (
 	"github.com/davit-dev/davit/sync/task"
 )
 
+// newSchemaTimeout is how long the API server may go on judging objects by a CRD's earlier schema.
+const newSchemaTimeout = 10 * time.Second
+
 // write applies the objects of some phases that would change.
 func (p *Plan) write(ctx context.Context, phases ...phase) error {
 	for _, o := range p.writtenIn(phases...) {
 		if o.action == installcrds.Leave {
 			continue
 		}
+		if err := p.remove(ctx, o.portHolder, readyTimeout); err != nil {
+			return err
+		}
 		var failure error
-		// A webhook or a CRD that has just appeared can take a moment to answer.
+		patientUntil := time.Now().Add(o.retryFor)
+		// A webhook, a CRD or a quota that has just appeared can take a moment to answer.
 		answered, err := retry.Until(ctx, time.Now().Add(readyTimeout), pollEvery, func() (bool, error) {
 			failure = kube.RetryRaces(ctx, func() error { return p.writeOne(ctx, o) })
-			return !unanswered(failure) && !apierrors.IsNotFound(failure), nil
+			passing := unanswered(failure) || apierrors.IsNotFound(failure) || says(failure, "status unknown for quota")
+			return !passing && (failure == nil || !time.Now().Before(patientUntil)), nil
 		})
 		switch {
 		case err != nil:
@@ -49,16 +55,13 @@ func (p *Plan) write(ctx context.Context, phases ...phase) error {
 // writeOne reads the object again, since others may have created it or filled in fields since the check.
 func (p *Plan) writeOne(ctx context.Context, o *object) error {
 	conflict, err := p.read(ctx, o)
-	if err != nil {
+	switch {
+	case err != nil:
 		return err
-	}
-	if conflict != "" {
+	case conflict != "":
 		return task.Conflict.Errorf("%s", conflict)
-	}
-	if o.action == Adopt {
-		if err := p.takeOver(ctx, o); err != nil {
-			return refusal(o, err)
-		}
+	case o.action == installcrds.Leave:
+		return nil
 	}
 	written, err := p.send(ctx, o, nil)
 	if o.live != nil && o.replaceable() && immutable(err) {
@@ -75,32 +78,31 @@ func (p *Plan) writeOne(ctx context.Context, o *object) error {
 	return nil
 }
 
-// takeOver makes the fields that kubectl or Helm has set the release's own. It changes no value.
-func (p *Plan) takeOver(ctx context.Context, o *object) error {
-	us := metav1.ManagedFieldsEntry{Manager: p.manager, Operation: metav1.ManagedFieldsOperationApply, APIVersion: o.live.GetAPIVersion()}
-	if changed, err := managed.TakeOver(o.live, us, o.generatedEntries()...); !changed {
-		return err
-	}
-	patch, err := json.Marshal(map[string]any{"metadata": map[string]any{
-		"resourceVersion": o.live.GetResourceVersion(),
-		"managedFields":   o.live.GetManagedFields(),
-	}})
-	if err == nil {
-		o.live, err = o.client().Patch(ctx, o.Name, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: p.manager})
-	}
-	return err
-}
-
-// send is one server-side apply of the manifest, less the fields that others fill in.
+// send writes the manifest, less the fields that others fill in. That is one server-side apply, where it gives the right result.
 func (p *Plan) send(ctx context.Context, o *object, dryRun []string) (*unstructured.Unstructured, error) {
 	var err error
 	if o.autoscaled, err = p.hasAutoscaler(ctx, o); err != nil {
 		return nil, err
 	}
-	// A Namespace that was there before gets the release's labels, but keeps the values of its own.
-	shared := o.Phase == namespaces && o.live != nil && !p.owns(o.entry, o.live) && !p.input.Adopt
-	options := metav1.ApplyOptions{FieldManager: p.manager, Force: !shared, DryRun: dryRun}
-	return o.client().Apply(ctx, o.Name, o.withoutTheirFields(p.manager), options)
+	if o.Phase == namespaces {
+		// A Namespace that was there before gets the release's labels, but keeps the values of its own.
+		shared := o.live != nil && !p.owns(o.entry, o.live) && !p.input.Adopt
+		options := metav1.ApplyOptions{FieldManager: p.ownManager(), Force: !shared, DryRun: dryRun}
+		return o.client().Apply(ctx, o.Name, o.withoutTheirFields(p.ownManager()), options)
+	}
+	manifest := p.toSend(o)
+	switch {
+	case o.live == nil:
+		// No object has this version. So the apply can only create, and takes none that another run has just made.
+		manifest.SetResourceVersion("1")
+	case p.inherits(o), len(emptied(manifest.Object, managed.By(o.live, p.manager))) > 0:
+		return p.mergeAndUpdate(ctx, o, dryRun)
+	}
+	result, err := o.client().Apply(ctx, o.Name, manifest, metav1.ApplyOptions{FieldManager: p.manager, Force: true, DryRun: dryRun})
+	if says(err, "duplicate entries for key") || o.live != nil && len(leftovers(err, o.live, manifest)) > 0 {
+		return p.mergeAndUpdate(ctx, o, dryRun)
+	}
+	return result, err
 }
 
 // refusal gives an error of the API server its failure, and keeps it from quoting a Secret.
@@ -132,7 +134,7 @@ func causesWithoutValues(err error) (text string) {
 // malformed tells whether the object itself is at fault. The API server answers 500 for a field that its schema lacks.
 func malformed(err error) bool {
 	return apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) || apierrors.IsRequestEntityTooLargeError(err) ||
-		says(err, "failed to create typed patch object", "denied the request")
+		says(err, "failed to create typed patch object", "denied the request", "denied request")
 }
 
 func immutable(err error) bool {

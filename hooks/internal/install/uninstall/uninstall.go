@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/client-go/dynamic"
 
+	"github.com/davit-dev/davit/hooks/internal/install/chart"
 	"github.com/davit-dev/davit/hooks/internal/install/release"
 	"github.com/davit-dev/davit/hooks/internal/kube"
 	"github.com/davit-dev/davit/hooks/internal/retry"
@@ -63,7 +64,14 @@ func (u uninstaller) deleteRelease(ctx context.Context, client *kube.Client) err
 	if u.Record == nil {
 		return task.InvalidInput.Errorf("record must name the ConfigMap that lists the release")
 	}
-	removal, err := release.PlanRemoval(ctx, client, u.UninstallInput, u.log)
+	if u.Helm != nil {
+		removal, err := chart.PlanRemoval(ctx, client, u.UninstallInput, u.log)
+		if err != nil {
+			return err
+		}
+		return removal.Do(ctx)
+	}
+	removal, err := release.PlanRemoval(ctx, client, u.UninstallInput, nil, u.log)
 	if err != nil {
 		return err
 	}

@@ -4,9 +4,11 @@ package operator
 import (
 	"context"
 	"errors"
+	"log/slog"
 
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/davit-dev/davit/hooks/internal/install/chart"
 	"github.com/davit-dev/davit/hooks/internal/install/release"
 	"github.com/davit-dev/davit/hooks/internal/install/uninstall"
 	"github.com/davit-dev/davit/hooks/internal/jobs"
@@ -18,7 +20,7 @@ import (
 
 // Workers are those of an OperatorInstall.
 var Workers = []jobs.Worker{
-	jobs.Implement(operator.ReleaseWorker, "Apply the manifests of an operator", apply),
+	jobs.Implement(operator.ReleaseWorker, "Apply the chart or the manifests of an operator", apply),
 	jobs.Implement(operator.UninstallWorker, "Do one step of the removal of an operator", remove),
 }
 
@@ -26,11 +28,30 @@ func apply(ctx context.Context, run jobs.Run[operator.ReleaseReport], input oper
 	if err := adoptLeftovers(ctx, run.Client, input); err != nil {
 		return err
 	}
-	return release.Run(ctx, run.Client, input, run.Log, func(plan *release.Plan) error {
-		applied, err := plan.Apply(ctx, run.Job)
-		// Sync knows the workloads, and an uninstall the CRDs, only from the report.
-		return errors.Join(err, run.Report(ctx, func(report *operator.ReleaseReport) { *report = applied }))
+	applyRelease := applyManifests
+	if input.Chart != nil {
+		applyRelease = chart.Run
+	}
+	applied, err := applyRelease(ctx, run.Client, input, run.Job, run.Log)
+	if err != nil && len(applied.CRDs) == 0 {
+		return err
+	}
+	// Sync knows the workloads, and an uninstall the CRDs, only from the report.
+	return errors.Join(err, run.Report(ctx, func(report *operator.ReleaseReport) { *report = applied }))
+}
+
+func applyManifests(
+	ctx context.Context, client *kube.Client, input operator.ReleaseInput, job string, log *slog.Logger,
+) (report operator.ReleaseReport, err error) {
+	source, err := release.Read(ctx, client, input)
+	if err != nil {
+		return report, err
+	}
+	err = release.Run(ctx, client, input, source, log, func(plan *release.Plan) error {
+		defer func() { report = plan.Report() }()
+		return plan.Apply(ctx, job)
 	})
+	return report, err
 }
 
 func adoptLeftovers(ctx context.Context, client *kube.Client, input operator.ReleaseInput) error {

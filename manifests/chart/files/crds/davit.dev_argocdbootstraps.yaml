@@ -2754,6 +2754,10 @@ spec:
                       description: Set if the CRD is Foreign, and its versions or
                         schemas were not the source's at the latest run.
                       type: boolean
+                    kept:
+                      description: 'Set if the CRD has kept its schemas: they have
+                        all that the source has, and stored objects need the rest.'
+                      type: boolean
                     name:
                       description: The CRD's name.
                       type: string

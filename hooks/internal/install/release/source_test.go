@@ -10,7 +10,6 @@ import (
 	"github.com/tidwall/gjson"
 	"sigs.k8s.io/yaml"
 
-	installcrds "github.com/davit-dev/davit/hooks/internal/install/crds"
 	"github.com/davit-dev/davit/hooks/internal/testing/crdtest"
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
 	"github.com/davit-dev/davit/sync/crds"
@@ -33,11 +32,16 @@ func prepared(t *testing.T, settings string, documents ...string) (contents, err
 	t.Helper()
 	var input operator.ReleaseInput
 	require.NoError(t, yaml.UnmarshalStrict([]byte(settings), &input))
-	read, err := installcrds.ReadRelease(t.Context(), nil, nil, []crds.Source{{Text: strings.Join(documents, "\n---\n")}}, operator.InvalidRelease)
+	input.Sources = []crds.Source{{Text: strings.Join(documents, "\n---\n")}}
+	return sorted(t, input)
+}
+
+func sorted(t *testing.T, input operator.ReleaseInput) (contents, error) {
+	source, err := Read(t.Context(), nil, input)
 	if err != nil {
 		return contents{}, err
 	}
-	return prepare(read, input)
+	return source.sort()
 }
 
 func field(t *testing.T, found contents, path string) string {
@@ -75,12 +79,50 @@ func TestMirrorSparesTheImagesThatTheUserNames(t *testing.T) {
 func TestHelmHooksThatDoNotInstallAreLeftOut(t *testing.T) {
 	var documents []string
 	for _, hook := range []string{"test", "test-success", "pre-delete", "post-rollback", "post-install", "pre-upgrade, post-delete"} {
-		documents = append(documents, "{apiVersion: v1, kind: Pod, metadata: {name: '"+hook+"', annotations: {helm.sh/hook: '"+hook+"'}}}")
+		documents = append(documents, "{apiVersion: v1, kind: Secret, metadata: {name: '"+hook+"', annotations: {helm.sh/hook: '"+hook+"'}}}")
 	}
 	found, err := prepared(t, "{}", documents...)
 	require.NoError(t, err)
 	assert.JSONEq(t, `["post-install", "pre-upgrade, post-delete"]`, field(t, found, "#.metadata.name"))
-	assert.Equal(t, "Pod pre-delete (pre-delete)", found.leftOut[2])
+	assert.Equal(t, "Secret pre-delete (pre-delete)", found.leftOut[2])
+}
+
+func TestAJobOrAPodThatHooksIntoAnInstallIsRefused(t *testing.T) {
+	hook := func(version, kind, events string) string {
+		return "{apiVersion: " + version + ", kind: " + kind + ", metadata: {name: db, annotations: {helm.sh/hook: '" + events + "'}}}"
+	}
+	_, err := prepared(t, "{}", hook("batch/v1", "Job", "post-install"), hook("v1", "Pod", "pre-upgrade,pre-delete"))
+	assert.ErrorContains(t, err, "Job db (post-install), Pod db (pre-upgrade, pre-delete). Install the chart with spec.chart")
+	assert.ErrorContains(t, err, "helm template --no-hooks")
+}
+
+func TestAPatchMustMatchSomething(t *testing.T) {
+	const label = `{target: {kind: Deployment}, patch: '[{"op": "add", "path": "/metadata/labels", "value": {"tier": "web"}}]'}`
+	remove := func(target string) string {
+		return "{target: " + target + ", patch: '{$patch: delete, kind: a, metadata: {name: a}}'}"
+	}
+	for patches, refusal := range map[string]string{
+		remove("{kind: Deployment, name: o}"):                   `spec.patches[0] matches no object; correct its target {"kind":"Deployment","name":"o"}`,
+		label + "," + remove("{labelSelector: tier=db}"):        "spec.patches[1] matches no object",
+		remove("{kind: CustomResourceDefinition, name: gad.*}"): "spec.patches[0] matches no object",
+		label + "," + remove("{labelSelector: tier=web}"):       "",
+		remove("{kind: CustomResourceDefinition, name: wid.*}"): "",
+	} {
+		_, err := prepared(t, "patches: ["+patches+"]", deployment, crdtest.CRD("Widget"))
+		if refusal == "" {
+			assert.NoError(t, err, patches)
+		} else {
+			assert.ErrorContains(t, err, refusal, patches)
+		}
+	}
+}
+
+func TestObjectsThatKustomizeCannotTellApartAreAllPatched(t *testing.T) {
+	found, err := prepared(t, `{images: [{name: busybox, newTag: "2"}], patches: [{patch: "{apiVersion: v1, kind: Service, metadata: {name: op, labels: {a: b}}}"}]}`,
+		deployment, strings.Replace(deployment, "{name: op}", "{name: op, namespace: default}", 1), "{apiVersion: v1, kind: Service, metadata: {name: op}}")
+	require.NoError(t, err)
+	assert.JSONEq(t, `["busybox:2", "busybox:2"]`, field(t, found, "#.spec.template.spec.initContainers.0.image"))
+	assert.JSONEq(t, `[{"name": "op"}, {"name": "op", "labels": {"a": "b"}}, {"name": "op", "namespace": "default"}]`, field(t, found, "#.metadata"))
 }
 
 func TestBadSourcesAreRefusedByPlace(t *testing.T) {
@@ -120,16 +162,12 @@ func FuzzRelease(f *testing.F) {
 	f.Add(deployment+"---\n"+crdtest.CRD("Widget"), `[{"op": "remove", "path": "/spec/template/spec/containers/0"}]`, "Deploy.*")
 	f.Add("{apiVersion: v1, kind: List, items: [{apiVersion: v1, kind: Secret, metadata: {name: a}, stringData: {a: b}}]}", "{kind: Secret, metadata: {name: a}, data: null}", "Secret")
 	f.Fuzz(func(t *testing.T, source, patch, kind string) {
-		documents, err := installcrds.ReadRelease(t.Context(), nil, nil, []crds.Source{{Text: source}}, operator.InvalidRelease)
-		if err != nil {
-			return
-		}
 		input := operator.ReleaseInput{Patches: []v1alpha1.ReleasePatch{{Patch: patch}}, Images: []v1alpha1.ReleaseImage{{Name: "busybox", NewTag: "2"}},
-			RegistryMirror: "mirror.test", PullSecrets: []string{"key"}}
+			RegistryMirror: "mirror.test", PullSecrets: []string{"key"}, Sources: []crds.Source{{Text: source}}}
 		if kind != "" {
 			input.Patches[0].Target = &v1alpha1.PatchTarget{Kind: kind}
 		}
-		found, err := prepare(documents, input)
+		found, err := sorted(t, input)
 		if err != nil {
 			return
 		}
