@@ -16,6 +16,7 @@ import (
 
 	"github.com/davit-dev/davit/hooks/internal/testing/kubetest"
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
+	"github.com/davit-dev/davit/sync/upstream"
 )
 
 // addChartSet commits an ApplicationSet in an early wave. Its Helm application deploys ConfigMap blue beside the Git server.
@@ -144,7 +145,7 @@ func (b bootstrapped) manageItself() {
 			"namespace: argocd\n", "namespace: "+b.name+"\n",
 			"ssh://git@git.example.com/platform/cluster.git", b.git.url(),
 			"git.example.com ssh-ed25519 AAAA…\n", b.git.knownHosts,
-			"https://raw.githubusercontent.com/argoproj/argo-cd/v3.5.1/manifests/", "",
+			"https://raw.githubusercontent.com/argoproj/argo-cd/"+upstream.Version(upstream.ArgoCD.Image)+"/manifests/", "",
 		).Replace(readFile(b.t, "../../manifests/argocd/self-managed/"+file))
 	}
 	b.git.commit("argocd/install.yaml", readFile(b.t, manifests))

@@ -38,27 +38,32 @@ func inMirror(stdin string, args ...string) error {
 	return err
 }
 
+func tarOf(dir string) (string, error) {
+	var files strings.Builder
+	archive := tar.NewWriter(&files)
+	err := errors.Join(archive.AddFS(os.DirFS(dir)), archive.Close())
+	return files.String(), err
+}
+
 // startCRDMirror leaves the mirror running, since the deployed server goes on naming it.
 func startCRDMirror() error {
 	dir := os.Getenv("UPSTREAM_CRDS")
 	if dir == "" {
 		return errors.New("run `make crd-mirror`, and set UPSTREAM_CRDS to the whole path of bin/crd-mirror")
 	}
-	var files strings.Builder
-	archive := tar.NewWriter(&files)
-	if err := errors.Join(archive.AddFS(os.DirFS(dir)), archive.Close()); err != nil {
+	files, err := tarOf(dir)
+	if err != nil {
 		return fmt.Errorf("reading UPSTREAM_CRDS: %w", err)
 	}
 	if err := inMirror(fmt.Sprintf(mirrorManifests, kubetest.BusyboxImage()), "apply", "-f", "-"); err != nil {
 		return err
 	}
-	err := inMirror("", "wait", "--for=condition=Ready", "pod/mirror", "--timeout=180s")
-	if err != nil {
+	if err := inMirror("", "wait", "--for=condition=Ready", "pod/mirror", "--timeout=180s"); err != nil {
 		return err
 	}
 	// A runtime may lose the input of an exec, which tar then finds too short.
 	for range 5 {
-		if err = inMirror(files.String(), "exec", "-i", "mirror", "--", "tar", "-xo", "-C", "/files"); err == nil {
+		if err = inMirror(files, "exec", "-i", "mirror", "--", "tar", "-xo", "-C", "/files"); err == nil {
 			break
 		}
 	}

@@ -272,6 +272,13 @@ spec:
                 description: Entries of argocd-cm.
                 maxProperties: 256
                 type: object
+              helmRelease:
+                description: |-
+                  The release name under which Git will install Argo CD's Helm chart, usually argocd. davit then starts Argo CD as the
+                  chart needs it. Without this, davit finds that out from restoreFrom's backup, or restarts Argo CD when the chart arrives.
+                maxLength: 53
+                pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                type: string
               image:
                 description: Argo CD's image; by default quay.io/argoproj/argocd.
                 maxLength: 512
@@ -2027,8 +2034,11 @@ spec:
                       pattern: ^[^[:space:]]+$
                       type: string
                       x-kubernetes-validations:
-                      - message: a user name, password or token goes into secretRef
-                        rule: '!self.matches(''^(https?|oci)://[^/]*@'')'
+                      - message: remove the user name and its @; a user name, password
+                          or token goes into secretRef
+                        rule: '!self.matches(''^(https?|oci)://[^/]*@'') || self.matches(''^https://[^/:]*@.*/'')
+                          && self.startsWith(''https://'' + self.split(''/'')[3] +
+                          ''@'')'
                   required:
                   - url
                   type: object
@@ -2175,14 +2185,19 @@ spec:
                     - name
                     type: object
                   url:
-                    description: The repository, as https://host/path, ssh://user@host[:port]/path
-                      or user@host:path.
+                    description: |-
+                      The repository, as https://host/path, ssh://user@host[:port]/path or user@host:path. An https URL may
+                      have a user name that is also the first folder of its path, as those of Azure DevOps do.
                     maxLength: 1024
                     type: string
                     x-kubernetes-validations:
                     - message: must be https://host/path, ssh://user@host[:port]/path
                         or user@host:path; a password or token goes into secretRef
-                      rule: self.matches('^((https://|ssh://[-a-zA-Z0-9._]+@)[a-zA-Z0-9][-a-zA-Z0-9._]*(:[0-9]{1,5})?/|[a-zA-Z0-9][-a-zA-Z0-9._]*@[a-zA-Z0-9][-a-zA-Z0-9._]*:)[^@[:space:]]+$')
+                      rule: self.matches('^((https://([-a-zA-Z0-9._]+@)?|ssh://[-a-zA-Z0-9._]+@)[a-zA-Z0-9][-a-zA-Z0-9._]*(:[0-9]{1,5})?/|[a-zA-Z0-9][-a-zA-Z0-9._]*@[a-zA-Z0-9][-a-zA-Z0-9._]*:)[^@[:space:]]+$')
+                    - message: remove the user name and its @, since it could be a
+                        token; credentials go into secretRef
+                      rule: '!self.matches(''^https://[^/:]*@.*/'') || self.startsWith(''https://''
+                        + self.split(''/'')[3] + ''@'')'
                 required:
                 - url
                 type: object
@@ -2660,9 +2675,9 @@ spec:
                 - message: must be a tag such as v1.2.3, or a digest such as sha256:0123…
                   rule: self.matches('^([a-zA-Z0-9_][-a-zA-Z0-9._]{0,127}|([a-zA-Z0-9_][-a-zA-Z0-9._]{0,127})?@?sha(256|512):[a-f0-9]+)?$')
               watchEvery:
-                default: 5m
-                description: How often to restore missing objects, look for the operator
-                  and report the root's state.
+                description: |-
+                  How often to restore missing objects, look for the operator and report the root's state. By default that
+                  is every 5 minutes, and every hour after a hand-over unless operator is set.
                 enum:
                 - 1m
                 - 2m

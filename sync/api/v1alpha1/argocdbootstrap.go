@@ -5,52 +5,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// ConditionSynced carries the state of an ArgoCDBootstrap's root Application.
-const ConditionSynced = "Synced"
-
-// ConditionRecovered tells whether all that ran when the backup of restoreFrom was made runs again.
-const ConditionRecovered = "Recovered"
-
-// Reasons of ArgoCDBootstrap.
-const (
-	// Git or the Argo CD operator now runs Argo CD in davit's place.
-	// Fix: None.
-	ReasonHandedOver Reason = "HandedOver"
-	// Git or the Argo CD operator is taking over, and its Argo CD is not yet synced or ready.
-	// Fix: Wait. If it takes long, look at the object that the message names.
-	ReasonHandingOver Reason = "HandingOver"
-	// The Application that takes over Argo CD fails to sync.
-	// Fix: Usually: add `ServerSideApply=true` to its sync options, and sync it again.
-	ReasonHandOverIncomplete Reason = "HandOverIncomplete"
-	// The root Application was deleted.
-	// Fix: None: davit creates it again at its next periodic check (`watchEvery`).
-	ReasonRootMissing Reason = "RootMissing"
-	// Argo CD's Application or AppProject CRD was deleted.
-	// Fix: None: davit creates it again.
-	ReasonArgoCDCRDMissing Reason = "ArgoCDCRDMissing"
-	// The Argo CD operator is stuck, and davit could not restart it.
-	// Fix: Fix the cause in `status.lastRepair.error`.
-	ReasonRepairFailed Reason = "RepairFailed"
-	// On the condition `Recovered`: every Application that was Synced and Healthy in the backup is so again.
-	// Fix: None.
-	ReasonRecovered Reason = "Recovered"
-	// On the condition `Recovered`: the Applications that the message names are not back yet.
-	// Fix: Wait, or mend what Argo CD says of them.
-	ReasonRecovering Reason = "Recovering"
-	// On the condition `Recovered`: no backup was restored, since the storage was empty or Argo CD had run here before.
-	// Fix: None.
-	ReasonNothingToRecover Reason = "NothingToRecover"
-	// On the condition `Synced`: the root Application matches Git.
-	// Fix: None.
-	ReasonSynced Reason = "Synced"
-	// On the condition `Synced`: the root Application differs from Git.
-	// Fix: Wait for the sync. The root never prunes, so delete objects that were removed from Git yourself.
-	ReasonOutOfSync Reason = "OutOfSync"
-	// On the condition `Synced`: Argo CD cannot sync the root Application.
-	// Fix: Usually: register `status.publicKey` with the Git host, or correct `knownHosts` or `path`.
-	ReasonSyncFailed Reason = "SyncFailed"
-)
-
 // ArgoCDBootstrap gives a cluster a minimal Argo CD and a root Application, and
 // steps aside when Git or the Argo CD operator takes over.
 //
@@ -120,6 +74,12 @@ type ArgoCDBootstrapSpec struct {
 	// effect on an Argo CD that has run, so it can stay in Git.
 	RestoreFrom *RestoreFrom `json:"restoreFrom,omitempty"`
 
+	// The release name under which Git will install Argo CD's Helm chart, usually argocd. davit then starts Argo CD as the
+	// chart needs it. Without this, davit finds that out from restoreFrom's backup, or restarts Argo CD when the chart arrives.
+	// +kubebuilder:validation:MaxLength=53
+	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$`
+	HelmRelease string `json:"helmRelease,omitempty"`
+
 	// Keeps the application and ApplicationSet controllers at zero replicas, so that an ArgoCDRestore can go first.
 	Suspend bool `json:"suspend,omitempty"`
 
@@ -154,9 +114,9 @@ type ArgoCDBootstrapSpec struct {
 	// +listType=atomic
 	CRDs []CRDSource `json:"crds,omitempty"`
 
-	// How often to restore missing objects, look for the operator and report the root's state.
+	// How often to restore missing objects, look for the operator and report the root's state. By default that
+	// is every 5 minutes, and every hour after a hand-over unless operator is set.
 	// +kubebuilder:validation:Enum="1m";"2m";"5m";"10m";"15m";"30m"
-	// +kubebuilder:default="5m"
 	WatchEvery string `json:"watchEvery,omitempty"`
 
 	// Where the Argo CD operator runs. Setting it allows davit to restart an
@@ -167,123 +127,6 @@ type ArgoCDBootstrapSpec struct {
 	// affinity to other pods, and env other than the proxy variables.
 	// +kubebuilder:validation:XValidation:rule="!has(self.serviceAccountName)",message="serviceAccountName cannot be set: one account for all pods would give each the controller's rights"
 	Pod Pod `json:"pod,omitzero,omitempty"`
-}
-
-// GitRepository is a folder in a Git repository, and how to reach it.
-// +kubebuilder:validation:XValidation:rule="self.url.startsWith('https://') || has(self.knownHosts) && self.knownHosts.matches('[^[:space:]]')",message="an SSH url needs knownHosts: put there what ssh-keyscan prints for the host, after you have checked it"
-// +kubebuilder:validation:XValidation:rule="self.url.startsWith('https://') || !has(self.caBundle)",message="caBundle is for an https url: remove it"
-type GitRepository struct {
-	// The repository, as https://host/path, ssh://user@host[:port]/path or user@host:path.
-	// +kubebuilder:validation:MaxLength=1024
-	// +kubebuilder:validation:XValidation:rule="self.matches('^((https://|ssh://[-a-zA-Z0-9._]+@)[a-zA-Z0-9][-a-zA-Z0-9._]*(:[0-9]{1,5})?/|[a-zA-Z0-9][-a-zA-Z0-9._]*@[a-zA-Z0-9][-a-zA-Z0-9._]*:)[^@[:space:]]+$')",message="must be https://host/path, ssh://user@host[:port]/path or user@host:path; a password or token goes into secretRef"
-	URL string `json:"url"`
-
-	// The branch, tag or commit.
-	// +kubebuilder:default=HEAD
-	// +kubebuilder:validation:MinLength=1
-	// +kubebuilder:validation:MaxLength=256
-	Revision string `json:"revision,omitempty"`
-
-	// The folder with the root's manifests; . is the top.
-	// +kubebuilder:default=manifests/apps/
-	// +kubebuilder:validation:MinLength=1
-	// +kubebuilder:validation:MaxLength=1024
-	// +kubebuilder:validation:XValidation:rule="!self.matches('^/|(^|/)[.][.](/|$)')",message="must be a relative path inside the repository"
-	Path string `json:"path,omitempty"`
-
-	// The SSH server's host keys, in the format of known_hosts.
-	// +kubebuilder:validation:MaxLength=32768
-	KnownHosts string `json:"knownHosts,omitempty"`
-
-	// A Secret in davit's namespace with the entries that Argo CD knows:
-	// sshPrivateKey, or username and password. Without it, an SSH url gets a
-	// generated deploy key and an https url no credentials.
-	SecretRef *ObjectRef `json:"secretRef,omitempty"`
-
-	// Certificate authorities to trust for an https url, in davit's namespace.
-	CABundle *CABundle `json:"caBundle,omitempty"`
-
-	// Also reads the plain manifests in the folders below path. Set at most one of recurse, helm and kustomize.
-	Recurse bool `json:"recurse,omitempty"`
-
-	// Options for a path that holds a Helm chart.
-	Helm *HelmOptions `json:"helm,omitempty"`
-
-	// Options for a path that holds a kustomization.
-	Kustomize *KustomizeOptions `json:"kustomize,omitempty"`
-}
-
-// HelmOptions are those of an Application's source.helm.
-type HelmOptions struct {
-	// The release's name; by default the root Application's.
-	// +kubebuilder:validation:MaxLength=53
-	ReleaseName string `json:"releaseName,omitempty"`
-
-	// Files of values, relative to path.
-	// +kubebuilder:validation:MaxItems=32
-	// +listType=atomic
-	ValueFiles []string `json:"valueFiles,omitempty"`
-
-	// Values as YAML text, which win over the files.
-	// +kubebuilder:validation:MaxLength=32768
-	Values string `json:"values,omitempty"`
-}
-
-// KustomizeOptions are those of an Application's source.kustomize.
-type KustomizeOptions struct {
-	// The namespace of every object.
-	// +kubebuilder:validation:MaxLength=63
-	Namespace string `json:"namespace,omitempty"`
-
-	// Goes before every name.
-	// +kubebuilder:validation:MaxLength=63
-	NamePrefix string `json:"namePrefix,omitempty"`
-
-	// Goes after every name.
-	// +kubebuilder:validation:MaxLength=63
-	NameSuffix string `json:"nameSuffix,omitempty"`
-
-	// Images to replace, as old=new:tag.
-	// +kubebuilder:validation:MaxItems=32
-	// +listType=atomic
-	Images []string `json:"images,omitempty"`
-
-	// Components to add, relative to path.
-	// +kubebuilder:validation:MaxItems=32
-	// +listType=atomic
-	Components []string `json:"components,omitempty"`
-
-	// Labels for every object.
-	// +kubebuilder:validation:MaxProperties=64
-	CommonLabels map[string]string `json:"commonLabels,omitempty"`
-
-	// Annotations for every object.
-	// +kubebuilder:validation:MaxProperties=64
-	CommonAnnotations map[string]string `json:"commonAnnotations,omitempty"`
-}
-
-// Repository is a Git repository, a Helm repository or an OCI registry, and how to reach it.
-type Repository struct {
-	// The address, as the Applications name it. A Helm repository with no scheme is an OCI registry.
-	// +kubebuilder:validation:MaxLength=1024
-	// +kubebuilder:validation:Pattern=`^[^[:space:]]+$`
-	// +kubebuilder:validation:XValidation:rule="!self.matches('^(https?|oci)://[^/]*@')",message="a user name, password or token goes into secretRef"
-	URL string `json:"url"`
-
-	// What the repository serves.
-	// +kubebuilder:validation:Enum=git;helm;oci
-	// +kubebuilder:default=git
-	Type string `json:"type,omitempty"`
-
-	// Uses the credentials for every repository whose address begins with url.
-	Prefix bool `json:"prefix,omitempty"`
-
-	// A Secret in davit's namespace, with the entries of repository.secretRef. An SSH url needs one.
-	SecretRef *ObjectRef `json:"secretRef,omitempty"`
-
-	// The SSH server's host keys, unless another repository lists them.
-	// +kubebuilder:validation:MaxLength=8192
-	KnownHosts string `json:"knownHosts,omitempty"`
 }
 
 // RestoreFrom says where the backup of a lost Argo CD is.

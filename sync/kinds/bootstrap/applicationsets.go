@@ -57,15 +57,16 @@ func (b *bootstrap) setRights() []composite.Object {
 
 func (b *bootstrap) setControllerDeployment() *appsv1.Deployment {
 	container := b.argoContainer(setController, setMetricsPort, pod.Requests("10m", "64Mi"))
-	container.Ports = ports(setWebhookPort, setMetricsPort)
+	container.Ports = []corev1.ContainerPort{b.layout.port(setWebhookPort, "webhook"), b.layout.port(setMetricsPort, "metrics")}
 	container.Env = append(container.Env, pod.FromField("NAMESPACE", "metadata.namespace"))
 	// It serves no health check.
 	container.ReadinessProbe.ProbeHandler = corev1.ProbeHandler{TCPSocket: &corev1.TCPSocketAction{Port: intstr.FromInt32(setMetricsPort)}}
 	spec := b.podSpec(setController, b.spec.ApplicationSet.ArgoCDComponent, container)
 	mountTrust(&spec)
+	b.mountTLS(&spec, "/app/config/reposerver/tls")
 	spec.MountScratch("tmp", "/tmp")
 	deployment := b.deployment(setController, b.template(spec))
-	if b.spec.Suspend {
+	if !b.mayRun(setController) {
 		deployment.Spec.Replicas = new(int32(0))
 	}
 	return deployment

@@ -19,6 +19,8 @@ const (
 	controller component = "argocd-application-controller"
 	// setController is the only one that may be absent.
 	setController component = "argocd-applicationset-controller"
+	// notifications is never davit's, but Git may bring it.
+	notifications component = "argocd-notifications-controller"
 )
 
 const (

@@ -2,6 +2,7 @@ package bootstrap
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -35,6 +36,10 @@ const (
 	RedisPasswordKey  = "auth"
 	DeployKeySecret   = "argo-ssh-key"
 	CredentialsSecret = "argocd-bootstrap-repository" //nolint:gosec // The name of a Secret.
+
+	// TLSSecret and MutualTLSSecret are the user's, and hold the certificates for calls to the repo server.
+	TLSSecret       = "argocd-repo-server-tls"  //nolint:gosec // The name of a Secret.
+	MutualTLSSecret = "argocd-repo-server-mtls" //nolint:gosec // The name of a Secret.
 
 	// RecordConfigMap holds a Record under RecordKey. It has no owner, and no
 	// label that would make it count as one of Argo CD's own ConfigMaps.
@@ -113,6 +118,8 @@ type SeedInput struct {
 	KnownHosts string `json:"knownHosts,omitempty"`
 	// DeployKey asks for a generated SSH key.
 	DeployKey bool `json:"deployKey,omitempty"`
+	// Retry has the root retry a failed sync without end.
+	Retry bool `json:"retry,omitempty"`
 	// CredentialsDir is where the Secret of repository.secretRef is mounted.
 	CredentialsDir string `json:"credentialsDir,omitempty"`
 	// CAFile holds the authorities to trust for the host CAHost.
@@ -148,6 +155,11 @@ type Repository struct {
 func OverSSH(url string) bool {
 	return strings.HasPrefix(url, "ssh://") || !strings.Contains(url, "://") && strings.Contains(url, "@")
 }
+
+var azureDevOps = regexp.MustCompile(`@(ssh\.dev\.azure\.com|[^:/]+\.visualstudio\.com)[:/]|/_git/`)
+
+// NeedsRSA tells an SSH address of Azure DevOps, in the cloud or on a server of one's own.
+func NeedsRSA(url string) bool { return azureDevOps.MatchString(url) }
 
 // WatchInput is the input of the Job that follows a sync, and of the CronJob.
 type WatchInput struct {
@@ -206,6 +218,10 @@ type Record struct {
 	PublicKey string `json:"publicKey,omitempty"`
 	// Redis changes with redis's password, and says nothing about it.
 	Redis string `json:"redis,omitempty"`
+	// TLS is like Redis for TLSSecret and MutualTLSSecret. It is empty if neither exists.
+	TLS string `json:"tls,omitempty"`
+	// HelmRelease is that of the chart which the settings were from when Argo CD first started here.
+	HelmRelease string `json:"helmRelease,omitempty"`
 	// InstallationID is the one in argocd-cm, kept for when that ConfigMap is lost or replaced.
 	InstallationID string `json:"installationID,omitempty"`
 	// SetsInOtherNamespaces says that argocd-cmd-params-cm allows ApplicationSets there.

@@ -52,8 +52,8 @@ func (b *bootstrap) readHandOver() {
 	if b.record.Operator != "" || b.operatorAtWork() {
 		b.phase, b.unrecorded = withOperator, b.record.Operator == ""
 	}
-	// Without a controller here, an object that is tracked is another Argo CD's.
-	syncing := b.Related(composite.StatefulSets, b.spec.Namespace, string(controller)) != nil
+	// Unless a controller runs here or has run, an object that is tracked is another Argo CD's.
+	syncing := b.Related(composite.StatefulSets, b.spec.Namespace, string(controller)) != nil || len(b.record.HandedOver) > 0
 	running := false
 	for _, p := range b.parts {
 		child := b.Child(p.Resource, p.namespace, p.name)

@@ -22,7 +22,8 @@ func (b *bootstrap) liveImage() string {
 		if b.given[part{resource, b.spec.Namespace, string(c)}] {
 			return ""
 		}
-		return upstream.ImageOf(b.Child(resource, b.spec.Namespace, string(c)), string(c))
+		workload := b.Child(resource, b.spec.Namespace, string(c))
+		return cmp.Or(upstream.ImageOf(workload, string(c)), upstream.ImageOf(workload, c.role()))
 	}
 	return cmp.Or(of(composite.StatefulSets, controller),
 		of(composite.Deployments, repoServer), of(composite.Deployments, server), of(composite.Deployments, setController))

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
+	"github.com/davit-dev/davit/sync/upstream"
 )
 
 func (w *world) image(id string) string { return w.template(id).Spec.Containers[0].Image }
@@ -29,8 +30,8 @@ func firstReleaseWorld(t *testing.T) *world {
 
 func TestANewArgoCDIsCurrent(t *testing.T) {
 	w := readyWorld(t)
-	assert.Equal(t, "quay.io/argoproj/argocd:v3.5.1", w.image(controller))
-	assert.Equal(t, "public.ecr.aws/docker/library/redis:8.2.3-alpine", w.image(redis))
+	assert.Equal(t, upstream.ArgoCD.Image, w.image(controller))
+	assert.Equal(t, upstream.Redis.Image, w.image(redis))
 }
 
 func TestARunningArgoCDKeepsItsVersion(t *testing.T) {

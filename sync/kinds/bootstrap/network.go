@@ -43,7 +43,9 @@ func (b *bootstrap) networkPolicies() []composite.Object {
 	return []composite.Object{
 		policy(controller, allow(controllerMetricsPort, cluster)),
 		policy(redis, allow(redisPort, podsOf(controller), podsOf(repoServer), podsOf(server))),
-		policy(repoServer, allow(repoServerPort, podsOf(controller), podsOf(server), podsOf(setController)), allow(repoServerMetricsPort, cluster)),
+		policy(repoServer,
+			allow(repoServerPort, podsOf(controller), podsOf(server), podsOf(setController), podsOf(notifications)),
+			allow(repoServerMetricsPort, cluster)),
 		policy(server, allow(serverPort), allow(serverMetricsPort, cluster)),
 		policy(setController, allow(setMetricsPort, cluster)),
 	}

@@ -78,6 +78,7 @@ func (b *bootstrap) seedRules(carry bool) []rbacv1.PolicyRule {
 		rbac.Rule(argoGroup, "applications appprojects", "create"),
 		rbac.Rule("", "configmaps", verbs, SettingsConfigMap, ParamsConfigMap, RBACConfigMap, GPGKeysConfigMap, KnownHostsConfigMap, TLSCertsConfigMap),
 		rbac.Rule("", "secrets", verbs, append(secrets, b.repositorySecrets()...)...),
+		rbac.Rule("", "secrets", "get", TLSSecret, MutualTLSSecret),
 		rbac.Rule(argoGroup, "appprojects", "get", b.spec.Project, "default"),
 		rbac.Rule(argoGroup, "applications", verbs, b.spec.RootApplication))
 }

@@ -38,6 +38,9 @@ func (b *bootstrap) readyMessage() string {
 		return "Git has taken over Argo CD. These are not in Git, and are deleted with this resource: " + list(b.ours) + "."
 	}
 	message := fmt.Sprintf("Argo CD runs in namespace %s, and Application %s exists.", b.spec.Namespace, b.spec.RootApplication)
+	if twin := b.twin(controller); twin != nil {
+		message += fmt.Sprintf(" Git runs %s, so davit has stopped its own application controller. Delete this resource to remove the rest of davit's Argo CD.", twin)
+	}
 	if taken := b.gitWorkloads(); len(taken) > 0 {
 		message += " The hand-over to Git is only partly done: Git has " + list(taken) + ", and davit runs the other workloads."
 	}
@@ -90,11 +93,7 @@ func (b *bootstrap) synced() (metav1.ConditionStatus, v1alpha1.Reason, string) {
 	case !root.Exists:
 		return metav1.ConditionFalse, v1alpha1.ReasonRootMissing, name + " does not exist."
 	case root.Error != "":
-		advice := ""
-		if b.record.PublicKey != "" && strings.Contains(root.Error, "unable to authenticate") {
-			advice = "Register status.publicKey with the Git host as a deploy key. "
-		}
-		return metav1.ConditionFalse, v1alpha1.ReasonSyncFailed, advice + "Argo CD says: " + root.Error
+		return metav1.ConditionFalse, v1alpha1.ReasonSyncFailed, b.keyAdvice() + "Argo CD says: " + root.Error
 	case root.Synced():
 		return metav1.ConditionTrue, v1alpha1.ReasonSynced, name + " is synced."
 	case root.Detail != "":
@@ -103,4 +102,15 @@ func (b *bootstrap) synced() (metav1.ConditionStatus, v1alpha1.Reason, string) {
 		return metav1.ConditionFalse, v1alpha1.ReasonOutOfSync, name + " differs from Git. It is being synced, or it has objects that were removed from Git, which it never prunes."
 	}
 	return metav1.ConditionUnknown, v1alpha1.ReasonProgressing, "Waiting for Argo CD to compare " + name + " with Git."
+}
+
+// keyAdvice is what the message of Synced begins with if the Git host refuses the deploy key, or "".
+func (b *bootstrap) keyAdvice() string {
+	switch key := b.record.PublicKey; {
+	case key == "" || !strings.Contains(b.record.Root.Error, "unable to authenticate"):
+		return ""
+	case NeedsRSA(b.spec.Repository.URL) && !strings.HasPrefix(key, "ssh-rsa "):
+		return "Azure DevOps takes only RSA keys. To get one, delete Secret " + DeployKeySecret + " and run: davit run " + b.Ref() + ". "
+	}
+	return "Register status.publicKey with the Git host as a deploy key. "
 }

@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	appsv1 "k8s.io/api/apps/v1"
-
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
 	"github.com/davit-dev/davit/sync/composite"
 	"github.com/davit-dev/davit/sync/pod"
@@ -33,6 +31,29 @@ func (b *bootstrap) handOverOutcome() composite.Outcome {
 	}
 	return b.available(b.gitWorkloads(), "Git has taken over.")
 }
+
+// twin returns a workload that Git runs beside one of davit's, under another name, or nil. It counts only while it
+// is ready, since davit's must be there to sync the fix otherwise.
+func (b *bootstrap) twin(c component) *composite.Observed {
+	p := b.setControllerPart()
+	if c == controller {
+		p = b.controllerPart()
+	}
+	for _, other := range b.AllRelated(composite.StatefulSets, composite.Deployments) {
+		var status struct {
+			ReadyReplicas int32 `json:"readyReplicas"`
+		}
+		other.DecodeStatus(&status)
+		samePart := other.Kind() == p.Kind && other.Name == p.name
+		if !samePart && c.runsAs(other) && tracked(other) && status.ReadyReplicas > 0 {
+			return other
+		}
+	}
+	return nil
+}
+
+// mayRun tells whether davit's application or ApplicationSet controller is to run. Two would work on the same objects.
+func (b *bootstrap) mayRun(c component) bool { return !b.spec.Suspend && b.twin(c) == nil }
 
 // handedOverTo takes the handOverOutcome. It does not change back when the successor's pods are merely unready.
 func (b *bootstrap) handedOverTo(progress composite.Outcome) v1alpha1.Successor {
@@ -136,12 +157,10 @@ func (b *bootstrap) leftovers() []*composite.Observed {
 // patchedByOperator tells a workload whose name the operator wants. It then edits that workload
 // into one that cannot start, and makes its own only once that is gone. davit sets no command.
 func patchedByOperator(object *composite.Observed) bool {
-	if object.Kind() != composite.Deployments.Kind && object.Kind() != composite.StatefulSets.Kind {
+	if !isWorkload(object) {
 		return false
 	}
-	var spec appsv1.DeploymentSpec
-	object.DecodeSpec(&spec)
-	containers := spec.Template.Spec.Containers
+	containers := workloadSpec(object).Template.Spec.Containers
 	return len(containers) > 0 && len(containers[0].Command) > 0
 }
 

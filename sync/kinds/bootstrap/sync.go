@@ -70,6 +70,7 @@ type bootstrap struct {
 	spec   v1alpha1.ArgoCDBootstrapSpec
 	status *v1alpha1.ArgoCDBootstrapStatus
 	parts  []part
+	layout layout
 	// image and redisImage are what should run.
 	image, redisImage string
 	// record is empty unless it is this parent's; stored is whoever's.
@@ -81,6 +82,7 @@ func look(r *composite.Request, parent *v1alpha1.ArgoCDBootstrap) *bootstrap {
 	b.parts = inventory(b.spec.Namespace)
 	b.record, b.stored = b.readRecord()
 	b.readHandOver()
+	b.layout = b.readLayout()
 	b.image, b.redisImage = b.images()
 	return b
 }
@@ -103,6 +105,11 @@ func (b *bootstrap) sync() composite.Plan {
 	}
 
 	stages := []composite.Stage{{Name: "leaving", Keep: b.leaving}}
+	// Git's Services select none of the old pods, so nothing is lost if a later stage stalls. And each sync
+	// that the old controller tries meanwhile fails, and uses up one of the Application's retries.
+	if b.layout.inGit {
+		stages = append(stages, b.relayoutStage())
+	}
 	// The hand-over goes first, so that a stalled task cannot hold it up. But its rights need the namespace.
 	if !b.namespaceGone() {
 		stages = append(stages, b.handOverStage(false))
@@ -111,18 +118,22 @@ func (b *bootstrap) sync() composite.Plan {
 		stages = append(stages, b.retireStage())
 	}
 	if b.phase == withDavit {
-		stages = append(stages, b.crdStage(), b.recoveryStage(), b.seedStage())
+		stages = append(stages, b.crdStage(), b.recoveryStage(), b.seedStage(), b.relayoutStage())
 	}
 	stages = append(stages,
 		composite.Stage{Name: "accounts", Children: b.stillOurs(slices.Concat(b.accounts(), b.networkPolicies())...)},
 		composite.Stage{Name: "servers", Children: b.stillOurs(append(b.services(), b.redisDeployment(), b.repoServerDeployment(), b.serverDeployment())...)},
 		composite.Stage{
-			Name: "controller", Children: b.stillOurs(b.controllerStatefulSet(!b.spec.Suspend), b.setControllerDeployment()),
+			Name: "controller", Children: b.stillOurs(b.controllerStatefulSet(b.mayRun(controller)), b.setControllerDeployment()),
 			Hint: "A StatefulSet does not replace a pod that never became ready: after you have corrected the spec, delete that pod.",
 		})
 	stages = append(stages, b.watchStages()...)
 	handOver := b.handOverOutcome()
-	stages = append(stages, composite.Stage{Name: "hand-over", Outcome: handOver}, composite.Stage{Name: "root", Outcome: b.rootOutcome()}, b.adoptionStage())
+	stages = append(stages,
+		composite.Stage{Name: "hand-over", Outcome: handOver},
+		composite.Stage{Name: "endpoints", Outcome: b.endpointsOutcome()},
+		composite.Stage{Name: "root", Outcome: b.rootOutcome()},
+		b.adoptionStage())
 	plan := composite.Plan{
 		Stages:     stages,
 		Namespaces: namespacesOf(b.spec),
@@ -150,7 +161,7 @@ func (b *bootstrap) finalize() composite.Plan {
 	p := b.controllerPart()
 	if running := b.Child(p.Resource, p.namespace, p.name); running != nil && !b.given[p] {
 		stop := composite.Remove("controller", running)
-		if valid {
+		if valid && !slices.Contains(b.misfits(), running) {
 			// Deleting the StatefulSet would not wait for its pod; scaling it down does.
 			stop = composite.Stage{Name: "controller", Gate: true, Children: []composite.Object{b.controllerStatefulSet(false)}}
 		}

@@ -25,7 +25,7 @@ const (
 )
 
 func workerLabels(parent string) map[string]string {
-	return map[string]string{nameLabel: "argocd-bootstrap", "app.kubernetes.io/instance": composite.Name(parent)}
+	return map[string]string{nameLabel: "argocd-bootstrap", instanceLabel: composite.Name(parent)}
 }
 
 func (b *bootstrap) workerLabels() map[string]string { return workerLabels(b.Parent.GetName()) }
@@ -55,6 +55,8 @@ func (b *bootstrap) seedPod() (pod.Spec, SeedInput) {
 		Project: b.spec.Project, Root: b.spec.RootApplication,
 		URL: repository.URL, Revision: repository.Revision, Path: repository.Path, KnownHosts: repository.KnownHosts,
 		DeployKey: OverSSH(repository.URL) && repository.SecretRef == nil,
+		// An earlier Argo CD would go on retrying the commit that failed, and never take its fix.
+		Retry: !upstream.Before(upstream.Version(b.image), "v3.2.0"),
 	}
 	if repository.SecretRef != nil {
 		in.CredentialsDir = credentialsDir

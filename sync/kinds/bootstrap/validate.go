@@ -22,7 +22,6 @@ func withDefaults(spec v1alpha1.ArgoCDBootstrapSpec) v1alpha1.ArgoCDBootstrapSpe
 	spec.Namespace = cmp.Or(spec.Namespace, defaultNamespace)
 	spec.Project = cmp.Or(spec.Project, "bootstrap")
 	spec.RootApplication = cmp.Or(spec.RootApplication, "root")
-	spec.WatchEvery = cmp.Or(spec.WatchEvery, "5m")
 	spec.Repository.Revision = cmp.Or(spec.Repository.Revision, "HEAD")
 	spec.Repository.Path = cmp.Or(spec.Repository.Path, "manifests/apps/")
 	return spec

@@ -1,6 +1,7 @@
 package bootstrap
 
 import (
+	"cmp"
 	"strings"
 	"time"
 
@@ -52,8 +53,7 @@ func (b *bootstrap) watchStages() []composite.Stage {
 		task.Grant{Name: "davit:" + account.Name, Rules: []rbacv1.PolicyRule{task.ReadParent(b.Request)}})
 	watch := task.Template{Call: WatchWorker.Call(in), Account: account, Pod: spec, Deadline: workerDeadline}
 
-	schedule := "*/" + strings.TrimSuffix(b.spec.WatchEvery, "m") + " * * * *"
-	cronJob := watch.CronJob(b.Request, b.own("watch"), schedule, pod.Merge(b.workerLabels(), watchSelector(b.parent)))
+	cronJob := watch.CronJob(b.Request, b.own("watch"), b.watchSchedule(), pod.Merge(b.workerLabels(), watchSelector(b.parent)))
 	// A seed does all that a watch does, so the watches before it are out of date.
 	watches := task.Schedule{Template: watch, Suffix: b.own("watch"), Since: b.status.Runs.Seed.SucceededAt()}
 	return []composite.Stage{
@@ -63,6 +63,15 @@ func (b *bootstrap) watchStages() []composite.Stage {
 		b.comebackStage(),
 		{Name: "watch", Children: []composite.Object{cronJob}, Outcome: watches.Judge(b.Request, &b.status.LastFailure).Outcome},
 	}
+}
+
+// watchSchedule slows down after a hand-over, when there is nothing left to repair but the operator's deadlock.
+func (b *bootstrap) watchSchedule() string {
+	onlyReports := b.phase == withGit || b.phase == withOperator && b.spec.Operator == nil
+	if onlyReports && b.spec.WatchEvery == "" {
+		return "0 * * * *"
+	}
+	return "*/" + strings.TrimSuffix(cmp.Or(b.spec.WatchEvery, "5m"), "m") + " * * * *"
 }
 
 // followTask runs in the background: Ready must not depend on Git. It lacks its inputs.

@@ -13,10 +13,10 @@ import (
 	"github.com/davit-dev/davit/sync/pod"
 )
 
-// Argo CD's own manifests must apply over these pods, and an apply leaves the
-// fields that it does not name. So containers, volumes and probes have its names
-// and types, and nothing is set that it would need unset: no command, and no
-// plain value for a variable that it reads from a ConfigMap.
+// Argo CD's own manifests or its chart must apply over these pods, and an apply leaves the
+// fields that it does not name. So containers, volumes and probes have their names
+// and types, and nothing is set that they would need unset: no command, and no
+// plain value for a variable that they read from a ConfigMap.
 
 const (
 	// Both images have this user. ssh refuses to run as one that /etc/passwd lacks.
@@ -31,6 +31,8 @@ const (
 
 	// redisAnnotation restarts all pods together when redis's password changes.
 	redisAnnotation = v1alpha1.Group + "/redis-password"
+	// tlsAnnotation restarts the pods that mount the repo server's certificates when those change.
+	tlsAnnotation = v1alpha1.Group + "/tls"
 	// paramsAnnotation restarts a component when one of its parameters changes.
 	paramsAnnotation = v1alpha1.Group + "/params-hash"
 )
@@ -41,7 +43,7 @@ func (b *bootstrap) redisDeployment() *appsv1.Deployment {
 		Name:      "redis",
 		Image:     b.redisImage,
 		Args:      []string{"--save", "", "--appendonly", "no", "--requirepass", "$(REDIS_PASSWORD)"},
-		Ports:     ports(redisPort),
+		Ports:     []corev1.ContainerPort{b.layout.port(redisPort, "redis")},
 		Resources: pod.Requests("10m", "32Mi"),
 		ReadinessProbe: &corev1.Probe{
 			ProbeHandler:  corev1.ProbeHandler{TCPSocket: &corev1.TCPSocketAction{Port: intstr.FromInt32(redisPort)}},
@@ -52,7 +54,7 @@ func (b *bootstrap) redisDeployment() *appsv1.Deployment {
 
 func (b *bootstrap) repoServerDeployment() *appsv1.Deployment {
 	container := b.argoContainer(repoServer, repoServerMetricsPort, pod.Requests("25m", "128Mi"))
-	container.Ports = ports(repoServerPort, repoServerMetricsPort)
+	container.Ports = []corev1.ContainerPort{b.layout.port(repoServerPort, "repo-server"), b.layout.port(repoServerMetricsPort, "metrics")}
 	container.LivenessProbe = liveness(repoServerMetricsPort)
 	const helmDir = "/helm-working-dir"
 	for _, name := range []string{"HELM_CACHE_HOME", "HELM_CONFIG_HOME", "HELM_DATA_HOME"} {
@@ -60,6 +62,7 @@ func (b *bootstrap) repoServerDeployment() *appsv1.Deployment {
 	}
 	spec := b.podSpec(repoServer, b.spec.RepoServer, container)
 	mountTrust(&spec)
+	b.mountTLS(&spec, "/app/config/reposerver/tls")
 	mountConfigMap(&spec, "gpg-keys", "/app/config/gpg/source", GPGKeysConfigMap)
 	spec.MountScratch("gpg-keyring", "/app/config/gpg/keys")
 	spec.MountScratch("helm-working-dir", helmDir)
@@ -72,10 +75,11 @@ func (b *bootstrap) repoServerDeployment() *appsv1.Deployment {
 
 func (b *bootstrap) serverDeployment() *appsv1.Deployment {
 	container := b.argoContainer(server, serverPort, pod.Requests("10m", "64Mi"))
-	container.Ports = ports(serverPort, serverMetricsPort)
+	container.Ports = []corev1.ContainerPort{b.layout.port(serverPort, "server"), b.layout.port(serverMetricsPort, "metrics")}
 	container.LivenessProbe = liveness(serverPort)
 	spec := b.podSpec(server, b.spec.Server, container)
 	mountTrust(&spec)
+	b.mountTLS(&spec, "/app/config/server/tls")
 	spec.MountScratch("plugins-home", "/home/argocd")
 	spec.MountScratch("tmp", "/tmp")
 	return b.deployment(server, b.template(spec))
@@ -83,24 +87,30 @@ func (b *bootstrap) serverDeployment() *appsv1.Deployment {
 
 func (b *bootstrap) controllerStatefulSet(running bool) *appsv1.StatefulSet {
 	container := b.argoContainer(controller, controllerMetricsPort, pod.Requests("50m", "256Mi"))
-	container.Ports = ports(controllerMetricsPort)
+	container.Ports = []corev1.ContainerPort{b.layout.port(controllerMetricsPort, "metrics")}
 	container.Env = append(container.Env, pod.Literal("KUBECACHEDIR", "/tmp/kubecache"))
 	spec := b.podSpec(controller, b.spec.Controller, container)
+	b.mountTLS(&spec, "/app/config/controller/tls")
 	spec.MountScratch("argocd-home", "/home/argocd")
 	spec.MountScratch("argocd-application-controller-tmp", "/tmp")
 	var replicas int32
 	if running {
 		replicas = 1
 	}
-	return &appsv1.StatefulSet{
+	set := &appsv1.StatefulSet{
 		ObjectMeta: b.meta(controller, b.spec.Namespace, string(controller)),
 		Spec: appsv1.StatefulSetSpec{
 			Replicas:    &replicas,
 			ServiceName: string(controller),
-			Selector:    &metav1.LabelSelector{MatchLabels: controller.selector()},
+			Selector:    &metav1.LabelSelector{MatchLabels: b.layout.selector(controller)},
 			Template:    b.template(spec),
 		},
 	}
+	if b.layout.release != "" {
+		// This is the chart's value. Older versions of Kubernetes do not let it change.
+		set.Spec.RevisionHistoryLimit = new(int32(5))
+	}
+	return set
 }
 
 func (b *bootstrap) deployment(c component, template corev1.PodTemplateSpec) *appsv1.Deployment {
@@ -108,7 +118,7 @@ func (b *bootstrap) deployment(c component, template corev1.PodTemplateSpec) *ap
 		ObjectMeta: b.meta(c, b.spec.Namespace, string(c)),
 		Spec: appsv1.DeploymentSpec{
 			Replicas: new(int32(1)),
-			Selector: &metav1.LabelSelector{MatchLabels: c.selector()},
+			Selector: &metav1.LabelSelector{MatchLabels: b.layout.selector(c)},
 			Template: template,
 		},
 	}
@@ -116,7 +126,7 @@ func (b *bootstrap) deployment(c component, template corev1.PodTemplateSpec) *ap
 
 func (b *bootstrap) argoContainer(c component, healthPort int32, resources corev1.ResourceRequirements) corev1.Container {
 	return corev1.Container{
-		Name:           string(c),
+		Name:           b.layout.container(c),
 		Image:          b.image,
 		Args:           []string{"/usr/local/bin/" + string(c)},
 		Env:            b.paramsEnv(c),
@@ -133,7 +143,7 @@ func (b *bootstrap) podSpec(c component, own v1alpha1.ArgoCDComponent, container
 	}
 	maps.DeleteFunc(annotations, func(_, value string) bool { return value == "" })
 	return pod.Spec{
-		Labels:         c.selector(),
+		Labels:         b.layout.podLabels(c),
 		Annotations:    annotations,
 		DefaultLabels:  b.labels(c),
 		Containers:     []corev1.Container{container},
@@ -153,6 +163,17 @@ func (b *bootstrap) template(spec pod.Spec) corev1.PodTemplateSpec {
 	return settings.Template(spec)
 }
 
+// mountTLS gives a component the certificates for calls to the repo server, if there are any. Each has its own path for the first Secret.
+func (b *bootstrap) mountTLS(spec *pod.Spec, path string) {
+	if b.record.TLS == "" {
+		return
+	}
+	spec.Annotations[tlsAnnotation] = b.record.TLS
+	for _, mount := range [][2]string{{TLSSecret, path}, {MutualTLSSecret, "/app/config/reposerver/mtls"}} {
+		spec.Mount(mount[0], mount[1], corev1.VolumeSource{Secret: &corev1.SecretVolumeSource{SecretName: mount[0], Optional: new(true)}})
+	}
+}
+
 func mountTrust(spec *pod.Spec) {
 	mountConfigMap(spec, "ssh-known-hosts", "/app/config/ssh", KnownHostsConfigMap)
 	mountConfigMap(spec, "tls-certs", "/app/config/tls", TLSCertsConfigMap)
@@ -162,14 +183,6 @@ func mountConfigMap(spec *pod.Spec, volume, path, name string) {
 	spec.Mount(volume, path, corev1.VolumeSource{ConfigMap: &corev1.ConfigMapVolumeSource{
 		LocalObjectReference: corev1.LocalObjectReference{Name: name},
 	}})
-}
-
-func ports(numbers ...int32) []corev1.ContainerPort {
-	list := make([]corev1.ContainerPort, len(numbers))
-	for i, number := range numbers {
-		list[i].ContainerPort = number
-	}
-	return list
 }
 
 func liveness(port int32) *corev1.Probe {

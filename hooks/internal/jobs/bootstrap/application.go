@@ -1,10 +1,12 @@
 package bootstrap
 
 import (
+	"reflect"
 	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/davit-dev/davit/sync/kinds/bootstrap"
 )
@@ -53,6 +55,12 @@ type (
 	syncPolicy struct {
 		Automated   automated `json:"automated"`
 		SyncOptions []string  `json:"syncOptions,omitempty"`
+	}
+	retryStrategy struct {
+		// Limit is -1 for no limit. The pause between two attempts grows to three minutes.
+		Limit int `json:"limit"`
+		// Refresh has each attempt take the latest commit.
+		Refresh bool `json:"refresh"`
 	}
 	automated struct {
 		SelfHeal bool `json:"selfHeal"`
@@ -111,6 +119,17 @@ func (a *application) state() bootstrap.RootState {
 		state.Detail = shorten(status.detail())
 	}
 	return state
+}
+
+// retriesAnotherSource tells a sync that keeps failing on a source which the spec has since replaced. Argo CD
+// starts no other while it retries. Both sources that are compared are as Argo CD wrote them.
+func retriesAnotherSource(app *unstructured.Unstructured) bool {
+	phase, _, _ := unstructured.NestedString(app.Object, "status", "operationState", "phase")
+	retries, _, _ := unstructured.NestedInt64(app.Object, "status", "operationState", "retryCount")
+	retried, _, _ := unstructured.NestedMap(app.Object, "status", "operationState", "operation", "sync", "source")
+	current, _, _ := unstructured.NestedMap(app.Object, "status", "sync", "comparedTo", "source")
+	automated, _, _ := unstructured.NestedBool(app.Object, "status", "operationState", "operation", "initiatedBy", "automated")
+	return automated && phase == "Running" && retries > 0 && retried != nil && current != nil && !reflect.DeepEqual(retried, current)
 }
 
 // withCause keeps the last attempt's error in view. While the next one runs, Argo CD says only that it retries.

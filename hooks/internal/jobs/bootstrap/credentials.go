@@ -1,7 +1,10 @@
 package bootstrap
 
 import (
+	"crypto"
 	"crypto/ed25519"
+	"crypto/rand"
+	"crypto/rsa"
 	"crypto/x509"
 	"encoding/pem"
 	"errors"
@@ -123,9 +126,14 @@ func readIfPresent(path string) (string, error) {
 	return text, nil
 }
 
-// newKeyPair returns an ed25519 key in OpenSSH's two formats.
-func newKeyPair() (private, public string, err error) {
-	_, key, err := ed25519.GenerateKey(nil)
+// newKeyPair returns a key that the host of a URL takes, in OpenSSH's two formats.
+func newKeyPair(url string) (private, public string, err error) {
+	var key crypto.PrivateKey
+	if bootstrap.NeedsRSA(url) {
+		key, err = rsa.GenerateKey(rand.Reader, 3072)
+	} else {
+		_, key, err = ed25519.GenerateKey(nil)
+	}
 	if err != nil {
 		return "", "", fmt.Errorf("generating the deploy key: %w", err)
 	}

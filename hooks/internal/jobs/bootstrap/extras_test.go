@@ -16,7 +16,7 @@ func (c *fakeCluster) setting(key string) string {
 }
 
 func TestCredentialsLoseTheirLineEnds(t *testing.T) {
-	key, _, err := newKeyPair()
+	key, _, err := newKeyPair("")
 	require.NoError(t, err)
 	for _, saved := range []string{strings.ReplaceAll(key, "\n", "\r\n"), strings.TrimSpace(key), "\ufeff" + key} {
 		c, in := newCluster(t), seedInput()
@@ -74,7 +74,7 @@ func TestTheRootsOptionsAreCarried(t *testing.T) {
 }
 
 func TestFurtherRepositoriesComeAndGo(t *testing.T) {
-	key, _, err := newKeyPair()
+	key, _, err := newKeyPair("")
 	require.NoError(t, err)
 	c, in := seeded(t)
 	charts := bootstrap.Repository{Repository: v1alpha1.Repository{URL: "registry.example.com/charts", Type: "helm"}}

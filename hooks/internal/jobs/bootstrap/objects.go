@@ -125,7 +125,7 @@ func secret(in bootstrap.SeedInput, name string, fill func(*editor)) seed {
 func deployKey(in bootstrap.SeedInput) seed {
 	return secret(in, bootstrap.DeployKeySecret, func(e *editor) {
 		if !e.frozen && e.get("data", privateKeyEntry) == "" {
-			private, public, err := newKeyPair()
+			private, public, err := newKeyPair(in.URL)
 			if e.err = err; err != nil {
 				return
 			}
@@ -229,6 +229,9 @@ func root(in bootstrap.SeedInput) seed {
 			e.setObject(folder, "spec", "source", "directory")
 			e.setObject(extras.Helm, "spec", "source", "helm")
 			e.setObject(extras.Kustomize, "spec", "source", "kustomize")
+			if in.Retry {
+				e.setObject(&retryStrategy{Limit: -1, Refresh: true}, "spec", "syncPolicy", "retry")
+			}
 		},
 	}
 }

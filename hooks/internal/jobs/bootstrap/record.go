@@ -36,7 +36,7 @@ func (l recordStore) read(ctx context.Context) (bootstrap.Record, error) {
 func (l recordStore) update(ctx context.Context, change func(*bootstrap.Record)) error {
 	return l.record().Update(ctx, func(record *bootstrap.Record) {
 		if record.Owner != l.owner {
-			*record = bootstrap.Record{Owner: l.owner, InstallationID: record.InstallationID, Recovery: record.Recovery}
+			*record = bootstrap.Record{Owner: l.owner, InstallationID: record.InstallationID, HelmRelease: record.HelmRelease, Recovery: record.Recovery}
 		}
 		change(record)
 	})

@@ -3,6 +3,7 @@ package bootstrap
 import (
 	"cmp"
 	"context"
+	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -51,8 +52,14 @@ func (c Cluster) Seed(ctx context.Context, in bootstrap.SeedInput) error {
 	if live.redis == "" {
 		return task.InvalidInput.Errorf("Secret %s is not managed by davit and has no entry %s: add a password there", bootstrap.RedisSecret, bootstrap.RedisPasswordKey)
 	}
+	if earlier.Redis == "" {
+		if earlier.HelmRelease, err = c.helmRelease(ctx, in.Namespace); err != nil {
+			return err
+		}
+	}
 	return store.update(ctx, func(record *bootstrap.Record) {
 		live.writeTo(record)
+		record.HelmRelease = earlier.HelmRelease
 		record.NotCarried, record.Repositories = notCarried, len(extrasOf(in).Repositories)
 		record.Root.Exists = true
 		// A recovery that was given up must not go on later, over an Argo CD that has run.
@@ -71,14 +78,23 @@ func (c Cluster) installationID(ctx context.Context, in bootstrap.SeedInput, ear
 	return in.Namespace + "-" + fingerprint(string(in.Owner)), nil
 }
 
+func (c Cluster) helmRelease(ctx context.Context, namespace string) (string, error) {
+	params, err := kube.Find[corev1.ConfigMap](ctx, c.Client.Resource(configMaps).Namespace(namespace), bootstrap.ParamsConfigMap)
+	if params == nil || err != nil {
+		return "", kube.Error(err, "reading ConfigMap "+bootstrap.ParamsConfigMap)
+	}
+	return bootstrap.ChartRelease(params), nil
+}
+
 // liveSeeds is what sync may know of the seeds.
 type liveSeeds struct {
-	publicKey, redis, installationID string
-	setsInOtherNamespaces            bool
+	publicKey, redis, tls, installationID string
+	setsInOtherNamespaces                 bool
 }
 
 func (l liveSeeds) writeTo(record *bootstrap.Record) {
 	record.PublicKey, record.Redis = l.publicKey, cmp.Or(l.redis, record.Redis)
+	record.TLS = l.tls
 	record.InstallationID, record.SetsInOtherNamespaces = l.installationID, l.setsInOtherNamespaces
 }
 
@@ -101,6 +117,15 @@ func (c Cluster) readLive(ctx context.Context, in bootstrap.SeedInput) (liveSeed
 	if password := redis.Data[bootstrap.RedisPasswordKey]; len(password) > 0 {
 		// The UID is a salt that only the Secret's readers know.
 		found.redis = fingerprint(string(redis.UID) + string(password))
+	}
+	for _, name := range []string{bootstrap.TLSSecret, bootstrap.MutualTLSSecret} {
+		certificates, err := c.findSecret(ctx, in.Namespace, name)
+		if err != nil {
+			return found, err
+		}
+		if certificates.Name != "" {
+			found.tls = fingerprint(fmt.Sprint(found.tls, certificates.UID, certificates.Data))
+		}
 	}
 	if !in.DeployKey {
 		return found, nil

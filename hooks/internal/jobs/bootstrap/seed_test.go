@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
 
 	"github.com/davit-dev/davit/sync/kinds/bootstrap"
@@ -94,7 +95,7 @@ func TestSeedLeavesWhatGitTracks(t *testing.T) {
 }
 
 func TestSeedCompletesWhatAUserPrepared(t *testing.T) {
-	private, public, err := newKeyPair()
+	private, public, err := newKeyPair("")
 	require.NoError(t, err)
 	c := newCluster(t)
 	c.add(secrets, `{apiVersion: v1, kind: Secret, metadata: {name: argo-ssh-key, namespace: argocd}, data: {sshPrivateKey: `+encode(private)+`}}`)
@@ -175,4 +176,52 @@ func TestSeedStepsAsideForTheOperator(t *testing.T) {
 	require.NoError(t, c.Seed(t.Context(), seedInput()))
 	assert.Equal(t, []string{"create configmaps/davit-bootstrap"}, c.writes())
 	assert.Equal(t, "main", c.record().Operator)
+}
+
+func TestAzureDevOpsGetsAnRSAKey(t *testing.T) {
+	for url, keyType := range map[string]string{
+		"git@ssh.dev.azure.com:v3/example/platform/cluster":                "ssh-rsa",
+		"example@vs-ssh.visualstudio.com:v3/example/platform/cluster":      "ssh-rsa",
+		"ssh://git@devops.example.com:22/Collection/platform/_git/cluster": "ssh-rsa",
+		"git@git.example.com:ssh.dev.azure.com/cluster":                    "ssh-ed25519",
+	} {
+		c, in := newCluster(t), seedInput()
+		in.URL = url
+		require.NoError(t, c.Seed(t.Context(), in))
+		assert.Regexp(t, "^"+keyType+" ", c.record().PublicKey, url)
+	}
+}
+
+func TestAnEarlierRootGetsItsRetry(t *testing.T) {
+	c, in := seeded(t)
+	in.Retry = true
+	require.NoError(t, c.Seed(t.Context(), in))
+	retry, _, _ := unstructured.NestedMap(c.get(applications, "root").Object, "spec", "syncPolicy", "retry")
+	assert.JSONEq(t, `{"limit": -1, "refresh": true}`, canonical(retry))
+}
+
+func TestRestoredSettingsShowTheChartsRelease(t *testing.T) {
+	params := func(chart, address string) string {
+		return `{apiVersion: v1, kind: ConfigMap, data: {repo.server: "` + address + `"}, metadata: {name: argocd-cmd-params-cm, namespace: argocd,
+			labels: {helm.sh/chart: ` + chart + `, app.kubernetes.io/instance: prod}}}`
+	}
+	for restored, release := range map[string]string{
+		params("argo-cd-10.1.1", "argocd-repo-server:8081"):      "prod",
+		params("argo-cd-10.1.1", "prod-argocd-repo-server:8081"): "",
+		params("settings-1.0.0", "argocd-repo-server:8081"):      "",
+	} {
+		c, in := newCluster(t), seedInput()
+		c.add(configMaps, restored)
+		require.NoError(t, c.Seed(t.Context(), in))
+		c.remove(configMaps, bootstrap.ParamsConfigMap)
+		in.Owner = "second"
+		require.NoError(t, c.Seed(t.Context(), in))
+		assert.Equal(t, release, c.record().HelmRelease)
+	}
+
+	c, in := seeded(t)
+	c.remove(configMaps, bootstrap.ParamsConfigMap)
+	c.add(configMaps, params("argo-cd-10.1.1", "argocd-repo-server:8081"))
+	require.NoError(t, c.Seed(t.Context(), in))
+	assert.Empty(t, c.record().HelmRelease, "an Argo CD that runs is not replaced for a restored ConfigMap")
 }

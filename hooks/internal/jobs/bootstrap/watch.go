@@ -3,8 +3,10 @@ package bootstrap
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/davit-dev/davit/hooks/internal/kube"
@@ -101,6 +103,17 @@ func (c Cluster) refreshRoot(ctx context.Context, in bootstrap.WatchInput) error
 	return kube.Error(kube.IgnoreNotFound(err), "refreshing Application "+in.Root)
 }
 
+// terminateSync does what `argocd app terminate-op` does.
+func (c Cluster) terminateSync(ctx context.Context, app *unstructured.Unstructured) error {
+	c.Log.InfoContext(ctx, "ending the retries of the root's earlier source")
+	patch := fmt.Appendf(nil, `{"metadata":{"resourceVersion":%q},"status":{"operationState":{"phase":"Terminating"}}}`, app.GetResourceVersion())
+	_, err := c.Client.Resource(applications).Namespace(app.GetNamespace()).Patch(ctx, app.GetName(), types.MergePatchType, patch, patching)
+	if kube.Raced(err) {
+		return nil // The next look sees it again.
+	}
+	return kube.Error(err, "ending the sync of Application "+app.GetName())
+}
+
 func (c Cluster) reportRoot(ctx context.Context, store recordStore, in bootstrap.WatchInput) (bootstrap.RootState, error) {
 	var state bootstrap.RootState
 	object, err := c.find(ctx, applications, in.Namespace, in.Root)
@@ -111,6 +124,11 @@ func (c Cluster) reportRoot(ctx context.Context, store recordStore, in bootstrap
 		app, err := kube.As[application](object)
 		if err != nil {
 			return state, err
+		}
+		if in.Recreate && retriesAnotherSource(object) {
+			if err := c.terminateSync(ctx, object); err != nil {
+				return state, err
+			}
 		}
 		state = app.state()
 		if in.FollowSeconds > 0 && app.Annotations[refreshAnnotation] != "" && state.Synced() {

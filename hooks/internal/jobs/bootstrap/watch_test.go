@@ -26,7 +26,7 @@ func TestWatchRestoresTheMissingAndAcceptsTheRest(t *testing.T) {
 	c, in := seeded(t)
 	c.refuse("list", "argocds", apierrors.NewNotFound(argoCDs.GroupResource(), ""))
 	before := c.record()
-	private, public, err := newKeyPair()
+	private, public, err := newKeyPair("")
 	require.NoError(t, err)
 	c.set(secrets, "argo-ssh-key", encode(private), "data", "sshPrivateKey")
 	c.set(applications, "root", "elsewhere", "spec", "source", "path")
@@ -117,4 +117,30 @@ func TestFollowAsksAgainUntilTheKeyIsRegistered(t *testing.T) {
 		require.NoError(t, <-done)
 		assert.True(t, c.record().Root.Synced())
 	})
+}
+
+func TestWatchNoticesNewAndRenewedCertificates(t *testing.T) {
+	c, in := seeded(t)
+	look := func() string {
+		require.NoError(t, c.Watch(t.Context(), bootstrap.WatchInput{SeedInput: in, Recreate: true}))
+		return c.record().TLS
+	}
+	assert.Empty(t, look())
+	c.add(secrets, `{apiVersion: v1, kind: Secret, metadata: {name: argocd-repo-server-tls, namespace: argocd}, data: {tls.crt: YQ==, tls.key: Yg==}}`)
+	first := look()
+	assert.NotEmpty(t, first)
+	assert.Equal(t, first, look())
+	c.set(secrets, bootstrap.TLSSecret, encode("renewed"), "data", "tls.crt")
+	assert.NotEqual(t, first, look())
+}
+
+func TestWatchEndsOnlyTheRetriesOfAReplacedSource(t *testing.T) {
+	for path, phase := range map[string]string{"manifests/apps/": "Running", "earlier": "Terminating"} {
+		c, in := seeded(t)
+		c.setRootStatus(`{sync: {status: OutOfSync, ` + comparedToRoot + `}, operationState: {phase: Running, operation: {initiatedBy: {automated: true},
+			sync: {source: {repoURL: "ssh://git@git.example.com/cluster.git", targetRevision: HEAD, path: ` + path + `}}}}}`)
+		c.set(applications, "root", int64(7), "status", "operationState", "retryCount")
+		require.NoError(t, c.Watch(t.Context(), bootstrap.WatchInput{SeedInput: in, Recreate: true}))
+		assert.Equal(t, phase, c.field(applications, "root", "status", "operationState", "phase"))
+	}
 }

@@ -104,6 +104,7 @@ func TestLabelledObjectsAndExtras(t *testing.T) {
 	w.putCore("ConfigMap", "name: argocd-cmp-cm, "+partOf, "")
 	w.putCore("Secret", "name: labelled, "+partOf, "")
 	w.putCore("Secret", "name: argocd-server-tls", "")
+	w.putCore("Secret", "name: argocd-repo-server-tls, ownerReferences: [{name: certificate}]", "")
 	w.putCore("Secret", "name: issued, labels: {tls: 'yes'}, ownerReferences: [{name: certificate}]", "")
 
 	w.putCore("Secret", "name: argocd-redis, "+partOf, "")
@@ -119,7 +120,7 @@ func TestLabelledObjectsAndExtras(t *testing.T) {
 		{Kind: "ConfigMap", Selector: &metav1.LabelSelector{MatchLabels: map[string]string{"tls": "yes"}}},
 	}
 	made := w.export()
-	assert.ElementsMatch(t, append(before, "ConfigMap argocd-cmp-cm", "Secret labelled", "Secret argocd-server-tls", "Secret issued"), w.saved(made))
+	assert.ElementsMatch(t, append(before, "ConfigMap argocd-cmp-cm", "Secret labelled", "Secret argocd-server-tls", "Secret argocd-repo-server-tls", "Secret issued"), w.saved(made))
 	assert.Equal(t, []string{
 		"spec.extras[2] matches no ConfigMap.",
 		"Secret nightly-export is not saved, though spec.extras names it: it holds the key of backups, which a restore must not replace.",
