@@ -33,6 +33,7 @@ func TestBootstrapMistakesFailAtApply(t *testing.T) {
 		{https + `repositories: [{url: "https://token@git.invalid/a"}]`, "remove the user name"},
 		{https + `repositories: [{url: "https://token@git.invalid"}]`, "remove the user name"},
 		{https + `repositories: [{url: "https://a:token@git.invalid/a:token"}]`, "remove the user name"},
+		{https + `repositories: [{url: "https://a@example.com:token@git.invalid/a"}]`, "remove the user name"},
 		{`repository: {url: "https://git.invalid/a", path: ../b}`, "relative path"},
 		{`repository: {url: "git@git.invalid:a", knownHosts: k, caBundle: {configMapRef: {name: ca}}}`, "for an https url"},
 		{https + `operator: {namespace: operators}`, "podSelector: Required"},

@@ -30,7 +30,7 @@ func (b bootstrapped) awaitRootRetries(count int) {
 func TestBootstrapRootNeverGivesUp(t *testing.T) {
 	t.Parallel()
 	b := newBootstrap(t)
-	b.start()
+	b.start("watchEvery: 30m")
 	inMissingNamespace := func(name string) string {
 		return "{apiVersion: v1, kind: ConfigMap, metadata: {name: " + name + ", namespace: " + b.name + "-" + name + "}}"
 	}
@@ -43,13 +43,15 @@ func TestBootstrapRootNeverGivesUp(t *testing.T) {
 	b.awaitConfigMap("mended")
 	b.kubectl("wait", "applications.argoproj.io/root", "--for=jsonpath={.status.operationState.phase}=Succeeded", "--timeout=240s")
 
-	t.Log("it goes on after Argo CD's five retries, until the spec names another folder")
-	b.git.commit("other/settings.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: other, namespace: "+b.git.namespace+"}}")
+	t.Log("after Argo CD has given up, the watch starts the sync again")
 	b.git.commit("manifests/apps/late.yaml", inMissingNamespace("late"))
 	b.refresh("root")
 	b.awaitRootRetries(6)
-	kubetest.Kubectl(t, "patch", b.ref, "--type=merge", "-p", `{"spec":{"repository":{"path":"other"}}}`)
-	b.awaitConfigMap("other")
+	b.kubectl("wait", "applications.argoproj.io/root", "--for=jsonpath={.status.operationState.phase}=Failed", "--timeout=480s")
+	kubetest.Kubectl(t, "create", "namespace", b.name+"-late")
+	t.Cleanup(func() { kubetest.Kubectl(t, "delete", "namespace", b.name+"-late") })
+	b.watch()
+	kubetest.Kubectl(t, "-n", b.name+"-late", "wait", "--for=create", "configmap/late", "--timeout=240s")
 }
 
 func TestBootstrapRecoversStrictTLSAndTokens(t *testing.T) {

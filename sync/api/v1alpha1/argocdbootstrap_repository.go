@@ -100,7 +100,7 @@ type Repository struct {
 	// The address, as the Applications name it. A Helm repository with no scheme is an OCI registry.
 	// +kubebuilder:validation:MaxLength=1024
 	// +kubebuilder:validation:Pattern=`^[^[:space:]]+$`
-	// +kubebuilder:validation:XValidation:rule="!self.matches('^(https?|oci)://[^/]*@') || self.matches('^https://[^/:]*@.*/') && self.startsWith('https://' + self.split('/')[3] + '@')",message="remove the user name and its @; a user name, password or token goes into secretRef"
+	// +kubebuilder:validation:XValidation:rule="!self.matches('^(https?|oci)://[^/]*@') || self.matches('^https://[^/:@]*@[^/@]*/') && self.startsWith('https://' + self.split('/')[3] + '@')",message="remove the user name and its @; a user name, password or token goes into secretRef"
 	URL string `json:"url"`
 
 	// What the repository serves.

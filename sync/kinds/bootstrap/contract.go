@@ -37,10 +37,6 @@ const (
 	DeployKeySecret   = "argo-ssh-key"
 	CredentialsSecret = "argocd-bootstrap-repository" //nolint:gosec // The name of a Secret.
 
-	// TLSSecret and MutualTLSSecret are the user's, and hold the certificates for calls to the repo server.
-	TLSSecret       = "argocd-repo-server-tls"  //nolint:gosec // The name of a Secret.
-	MutualTLSSecret = "argocd-repo-server-mtls" //nolint:gosec // The name of a Secret.
-
 	// RecordConfigMap holds a Record under RecordKey. It has no owner, and no
 	// label that would make it count as one of Argo CD's own ConfigMaps.
 	RecordConfigMap = "davit-bootstrap"
@@ -50,6 +46,18 @@ const (
 	PendingConfigMap = RecordConfigMap + "-pending"
 	RecordKey        = "record.json"
 )
+
+// The Secrets in which users keep the certificates for the calls between Argo CD's components.
+//
+//nolint:gosec // These are names.
+const (
+	TLSSecret       = "argocd-repo-server-tls"
+	MutualTLSSecret = "argocd-repo-server-mtls"
+	DexTLSSecret    = "argocd-dex-server-tls"
+)
+
+// TLSSecrets lists them.
+var TLSSecrets = []string{TLSSecret, MutualTLSSecret, DexTLSSecret}
 
 // MaxRepositories is the length of the longest spec.repositories.
 const MaxRepositories = 16
@@ -118,7 +126,7 @@ type SeedInput struct {
 	KnownHosts string `json:"knownHosts,omitempty"`
 	// DeployKey asks for a generated SSH key.
 	DeployKey bool `json:"deployKey,omitempty"`
-	// Retry has the root retry a failed sync without end.
+	// Retry gives the root a retry strategy, which needs Argo CD 3.2.
 	Retry bool `json:"retry,omitempty"`
 	// CredentialsDir is where the Secret of repository.secretRef is mounted.
 	CredentialsDir string `json:"credentialsDir,omitempty"`
@@ -218,7 +226,7 @@ type Record struct {
 	PublicKey string `json:"publicKey,omitempty"`
 	// Redis changes with redis's password, and says nothing about it.
 	Redis string `json:"redis,omitempty"`
-	// TLS is like Redis for TLSSecret and MutualTLSSecret. It is empty if neither exists.
+	// TLS is like Redis for the TLSSecrets. It is empty if none exists.
 	TLS string `json:"tls,omitempty"`
 	// HelmRelease is that of the chart which the settings were from when Argo CD first started here.
 	HelmRelease string `json:"helmRelease,omitempty"`

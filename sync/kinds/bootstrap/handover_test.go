@@ -52,9 +52,11 @@ func TestHandOverToGitChildByChild(t *testing.T) {
 	assert.Equal(t, v1alpha1.ReasonReady, w.trackAndHandOver(server).Reason())
 	assert.True(t, w.watchInput().Recreate)
 
+	released := w.others
 	w.others = nil
-	w.settle()
+	assert.Equal(t, v1alpha1.ReasonNoEndpoints, w.settle().Reason())
 	assert.Nil(t, w.child(server), "never created again")
+	w.others = released
 
 	answer := w.trackAndHandOver(controller, redis, repoServer)
 	assert.Equal(t, v1alpha1.ReasonHandedOver, answer.Reason())

@@ -15,7 +15,8 @@ import (
 
 const (
 	instanceLabel = "app.kubernetes.io/instance"
-	chartLabel    = "helm.sh/chart"
+	// chartLabel has any value, since an umbrella chart can give Argo CD's an alias.
+	chartLabel = "helm.sh/chart"
 )
 
 // layout shapes the workloads for whoever will take them over: Argo CD's own manifests, or its Helm chart. Both use
@@ -30,13 +31,11 @@ type layout struct {
 // ChartRelease returns the release of Argo CD's Helm chart that a ConfigMap argocd-cmd-params-cm is from. It is ""
 // if that is from elsewhere, or if the release's objects have other names than davit's.
 func ChartRelease(params *corev1.ConfigMap) string {
-	if !ofTheChart(params.Labels[chartLabel]) || !strings.HasPrefix(params.Data["repo.server"], string(repoServer)+":") {
+	if params.Labels[chartLabel] == "" || !strings.HasPrefix(params.Data["repo.server"], string(repoServer)+":") {
 		return ""
 	}
 	return params.Labels[instanceLabel]
 }
-
-func ofTheChart(label string) bool { return strings.HasPrefix(label, "argo-cd-") }
 
 // readLayout believes Git before the spec, and the spec before a backup.
 func (b *bootstrap) readLayout() layout {
@@ -44,7 +43,7 @@ func (b *bootstrap) readLayout() layout {
 	switch {
 	case service == nil || !tracked(service):
 		return layout{release: cmp.Or(b.spec.HelmRelease, b.stored.HelmRelease)}
-	case !ofTheChart(service.Label(chartLabel)):
+	case service.Label(chartLabel) == "":
 		return layout{inGit: true}
 	}
 	var spec corev1.ServiceSpec

@@ -32,6 +32,7 @@ func (w *world) requireChartLayout(release string) {
 	}
 	require.Empty(w.T, w.selectedRelease(redis), "the chart selects redis by its name alone")
 	require.Equal(w.T, release, w.template(redis).Labels[instance])
+	require.Nil(w.T, w.template(redis).Spec.Containers[0].ReadinessProbe, "the chart's would be a second handler")
 }
 
 // applyChartService does to the repo server's Service what Argo CD does when it applies the chart.
@@ -71,6 +72,12 @@ func TestWorkloadsAreReplacedWhenTheChartArrives(t *testing.T) {
 	w.release(repoServerService)
 	assert.Equal(t, v1alpha1.ReasonReady, w.rollOut().Reason())
 	w.requireChartLayout("prod")
+
+	w.record.Takeover = bootstrap.Takeover{Application: "argocd", State: bootstrap.RootState{
+		Exists: true, Sync: "OutOfSync", Error: `Deployment.apps "argocd-server" is invalid: spec.selector: Invalid value`,
+	}}
+	answer = w.giveToGit(redis)
+	assert.Equal(t, v1alpha1.ReasonHandingOver, answer.Reason(), "there is nothing to fix in Git")
 }
 
 func TestAWorkloadThatGitCreatesMeanwhileIsGits(t *testing.T) {
@@ -100,6 +107,30 @@ func TestANewFieldReplacesNothingWhileTheSeedIsStalled(t *testing.T) {
 	w.finish("seed")
 	w.rollOut()
 	w.requireChartLayout("argocd")
+}
+
+func TestThePlainManifestsReplaceNothingWhileTheSeedIsStalled(t *testing.T) {
+	w := newWorld(t)
+	w.SetSpec("argocd", "helmRelease")
+	w.seed()
+	w.rollOut()
+	w.SetSpec("other", "repository", "path")
+	w.giveToGit(repoServerService)
+	assert.Equal(t, "argocd", w.selectedRelease(controller))
+	w.finish("seed")
+	w.rollOut()
+	assert.Empty(t, w.selectedRelease(controller))
+}
+
+func TestTheControllerDoesNotWaitForTheServer(t *testing.T) {
+	w := newWorld(t)
+	w.seed()
+	w.RollOut()
+	if failing := w.child(server); failing != nil {
+		w.Set(failing, 0, "status", "availableReplicas")
+	}
+	w.settle()
+	assert.NotNil(t, w.child(controller))
 }
 
 func TestReadyNeedsServicesThatReachPods(t *testing.T) {
@@ -174,7 +205,7 @@ func TestTheWatchSlowsDownAfterAHandOver(t *testing.T) {
 	assert.Equal(t, "*/10 * * * *", schedule(w))
 }
 
-func TestOnlyAnArgoCDThatTakesNewCommitsMeanwhileRetriesForEver(t *testing.T) {
+func TestOnlyAnArgoCDThatKnowsRefreshGetsARetryStrategy(t *testing.T) {
 	assert.True(t, readyWorld(t).watchInput().Retry)
 	assert.False(t, firstReleaseWorld(t).watchInput().Retry)
 }

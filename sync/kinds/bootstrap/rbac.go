@@ -78,7 +78,7 @@ func (b *bootstrap) seedRules(carry bool) []rbacv1.PolicyRule {
 		rbac.Rule(argoGroup, "applications appprojects", "create"),
 		rbac.Rule("", "configmaps", verbs, SettingsConfigMap, ParamsConfigMap, RBACConfigMap, GPGKeysConfigMap, KnownHostsConfigMap, TLSCertsConfigMap),
 		rbac.Rule("", "secrets", verbs, append(secrets, b.repositorySecrets()...)...),
-		rbac.Rule("", "secrets", "get", TLSSecret, MutualTLSSecret),
+		rbac.Rule("", "secrets", "get", TLSSecrets...),
 		rbac.Rule(argoGroup, "appprojects", "get", b.spec.Project, "default"),
 		rbac.Rule(argoGroup, "applications", verbs, b.spec.RootApplication))
 }
@@ -98,7 +98,7 @@ func (b *bootstrap) watchRules(in WatchInput) []rbacv1.PolicyRule {
 		rules = append(rules, rbac.Rule(argoGroup, "applications", "get", in.Takeover))
 	}
 	if !in.Recreate {
-		rules = append(append(rules, recordRules()...), rbac.Rule(argoGroup, "applications", "get", in.Root))
+		rules = append(append(rules, recordRules()...), rbac.Rule(argoGroup, "applications", "get patch", in.Root))
 		if in.Operator != nil {
 			rules = append(rules, rbac.Rule("", "configmaps", "list"), rbac.Rule("", "secrets", "create"), rbac.Rule("", "secrets", "get delete", ServerSecret))
 		}

@@ -107,6 +107,10 @@ func (b *bootstrap) gitOutcome() composite.Outcome {
 	switch {
 	case name == "" || seen.Complete:
 		return composite.Outcome{}
+	case known && b.layout.inGit && strings.Contains(seen.State.Error, "spec.selector: Invalid value"):
+		return composite.Waiting(v1alpha1.ReasonHandingOver,
+			"davit gives its workloads the selectors that Git needs. Waiting for Argo CD to sync Application %s again; if it does not retry, sync it yourself. "+
+				"Argo CD said: %s", name, seen.State.Error)
 	case known && seen.State.Sync == "OutOfSync" && seen.State.Error != "":
 		advice := "Fix it in Git, and sync it again."
 		if strings.Contains(seen.State.Error, TooLarge) {

@@ -81,8 +81,8 @@ func look(r *composite.Request, parent *v1alpha1.ArgoCDBootstrap) *bootstrap {
 	b := &bootstrap{Request: r, parent: parent, spec: withDefaults(parent.Spec), status: &parent.Status}
 	b.parts = inventory(b.spec.Namespace)
 	b.record, b.stored = b.readRecord()
-	b.readHandOver()
 	b.layout = b.readLayout()
+	b.readHandOver()
 	b.image, b.redisImage = b.images()
 	return b
 }
@@ -105,9 +105,9 @@ func (b *bootstrap) sync() composite.Plan {
 	}
 
 	stages := []composite.Stage{{Name: "leaving", Keep: b.leaving}}
-	// Git's Services select none of the old pods, so nothing is lost if a later stage stalls. And each sync
+	// The chart's Services select none of the old pods, so nothing is lost if a later stage stalls. And each sync
 	// that the old controller tries meanwhile fails, and uses up one of the Application's retries.
-	if b.layout.inGit {
+	if b.layout.inGit && b.layout.release != "" {
 		stages = append(stages, b.relayoutStage())
 	}
 	// The hand-over goes first, so that a stalled task cannot hold it up. But its rights need the namespace.
@@ -122,9 +122,10 @@ func (b *bootstrap) sync() composite.Plan {
 	}
 	stages = append(stages,
 		composite.Stage{Name: "accounts", Children: b.stillOurs(slices.Concat(b.accounts(), b.networkPolicies())...)},
-		composite.Stage{Name: "servers", Children: b.stillOurs(append(b.services(), b.redisDeployment(), b.repoServerDeployment(), b.serverDeployment())...)},
+		composite.Stage{Name: "servers", Children: b.stillOurs(append(b.services(), b.redisDeployment(), b.repoServerDeployment())...)},
 		composite.Stage{
-			Name: "controller", Children: b.stillOurs(b.controllerStatefulSet(b.mayRun(controller)), b.setControllerDeployment()),
+			// The controller must not wait for the server: it may have to sync what mends that.
+			Name: "controller", Children: b.stillOurs(b.controllerStatefulSet(b.mayRun(controller)), b.setControllerDeployment(), b.serverDeployment()),
 			Hint: "A StatefulSet does not replace a pod that never became ready: after you have corrected the spec, delete that pod.",
 		})
 	stages = append(stages, b.watchStages()...)

@@ -35,7 +35,7 @@ func TestTheControllerComesLast(t *testing.T) {
 	w.settle()
 	assert.Empty(t, w.argoCD())
 	w.seed()
-	assert.NotNil(t, w.child(server))
+	assert.NotNil(t, w.child(repoServer))
 	assert.Nil(t, w.child(controller))
 	assert.Equal(t, "ssh-ed25519 KEY", w.status().PublicKey, "the key can be registered while the images are pulled")
 
@@ -137,6 +137,7 @@ func TestCallsBetweenComponentsAvoidTheProxy(t *testing.T) {
 	w := newWorld(t)
 	w.Settings.HTTPSProxy = "http://proxy.example.com:3128"
 	w.seed()
+	w.rollOut()
 	assert.Contains(t, w.template(server).Spec.Containers[0].Env,
 		corev1.EnvVar{Name: "NO_PROXY", Value: "argocd-repo-server,argocd-redis,localhost,127.0.0.1,.svc,.cluster.local"})
 }

@@ -55,8 +55,7 @@ func (b *bootstrap) seedPod() (pod.Spec, SeedInput) {
 		Project: b.spec.Project, Root: b.spec.RootApplication,
 		URL: repository.URL, Revision: repository.Revision, Path: repository.Path, KnownHosts: repository.KnownHosts,
 		DeployKey: OverSSH(repository.URL) && repository.SecretRef == nil,
-		// An earlier Argo CD would go on retrying the commit that failed, and never take its fix.
-		Retry: !upstream.Before(upstream.Version(b.image), "v3.2.0"),
+		Retry:     !upstream.Before(upstream.Version(b.image), "v3.2.0"),
 	}
 	if repository.SecretRef != nil {
 		in.CredentialsDir = credentialsDir

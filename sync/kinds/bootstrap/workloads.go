@@ -31,25 +31,29 @@ const (
 
 	// redisAnnotation restarts all pods together when redis's password changes.
 	redisAnnotation = v1alpha1.Group + "/redis-password"
-	// tlsAnnotation restarts the pods that mount the repo server's certificates when those change.
+	// tlsAnnotation restarts the pods that mount certificates when those change.
 	tlsAnnotation = v1alpha1.Group + "/tls"
 	// paramsAnnotation restarts a component when one of its parameters changes.
 	paramsAnnotation = v1alpha1.Group + "/params-hash"
 )
 
 func (b *bootstrap) redisDeployment() *appsv1.Deployment {
-	// The token stays, though the account has no rights: Argo CD's manifests add an init container that needs it.
-	return b.deployment(redis, b.template(b.podSpec(redis, b.spec.Redis.ArgoCDComponent, corev1.Container{
+	container := corev1.Container{
 		Name:      "redis",
 		Image:     b.redisImage,
 		Args:      []string{"--save", "", "--appendonly", "no", "--requirepass", "$(REDIS_PASSWORD)"},
 		Ports:     []corev1.ContainerPort{b.layout.port(redisPort, "redis")},
 		Resources: pod.Requests("10m", "32Mi"),
-		ReadinessProbe: &corev1.Probe{
+	}
+	// The chart can bring a probe of another type.
+	if b.layout.release == "" {
+		container.ReadinessProbe = &corev1.Probe{
 			ProbeHandler:  corev1.ProbeHandler{TCPSocket: &corev1.TCPSocketAction{Port: intstr.FromInt32(redisPort)}},
 			PeriodSeconds: 5,
-		},
-	})))
+		}
+	}
+	// The token stays, though the account has no rights: Argo CD's manifests add an init container that needs it.
+	return b.deployment(redis, b.template(b.podSpec(redis, b.spec.Redis.ArgoCDComponent, container)))
 }
 
 func (b *bootstrap) repoServerDeployment() *appsv1.Deployment {
@@ -80,6 +84,7 @@ func (b *bootstrap) serverDeployment() *appsv1.Deployment {
 	spec := b.podSpec(server, b.spec.Server, container)
 	mountTrust(&spec)
 	b.mountTLS(&spec, "/app/config/server/tls")
+	b.mountCertificates(&spec, DexTLSSecret, "/app/config/dex/tls")
 	spec.MountScratch("plugins-home", "/home/argocd")
 	spec.MountScratch("tmp", "/tmp")
 	return b.deployment(server, b.template(spec))
@@ -165,12 +170,14 @@ func (b *bootstrap) template(spec pod.Spec) corev1.PodTemplateSpec {
 
 // mountTLS gives a component the certificates for calls to the repo server, if there are any. Each has its own path for the first Secret.
 func (b *bootstrap) mountTLS(spec *pod.Spec, path string) {
-	if b.record.TLS == "" {
-		return
-	}
-	spec.Annotations[tlsAnnotation] = b.record.TLS
-	for _, mount := range [][2]string{{TLSSecret, path}, {MutualTLSSecret, "/app/config/reposerver/mtls"}} {
-		spec.Mount(mount[0], mount[1], corev1.VolumeSource{Secret: &corev1.SecretVolumeSource{SecretName: mount[0], Optional: new(true)}})
+	b.mountCertificates(spec, TLSSecret, path)
+	b.mountCertificates(spec, MutualTLSSecret, "/app/config/reposerver/mtls")
+}
+
+func (b *bootstrap) mountCertificates(spec *pod.Spec, secret, path string) {
+	if b.record.TLS != "" {
+		spec.Annotations[tlsAnnotation] = b.record.TLS
+		spec.Mount(secret, path, corev1.VolumeSource{Secret: &corev1.SecretVolumeSource{SecretName: secret, Optional: new(true)}})
 	}
 }
 

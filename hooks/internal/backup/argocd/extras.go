@@ -87,7 +87,7 @@ func isSetting(kind *Kind, object *unstructured.Unstructured) bool {
 	switch {
 	case kind == ConfigMap && slices.Contains(backup.ExtraSettings, name), kind == Secret && name == NotificationsSecret:
 		return true
-	case kind == Secret && (name == bootstrap.TLSSecret || name == bootstrap.MutualTLSSecret):
+	case kind == Secret && slices.Contains(bootstrap.TLSSecrets, name):
 		return true // With strict TLS, Argo CD could not even sync whatever issues them.
 	case kind == ConfigMap && name == bootstrap.PendingConfigMap:
 		return true // If the cluster is lost again before it has recovered, the next recovery goes on from this.

@@ -52,6 +52,7 @@ type State struct {
 			Operation  json.RawMessage `json:"operation"`
 			Phase      string          `json:"phase"`
 			Message    string          `json:"message"`
+			RetryCount int             `json:"retryCount"`
 			StartedAt  metav1.Time     `json:"startedAt"`
 			SyncResult Deployment      `json:"syncResult"`
 		} `json:"operationState"`
@@ -112,6 +113,11 @@ func (s *State) Synced() bool { return s.Status.Sync.Status == "Synced" }
 
 // Healthy tells whether all that the Application has deployed works.
 func (s *State) Healthy() bool { return s.Status.Health.Status == "Healthy" }
+
+// Retrying tells whether a sync has failed, and is being tried again.
+func (s *State) Retrying() bool {
+	return s.Status.OperationState.Phase == "Running" && s.Status.OperationState.RetryCount > 0
+}
 
 // Failed tells whether the last sync has ended badly.
 func (s *State) Failed() bool {

@@ -82,7 +82,7 @@ func (s *Saved) Add(ref argocd.Ref, state *argocd.State, target func(namespace s
 	object := saved{
 		server: state.Spec.Destination.Server, cluster: state.Spec.Destination.Name,
 		automated: state.Automated(), skipped: skipped && skip != argocd.Paused,
-		broken:  state.Status.Sync.Status == "Unknown" || !state.Synced() && state.Failed(),
+		broken:  state.Status.Sync.Status == "Unknown" || !state.Synced() && (state.Failed() || state.Retrying()),
 		rolling: state.Spec.Strategy.Type == "RollingSync", createOnly: NeverUpdates(state.Spec.SyncPolicy.ApplicationsSync),
 	}
 	if ref.Kind == argocd.Application && state.Synced() && !object.skipped {

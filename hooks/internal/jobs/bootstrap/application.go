@@ -1,12 +1,11 @@
 package bootstrap
 
 import (
-	"reflect"
 	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/utils/ptr"
 
 	"github.com/davit-dev/davit/sync/kinds/bootstrap"
 )
@@ -36,8 +35,9 @@ type (
 		metav1.TypeMeta   `json:",inline"`
 		metav1.ObjectMeta `json:"metadata"`
 
-		Spec   applicationSpec    `json:"spec"`
-		Status *applicationStatus `json:"status,omitempty"`
+		Spec      applicationSpec    `json:"spec"`
+		Operation *operation         `json:"operation,omitempty"`
+		Status    *applicationStatus `json:"status,omitempty"`
 	}
 	applicationSpec struct {
 		Source      *source     `json:"source,omitempty"`
@@ -53,17 +53,32 @@ type (
 		Recurse bool `json:"recurse"`
 	}
 	syncPolicy struct {
-		Automated   automated `json:"automated"`
-		SyncOptions []string  `json:"syncOptions,omitempty"`
+		Automated   *automated `json:"automated"`
+		SyncOptions []string   `json:"syncOptions,omitempty"`
 	}
 	retryStrategy struct {
-		// Limit is -1 for no limit. The pause between two attempts grows to three minutes.
 		Limit int `json:"limit"`
 		// Refresh has each attempt take the latest commit.
-		Refresh bool `json:"refresh"`
+		Refresh bool    `json:"refresh"`
+		Backoff backoff `json:"backoff"`
+	}
+	backoff struct {
+		MaxDuration string `json:"maxDuration"`
 	}
 	automated struct {
-		SelfHeal bool `json:"selfHeal"`
+		Enabled  *bool `json:"enabled,omitempty"`
+		Prune    bool  `json:"prune,omitempty"`
+		SelfHeal bool  `json:"selfHeal"`
+	}
+	operation struct {
+		InitiatedBy struct {
+			Automated bool `json:"automated"`
+		} `json:"initiatedBy"`
+		Sync struct {
+			Prune       bool     `json:"prune,omitempty"`
+			SyncOptions []string `json:"syncOptions,omitempty"`
+		} `json:"sync"`
+		Retry retryStrategy `json:"retry"`
 	}
 
 	applicationStatus struct {
@@ -121,15 +136,27 @@ func (a *application) state() bootstrap.RootState {
 	return state
 }
 
-// retriesAnotherSource tells a sync that keeps failing on a source which the spec has since replaced. Argo CD
-// starts no other while it retries. Both sources that are compared are as Argo CD wrote them.
-func retriesAnotherSource(app *unstructured.Unstructured) bool {
-	phase, _, _ := unstructured.NestedString(app.Object, "status", "operationState", "phase")
-	retries, _, _ := unstructured.NestedInt64(app.Object, "status", "operationState", "retryCount")
-	retried, _, _ := unstructured.NestedMap(app.Object, "status", "operationState", "operation", "sync", "source")
-	current, _, _ := unstructured.NestedMap(app.Object, "status", "sync", "comparedTo", "source")
-	automated, _, _ := unstructured.NestedBool(app.Object, "status", "operationState", "operation", "initiatedBy", "automated")
-	return automated && phase == "Running" && retries > 0 && retried != nil && current != nil && !reflect.DeepEqual(retried, current)
+// rootRetry lasts about four minutes, and the watch then starts the sync again. It must end: while Argo CD
+// retries, it takes no new source, and a self-heal keeps to the objects that it began with.
+var rootRetry = retryStrategy{Limit: 10, Refresh: true, Backoff: backoff{MaxDuration: "30s"}}
+
+// gaveUp tells an automated sync that has failed for good. Argo CD never tries that commit again.
+func (a *application) gaveUp() bool {
+	automated := a.Spec.SyncPolicy.Automated
+	if a.Status == nil || a.Operation != nil || automated == nil || !ptr.Deref(automated.Enabled, true) {
+		return false
+	}
+	last := a.Status.OperationState
+	failed := last.Phase == "Failed" || last.Phase == "Error"
+	return failed && a.Status.Sync.Status == "OutOfSync" && !strings.HasPrefix(last.Message, "Operation terminated")
+}
+
+// nextSync is the operation that Argo CD would start for a new commit.
+func (a *application) nextSync() *operation {
+	next := &operation{Retry: rootRetry}
+	next.InitiatedBy.Automated = true
+	next.Sync.Prune, next.Sync.SyncOptions = a.Spec.SyncPolicy.Automated.Prune, a.Spec.SyncPolicy.SyncOptions
+	return next
 }
 
 // withCause keeps the last attempt's error in view. While the next one runs, Argo CD says only that it retries.

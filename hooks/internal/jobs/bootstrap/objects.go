@@ -214,7 +214,7 @@ func root(in bootstrap.SeedInput) seed {
 			ObjectMeta: meta(in, in.Root),
 			Spec: applicationSpec{
 				Destination: destination{Server: thisCluster, Namespace: in.Namespace},
-				SyncPolicy:  syncPolicy{Automated: automated{SelfHeal: true}},
+				SyncPolicy:  syncPolicy{Automated: &automated{SelfHeal: true}},
 			},
 		},
 		fill: func(e *editor) {
@@ -230,7 +230,7 @@ func root(in bootstrap.SeedInput) seed {
 			e.setObject(extras.Helm, "spec", "source", "helm")
 			e.setObject(extras.Kustomize, "spec", "source", "kustomize")
 			if in.Retry {
-				e.setObject(&retryStrategy{Limit: -1, Refresh: true}, "spec", "syncPolicy", "retry")
+				e.setObject(&rootRetry, "spec", "syncPolicy", "retry")
 			}
 		},
 	}

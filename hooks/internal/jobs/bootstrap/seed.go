@@ -118,7 +118,7 @@ func (c Cluster) readLive(ctx context.Context, in bootstrap.SeedInput) (liveSeed
 		// The UID is a salt that only the Secret's readers know.
 		found.redis = fingerprint(string(redis.UID) + string(password))
 	}
-	for _, name := range []string{bootstrap.TLSSecret, bootstrap.MutualTLSSecret} {
+	for _, name := range bootstrap.TLSSecrets {
 		certificates, err := c.findSecret(ctx, in.Namespace, name)
 		if err != nil {
 			return found, err

@@ -197,7 +197,7 @@ func TestAnEarlierRootGetsItsRetry(t *testing.T) {
 	in.Retry = true
 	require.NoError(t, c.Seed(t.Context(), in))
 	retry, _, _ := unstructured.NestedMap(c.get(applications, "root").Object, "spec", "syncPolicy", "retry")
-	assert.JSONEq(t, `{"limit": -1, "refresh": true}`, canonical(retry))
+	assert.JSONEq(t, `{"limit": 10, "refresh": true, "backoff": {"maxDuration": "30s"}}`, canonical(retry))
 }
 
 func TestRestoredSettingsShowTheChartsRelease(t *testing.T) {
@@ -208,7 +208,8 @@ func TestRestoredSettingsShowTheChartsRelease(t *testing.T) {
 	for restored, release := range map[string]string{
 		params("argo-cd-10.1.1", "argocd-repo-server:8081"):      "prod",
 		params("argo-cd-10.1.1", "prod-argocd-repo-server:8081"): "",
-		params("settings-1.0.0", "argocd-repo-server:8081"):      "",
+		params("alias-10.1.1", "argocd-repo-server:8081"):        "prod",
+		params(`""`, "argocd-repo-server:8081"):                  "",
 	} {
 		c, in := newCluster(t), seedInput()
 		c.add(configMaps, restored)

@@ -2,11 +2,10 @@ package bootstrap
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
-	"fmt"
 	"time"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/davit-dev/davit/hooks/internal/kube"
@@ -103,15 +102,13 @@ func (c Cluster) refreshRoot(ctx context.Context, in bootstrap.WatchInput) error
 	return kube.Error(kube.IgnoreNotFound(err), "refreshing Application "+in.Root)
 }
 
-// terminateSync does what `argocd app terminate-op` does.
-func (c Cluster) terminateSync(ctx context.Context, app *unstructured.Unstructured) error {
-	c.Log.InfoContext(ctx, "ending the retries of the root's earlier source")
-	patch := fmt.Appendf(nil, `{"metadata":{"resourceVersion":%q},"status":{"operationState":{"phase":"Terminating"}}}`, app.GetResourceVersion())
-	_, err := c.Client.Resource(applications).Namespace(app.GetNamespace()).Patch(ctx, app.GetName(), types.MergePatchType, patch, patching)
-	if kube.Raced(err) {
-		return nil // The next look sees it again.
+// syncAgain leaves a failure to the next watch, since Ready must not depend on Git.
+func (c Cluster) syncAgain(ctx context.Context, app *application) {
+	patch, err := json.Marshal(map[string]any{"metadata": map[string]string{"resourceVersion": app.ResourceVersion}, "operation": app.nextSync()})
+	if err == nil {
+		_, err = c.Client.Resource(applications).Namespace(app.Namespace).Patch(ctx, app.Name, types.MergePatchType, patch, patching)
 	}
-	return kube.Error(err, "ending the sync of Application "+app.GetName())
+	c.Log.InfoContext(ctx, "syncing the root again, since Argo CD has given up", "error", err)
 }
 
 func (c Cluster) reportRoot(ctx context.Context, store recordStore, in bootstrap.WatchInput) (bootstrap.RootState, error) {
@@ -125,10 +122,8 @@ func (c Cluster) reportRoot(ctx context.Context, store recordStore, in bootstrap
 		if err != nil {
 			return state, err
 		}
-		if in.Recreate && retriesAnotherSource(object) {
-			if err := c.terminateSync(ctx, object); err != nil {
-				return state, err
-			}
+		if in.FollowSeconds == 0 && app.gaveUp() {
+			c.syncAgain(ctx, app)
 		}
 		state = app.state()
 		if in.FollowSeconds > 0 && app.Annotations[refreshAnnotation] != "" && state.Synced() {

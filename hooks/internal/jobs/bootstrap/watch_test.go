@@ -1,6 +1,7 @@
 package bootstrap
 
 import (
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -8,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
 
 	"github.com/davit-dev/davit/sync/kinds/bootstrap"
@@ -134,13 +136,26 @@ func TestWatchNoticesNewAndRenewedCertificates(t *testing.T) {
 	assert.NotEqual(t, first, look())
 }
 
-func TestWatchEndsOnlyTheRetriesOfAReplacedSource(t *testing.T) {
-	for path, phase := range map[string]string{"manifests/apps/": "Running", "earlier": "Terminating"} {
+func TestWatchSyncsARootAgainThatArgoCDHasGivenUpOn(t *testing.T) {
+	const failed = `{sync: {status: OutOfSync}, operationState: {phase: Failed, message: no CRD}}`
+	for name, test := range map[string]struct {
+		status    string
+		automated any
+		again     bool
+	}{
+		"given up":          {failed, map[string]any{}, true},
+		"still retrying":    {strings.Replace(failed, "Failed", "Running", 1), map[string]any{}, false},
+		"synced since":      {strings.Replace(failed, "OutOfSync", "Synced", 1), map[string]any{}, false},
+		"stopped by a user": {strings.Replace(failed, "no CRD", "Operation terminated", 1), map[string]any{}, false},
+		"paused":            {failed, map[string]any{"enabled": false}, false},
+		"synced by hand":    {failed, nil, false},
+	} {
 		c, in := seeded(t)
-		c.setRootStatus(`{sync: {status: OutOfSync, ` + comparedToRoot + `}, operationState: {phase: Running, operation: {initiatedBy: {automated: true},
-			sync: {source: {repoURL: "ssh://git@git.example.com/cluster.git", targetRevision: HEAD, path: ` + path + `}}}}}`)
-		c.set(applications, "root", int64(7), "status", "operationState", "retryCount")
-		require.NoError(t, c.Watch(t.Context(), bootstrap.WatchInput{SeedInput: in, Recreate: true}))
-		assert.Equal(t, phase, c.field(applications, "root", "status", "operationState", "phase"))
+		c.setRootStatus(test.status)
+		c.set(applications, "root", test.automated, "spec", "syncPolicy", "automated")
+		require.NoError(t, c.Watch(t.Context(), bootstrap.WatchInput{SeedInput: in}))
+		sync, started, _ := unstructured.NestedMap(c.get(applications, "root").Object, "operation", "sync")
+		assert.Equal(t, test.again, started, name)
+		assert.Empty(t, sync, "it takes the latest commit and all objects, and prunes nothing")
 	}
 }

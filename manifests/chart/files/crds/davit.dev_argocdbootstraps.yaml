@@ -2036,7 +2036,7 @@ spec:
                       x-kubernetes-validations:
                       - message: remove the user name and its @; a user name, password
                           or token goes into secretRef
-                        rule: '!self.matches(''^(https?|oci)://[^/]*@'') || self.matches(''^https://[^/:]*@.*/'')
+                        rule: '!self.matches(''^(https?|oci)://[^/]*@'') || self.matches(''^https://[^/:@]*@[^/@]*/'')
                           && self.startsWith(''https://'' + self.split(''/'')[3] +
                           ''@'')'
                   required:
