@@ -43,7 +43,7 @@ func (c *conversion) export() {
 	}
 	c.note("", "upstream's export may own %s: detach before you delete it, or they are deleted too (docs/migration.md)", owned)
 
-	c.note("spec.applicationNamespaces", "if Argo CD has Applications in other namespaces, list those here: davit saves no others")
+	c.note("spec.applicationNamespaces", "if Argo CD has Applications in other namespaces, davit saves them once you grant it the access; the export's status has the command")
 
 	c.moveTimeZone(spec.Schedule)
 	if spec.Schedule == "" {
