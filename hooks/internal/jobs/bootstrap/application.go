@@ -125,7 +125,7 @@ func (a *application) state() bootstrap.RootState {
 		state.Sync, state.Revision = status.Sync.Status, status.Sync.Revision
 	}
 	operation := status.OperationState
-	failing := operation.Phase == "Failed" || operation.Phase == "Error" || operation.Phase == "Running" && operation.RetryCount > 0
+	failing := operation.Phase == "Failed" || operation.Phase == "Error" || status.betweenRetries()
 	if len(problems) == 0 && state.Sync == "OutOfSync" && failing {
 		problems = append(problems, operation.Message)
 	}
@@ -157,6 +157,12 @@ func (a *application) nextSync() *operation {
 	next.InitiatedBy.Automated = true
 	next.Sync.Prune, next.Sync.SyncOptions = a.Spec.SyncPolicy.Automated.Prune, a.Spec.SyncPolicy.SyncOptions
 	return next
+}
+
+// betweenRetries is false for a retry that has got as far as waiting for hooks or for health.
+func (s *applicationStatus) betweenRetries() bool {
+	operation := s.OperationState
+	return operation.Phase == "Running" && operation.RetryCount > 0 && !strings.HasPrefix(operation.Message, "waiting for")
 }
 
 // withCause keeps the last attempt's error in view. While the next one runs, Argo CD says only that it retries.

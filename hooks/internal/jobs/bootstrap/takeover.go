@@ -45,7 +45,7 @@ func (a *application) takeoverState() bootstrap.RootState {
 	switch {
 	case strings.Contains(operation.Message, bootstrap.TooLarge) && !serverSide:
 		state.Sync, state.Error = "OutOfSync", shorten(operation.Message)
-	case operation.Phase == "Running" && operation.RetryCount > 0:
+	case a.Status.betweenRetries():
 		state.Sync, state.Error = "OutOfSync", shorten(operation.Message)
 	case operation.Phase == "Running":
 		state.Sync, state.Detail = "OutOfSync", shorten(operation.Message)

@@ -68,6 +68,10 @@ func TestRootState(t *testing.T) {
 		status string
 		want   bootstrap.RootState
 	}{
+		"a retry that goes well": {
+			`{sync: {status: OutOfSync, ` + comparedToRoot + `}, operationState: {phase: Running, retryCount: 2, message: waiting for a hook}}`,
+			bootstrap.RootState{Exists: true, Sync: "OutOfSync", Detail: "waiting for a hook"},
+		},
 		"synced, with a warning and an old failure": {
 			`{sync: {status: Synced, revision: abc, ` + comparedToRoot + `}, conditions: [{type: SharedResourceWarning, message: w}], operationState: {phase: Failed, message: old}}`,
 			bootstrap.RootState{Sync: "Synced", Revision: "abc"},
