@@ -65,7 +65,9 @@ func TestBootstrapRecoversStrictTLSAndTokens(t *testing.T) {
 	require.NoError(t, err)
 	b.kubectl("create", "secret", "generic", "argocd-repo-server-tls",
 		"--from-literal=tls.crt="+string(chain), "--from-literal=ca.crt="+string(chain), "--from-literal=tls.key="+string(key))
-	b.apply(restoreFrom, `cmdParams: {controller.repo.server.strict.tls: "true", server.repo.server.strict.tls: "true"}`)
+	b.kubectl("patch", "configmap/argocd-cmd-params-cm", "-p", `{"data":{"controller.repo.server.strict.tls":"true","server.repo.server.strict.tls":"true"}}`)
+	b.watch()
+	b.kubectl("wait", bootstrapWorkloads[0], `--for=jsonpath={.spec.template.metadata.annotations.davit\.dev/tls}`, "--timeout=240s")
 	b.await(v1alpha1.ReasonReady)
 	b.requireDeploysACommit("strict")
 
