@@ -8,6 +8,7 @@ import (
 
 	"github.com/davit-dev/davit/hooks/internal/cli/adopt"
 	"github.com/davit-dev/davit/hooks/internal/cli/status"
+	"github.com/davit-dev/davit/hooks/internal/kube"
 	"github.com/davit-dev/davit/sync/composite"
 )
 
@@ -39,20 +40,29 @@ func adoptCommand() *cobra.Command {
 		if len(adoptions) == 0 && err == nil {
 			fmt.Fprintln(cmd.ErrOrStderr(), "There is nothing to adopt.")
 		}
-		for _, adoption := range adoptions {
-			fmt.Fprintln(cmd.OutOrStdout(), adoption.Parent)
-			for _, object := range adoption.Objects {
-				action := "adopt "
-				if object.Kind == composite.Jobs {
-					action = "delete"
-				}
-				fmt.Fprintln(cmd.OutOrStdout(), " ", action, object)
-				if !*dryRun {
-					err = errors.Join(err, object.Adopt(cmd.Context(), client, adoption.UID))
-				}
-			}
+		err = errors.Join(err, makeAdoptions(cmd, client, adoptions, *dryRun))
+		if *dryRun {
+			return err
 		}
-		return err
+		adoptions, planErr := adopt.PlanBindings(cmd.Context(), client, adoptions)
+		return errors.Join(err, planErr, makeAdoptions(cmd, client, adoptions, false))
 	}
 	return cmd
+}
+
+func makeAdoptions(cmd *cobra.Command, client *kube.Client, adoptions []adopt.Adoption, dryRun bool) (err error) {
+	for _, adoption := range adoptions {
+		fmt.Fprintln(cmd.OutOrStdout(), adoption.Parent)
+		for _, object := range adoption.Objects {
+			action := "adopt "
+			if object.Kind == composite.Jobs {
+				action = "delete"
+			}
+			fmt.Fprintln(cmd.OutOrStdout(), " ", action, object)
+			if !dryRun {
+				err = errors.Join(err, object.Adopt(cmd.Context(), client, adoption.UID))
+			}
+		}
+	}
+	return err
 }

@@ -30,7 +30,11 @@ type Adoption struct {
 	Parent  string
 	UID     types.UID
 	Objects []leftover.Object
+	// class is the resource's name if it is a BucketClass.
+	class string
 }
+
+const classKind = "BucketClass"
 
 // Plan finds the adoptions for the resources that a query selects. It writes nothing, and
 // returns those that it could plan beside the faults of the others.
@@ -127,7 +131,11 @@ func (p *planner) adoptionsOf(parent *unstructured.Unstructured) (adoptions []Ad
 				"If you no longer need that, delete it. Otherwise correct the spec", name, objects[i])
 		}
 		p.taken[uid] = true
-		adoptions = append(adoptions, Adoption{Parent: name, UID: parent.GetUID(), Objects: objects})
+		adoption := Adoption{Parent: name, UID: parent.GetUID(), Objects: objects}
+		if p.kind.Parent.Kind == classKind {
+			adoption.class = parent.GetName()
+		}
+		adoptions = append(adoptions, adoption)
 	}
 	return adoptions, nil
 }
