@@ -85,6 +85,18 @@ func TestReleaseAdoptsFromAnyTool(t *testing.T) {
 	}
 }
 
+func TestReleaseAdoptsWhatAnOperatorMadeAndKeepsItsFinalizer(t *testing.T) {
+	r := newReleaseRun(t)
+	r.create("operator", strings.Replace(releasedConfig, "name: settings", "name: settings, finalizers: [example.com/busy]", 1))
+	t.Cleanup(func() {
+		r.kubectl("patch", "configmap/settings", "--type=merge", "-p", `{"metadata": {"finalizers": null}}`)
+	})
+	r.adopt = true
+	r.apply(releasedConfig)
+	r.apply(strings.Replace(releasedConfig, "first", "second", 1))
+	assert.Equal(t, `["example.com/busy"]`, r.get("configmap/settings", ".metadata.finalizers"))
+}
+
 func TestPlanShowsWhatAnAdoptionChanges(t *testing.T) {
 	r := newReleaseRun(t)
 	tuned := strings.NewReplacer("spec: {containers", "spec: {nodeSelector: {pool: system}, containers", "image: op,", "image: 'op:0', args: [--debug],")

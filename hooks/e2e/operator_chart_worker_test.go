@@ -218,6 +218,8 @@ func TestChartAdoptsAHelmRelease(t *testing.T) {
 			assert.Equal(t, task.Conflict.Code, code, log)
 			code, log = r.uninstall("version: 1.0.0")
 			require.Zero(t, code, log)
+			_, log = r.tryChart("version: 1.0.0, releaseName: misspelt}; adopt: true")
+			assert.Contains(t, log, "there is no Helm release misspelt to adopt, but "+r.name+" is one of this chart")
 			code, log = r.tryChart("version: 1.0.0}; adopt: true")
 			assert.Equal(t, operator.InvalidRelease.Code, code)
 			assert.Contains(t, log, "has values that the spec lacks: a, db.password.")
@@ -255,6 +257,29 @@ func TestChartTakesThePlaceOfManifestsAndGivesItBack(t *testing.T) {
 	r.apply(rendered())
 	assert.Equal(t, before, state())
 	assert.Empty(t, r.get("deployment/op", `.metadata.annotations.meta\.helm\.sh/release-name`)+r.kubectl("get", "secrets", "-l", "owner=helm", "-o", "name"))
+}
+
+func TestChartRunsItsInstallHooksOnlyForANewOperator(t *testing.T) {
+	r := newChartRun(t)
+	r.publish("1.0.0", chartKeys, releasedDeployment, hookJob("guard", "pre-delete"))
+	r.applyChart("version: 1.0.0")
+	once := r.get("secret/once", ".data")
+
+	t.Log("after an uninstall that a hook has stopped")
+	code, log := meanwhile(func() (int32, string) { return r.uninstall("version: 1.0.0") }, func() { r.endJob("guard", false) })
+	require.Equal(t, operator.DeleteHookFailed.Code, code, log)
+	r.applyChart("version: 1.0.0")
+	assert.Equal(t, once, r.get("secret/once", ".data"))
+
+	t.Log("after the loss of Helm's revisions")
+	r.kubectl("delete", "secrets", "-l", "owner=helm")
+	r.applyChart("version: 1.0.0")
+	assert.Equal(t, once, r.get("secret/once", ".data"))
+
+	t.Log("after the loss of all that the namespace held")
+	r.kubectl("delete", "secrets,deployments", "--all")
+	r.applyChart("version: 1.0.0")
+	assert.NotEmpty(t, r.get("secret/once", ".data"))
 }
 
 func TestChartShowsNoValueOfASecret(t *testing.T) {

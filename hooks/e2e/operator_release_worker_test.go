@@ -192,8 +192,10 @@ func TestReleaseUpgradePrunesAllButData(t *testing.T) {
 	plan := r.plan(upgrade...)
 	assert.Equal(t, r.text(`OperatorInstall NAME
   replace RoleBinding NAME/op
+            ~ roleRef.name: "first" -> "second"
   create  Secret NAME/key
   replace Job NAME/setup
+            ~ spec.template.spec.containers[0].image: "first" -> "second"
   prune   Widget NAME/one
   prune   Deployment NAME/op
   prune   ConfigMap NAME/settings

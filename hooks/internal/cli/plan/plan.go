@@ -139,7 +139,7 @@ func (p Planner) applyManifests(ctx context.Context, input operator.ReleaseInput
 	if err != nil {
 		return nil, err
 	}
-	return checked.Steps(), nil
+	return checked.Steps(ctx), nil
 }
 
 func userOf(install *v1alpha1.OperatorInstall) crds.User {

@@ -107,7 +107,7 @@ func Plan(
 		if err != nil {
 			return err
 		}
-		steps = r.values.hideInSteps(plan.Steps())
+		steps = r.values.hideInSteps(plan.Steps(ctx))
 		return guard(plan)
 	})
 	if err != nil {

@@ -3,6 +3,7 @@ package chart
 import (
 	"cmp"
 	"context"
+	"errors"
 	"reflect"
 	"time"
 
@@ -10,8 +11,10 @@ import (
 	chartv2 "helm.sh/helm/v4/pkg/chart/v2"
 	"helm.sh/helm/v4/pkg/release/common"
 	releasev1 "helm.sh/helm/v4/pkg/release/v1"
+	"helm.sh/helm/v4/pkg/storage/driver"
 
 	"github.com/davit-dev/davit/hooks/internal/install/release"
+	"github.com/davit-dev/davit/hooks/internal/kube"
 	"github.com/davit-dev/davit/sync/composite"
 	"github.com/davit-dev/davit/sync/crds"
 	"github.com/davit-dev/davit/sync/kinds/operator"
@@ -39,6 +42,9 @@ const maxLacking = 50
 // decide chooses the operation, and fills in r.next.
 func (r *run) decide(ctx context.Context) error {
 	if !r.history.installed() {
+		if err := r.checkReleaseName(); err != nil {
+			return err
+		}
 		return r.render(ctx, install)
 	}
 	chart, err := r.load()
@@ -71,10 +77,32 @@ func (r *run) decide(ctx context.Context) error {
 // neverInstalled tells a release whose first install has not succeeded, so that its install hooks have yet to run.
 func (r *run) neverInstalled() bool {
 	last := r.history.last()
+	if !last.Info.Deleted.IsZero() {
+		return false // An uninstall has begun on it.
+	}
 	if madeByDavit(last) {
 		return last.Labels[operationLabel] == string(install)
 	}
 	return last.Version == 1
+}
+
+// checkReleaseName keeps an adoption from installing the chart a second time, beside a release of another name.
+func (r *run) checkReleaseName() error {
+	if !r.input.Adopt {
+		return nil
+	}
+	others, err := r.history.Driver.Query(map[string]string{"owner": "helm", "status": common.StatusDeployed.String()})
+	if err != nil && !errors.Is(err, driver.ErrReleaseNotFound) {
+		return kube.Error(err, "listing the Helm releases in "+r.namespace)
+	}
+	for _, found := range others {
+		other, ok := found.(*releasev1.Release)
+		if ok && other.Chart != nil && other.Chart.Name() == r.input.Chart.Name && other.Labels[operator.ReleaseLabel] == "" {
+			return operator.InvalidRelease.Errorf("nothing was written: there is no Helm release %s to adopt, but %s is one of this chart. "+
+				"Create the resource again with that spec.chart.releaseName, or remove spec.adopt to install a second one", r.name, other.Name)
+		}
+	}
+	return nil
 }
 
 func (r *run) checkAdoption(ctx context.Context, chart *chartv2.Chart) error {

@@ -3,6 +3,7 @@ package chart
 import (
 	"context"
 	"io"
+	stdlog "log"
 	"log/slog"
 	"slices"
 	"strings"
@@ -44,7 +45,8 @@ func connect(ctx context.Context, client *kube.Client, user crds.User, namespace
 	if h.getter, err = client.Getter(); err != nil {
 		return nil, err
 	}
-	// Helm's log quotes errors, and those can quote values.
+	// Helm's log quotes values. Parts of it use Go's global logger, which davit does not.
+	stdlog.SetOutput(io.Discard)
 	h.config = action.NewConfiguration(action.ConfigurationSetLogger(slog.DiscardHandler))
 	if err := h.config.Init(h.getter, namespace, "secret"); err != nil {
 		return nil, err
@@ -102,10 +104,15 @@ func (c *hookClient) Create(resources helmkube.ResourceList, options ...helmkube
 	switch {
 	case apierrors.IsAlreadyExists(err) && holdsData(resources[0]):
 		return &helmkube.Result{}, nil
-	case err != nil && !kube.Passing(err):
+	case err != nil && !passing(err):
 		c.refused = resources[0]
 	}
 	return result, err
+}
+
+// passing tells an API server or a webhook that is down. A field that a schema lacks gives an internal error too.
+func passing(err error) bool {
+	return kube.Passing(err) && !strings.Contains(err.Error(), "failed to create typed patch object")
 }
 
 // Delete deletes a hook, unless it can hold data.

@@ -3,6 +3,7 @@ package release
 import (
 	"errors"
 	"maps"
+	"regexp"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -95,11 +96,22 @@ func (p *Plan) takeOver(o *object, converter managedfields.TypeConverter) error 
 	if o.action == Adopt {
 		unknown = append(unknown, managed.LikelyInstaller(o.live, fields.Leaves().Difference(differences.Modified)))
 	}
+	if err := managed.TakeOver(o.live, p.asOwner(o), unknown...); err != nil {
+		return err
+	}
+	// The installer can be an operator, whose own state is no part of any manifest.
+	for path := range managed.By(o.live, p.manager).Difference(fields).All() {
+		if operatorsState.MatchString(path.String()) {
+			kept.Insert(path.Copy())
+		}
+	}
 	keeper := metav1.ManagedFieldsEntry{
 		Manager: managed.BeforeAdoption, Operation: metav1.ManagedFieldsOperationUpdate, APIVersion: o.live.GetAPIVersion(),
 	}
-	return errors.Join(managed.TakeOver(o.live, p.asOwner(o), unknown...), managed.Assign(o.live, keeper, kept))
+	return managed.Assign(o.live, keeper, kept)
 }
+
+var operatorsState = regexp.MustCompile(`^\.(status|metadata\.finalizers|metadata\.ownerReferences)\b`)
 
 // lastApplied returns the fields that kubectl's annotation lists, if the object has one.
 func lastApplied(live *unstructured.Unstructured, converter managedfields.TypeConverter) *fieldpath.Set {

@@ -48,7 +48,7 @@ func (p *Plan) pairAuthorities(definitions []installcrds.Document) (paired []ins
 		switch data := dataOf(o.manifest); {
 		case o.groupKind() != secretKind:
 			replaceBundles(o.manifest.Object, pair)
-		case data[authorityKey] != nil && !slices.Contains(p.keptEntries(o), authorityKey):
+		case data[authorityKey] != nil && (o.live == nil || !p.keepsEntry(o, authorityKey)):
 			data[authorityKey] = replaceBundles(data[authorityKey], pair)
 		}
 	}
@@ -74,11 +74,10 @@ func (p *Plan) keptCertificates() (kept []keptCertificate) {
 			continue
 		}
 		live, rendered := dataOf(o.live), dataOf(o.manifest)
-		keys := p.keptEntries(o)
-		if o.action == installcrds.Leave {
-			keys = o.differingEntries()
-		}
-		for _, key := range keys {
+		for _, key := range o.differingEntries() {
+			if !p.keepsEntry(o, key) {
+				continue
+			}
 			was, now := bundlesIn(live[key]), bundlesIn(rendered[key])
 			if len(was) > 0 && len(now) > 0 {
 				kept = append(kept, keptCertificate{parse(now[0]), parse(was[0]), append(bundlesIn(live[authorityKey]), was...)})
@@ -86,6 +85,14 @@ func (p *Plan) keptCertificates() (kept []keptCertificate) {
 		}
 	}
 	return kept
+}
+
+// keepsEntry tells whether the run leaves an entry of a live Secret as it is, for whichever reason.
+func (p *Plan) keepsEntry(o *object, key string) bool {
+	if p.inherits(o) {
+		return slices.Contains(p.keptEntries(o), key)
+	}
+	return o.action == installcrds.Leave || dataOf(p.toSend(o))[key] == nil
 }
 
 // authorityFor returns the bundle itself, unless it vouches only for the rendered version of a kept certificate.

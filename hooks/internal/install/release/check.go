@@ -153,7 +153,6 @@ func (p *Plan) tryOut(ctx context.Context, o *object, namespaceAbsent bool) erro
 			return operator.InvalidRelease.Errorf("%s: %w", o.ref, err)
 		}
 		o.retryFor = newSchemaTimeout
-		p.noteChanges(o, p.estimate(o))
 		return nil
 	}
 	if namespaceAbsent {
@@ -162,15 +161,18 @@ func (p *Plan) tryOut(ctx context.Context, o *object, namespaceAbsent bool) erro
 	result, err := p.dryRun(ctx, o)
 	switch {
 	case err == nil:
-		p.noteChanges(o, result)
+		o.changed = ChangedFields(o.live, result)
+		if o.action == installcrds.Update && len(o.changed) == 0 && !p.inherits(o) {
+			o.action = installcrds.Leave
+		}
 	case unanswered(err):
-		o.postponed, o.unanswered, o.changed = o.live != nil, err, ChangedFields(o.live, p.estimate(o))
+		o.postponed, o.unanswered = o.live != nil, err
 	case o.live != nil && o.replaceable() && immutable(err):
 		o.action = Replace
 	case says(err, "error looking up service account"):
 		// A Pod's account can be part of the release.
 	default:
-		o.refused, o.changed = err, ChangedFields(o.live, p.estimate(o))
+		o.refused = err
 	}
 	return nil
 }
@@ -184,13 +186,6 @@ func (p *Plan) dryRun(ctx context.Context, o *object) (result *unstructured.Unst
 		return err
 	})
 	return result, err
-}
-
-func (p *Plan) noteChanges(o *object, result *unstructured.Unstructured) {
-	o.changed = ChangedFields(o.live, result)
-	if o.action == installcrds.Update && result != nil && len(o.changed) == 0 && !p.inherits(o) {
-		o.action = installcrds.Leave
-	}
 }
 
 // tryElsewhere makes the dry run in davit's namespace, for an object whose own does not exist yet.

@@ -91,9 +91,13 @@ func (p *Plan) isHook(r ref) bool {
 	})
 }
 
-// Exists tells whether the operator is installed already, in whichever way.
+// Exists tells whether the operator is installed already, in whichever way. Its workloads decide that, if it has any.
 func (p *Plan) Exists() bool {
-	return p.wasApplied || slices.ContainsFunc(p.objects, func(o *object) bool { return o.followed() && o.live != nil })
+	telling := slices.DeleteFunc(slices.Clone(p.objects), func(o *object) bool { return !o.followed() })
+	if len(telling) == 0 {
+		telling = slices.DeleteFunc(slices.Clone(p.objects), func(o *object) bool { return o.Phase == namespaces || o.UID == "" && !p.input.Adopt })
+	}
+	return slices.ContainsFunc(telling, func(o *object) bool { return o.live != nil }) || slices.ContainsFunc(p.stale, entry.followed)
 }
 
 // forgetHelm deletes the revisions of a Helm release that the resource no longer has. `helm uninstall` would delete its objects.
@@ -101,9 +105,15 @@ func (c cluster) forgetHelm(ctx context.Context, namespace, recorded string) err
 	if recorded == "" || recorded == c.helm.Name {
 		return nil
 	}
-	revisions := kube.Of(c.client, secrets, namespace)
-	err := kube.Each(ctx, revisions, metav1.ListOptions{LabelSelector: "owner=helm,name=" + recorded}, func(revision *unstructured.Unstructured) error {
-		return deleteObject(ctx, revisions, revision, metav1.DeletePropagationBackground)
-	})
+	options := metav1.ListOptions{LabelSelector: "owner=helm,name=" + recorded, Limit: 1}
+	revisions, err := kube.List[metav1.PartialObjectMetadata](ctx, c.client, secrets, namespace, options)
+	ours := func(revision metav1.PartialObjectMetadata) bool {
+		return revision.Labels[operator.ReleaseLabel] == c.name
+	}
+	if slices.ContainsFunc(revisions, ours) {
+		for _, revision := range revisions {
+			err = cmp.Or(err, kube.IgnoreNotFound(kube.Of(c.client, secrets, namespace).Delete(ctx, revision.Name, metav1.DeleteOptions{})))
+		}
+	}
 	return kube.Error(err, "deleting the revisions of the Helm release "+recorded)
 }

@@ -104,11 +104,17 @@ func (p *Plan) asOwner(o *object) metav1.ManagedFieldsEntry {
 	return metav1.ManagedFieldsEntry{Manager: p.manager, Operation: metav1.ManagedFieldsOperationApply, APIVersion: o.manifest.GetAPIVersion()}
 }
 
-// estimate is the result of a write that no dry run can try yet, or nil. It needs no schema, and so has no defaults.
-func (p *Plan) estimate(o *object) *unstructured.Unstructured {
+// estimate is the result of a write that no dry run can try yet, or nil. It lacks the defaults of new fields.
+func (p *Plan) estimate(ctx context.Context, o *object) *unstructured.Unstructured {
 	if o.live == nil {
 		return nil
 	}
+	if converter, err := p.schemaOf(ctx, o.manifest.GroupVersionKind().GroupVersion()); err == nil {
+		if merged, _, err := p.merge(o, converter); err == nil {
+			return merged
+		}
+	}
+	// The manifest may have fields that only the new CRD knows.
 	merged, _, _ := p.merge(o, managedfields.NewDeducedTypeConverter())
 	return merged
 }

@@ -66,8 +66,6 @@ type Plan struct {
 	incomplete bool
 	// recordedHelm is the Helm release that the record names.
 	recordedHelm string
-	// wasApplied says that an earlier run has written the whole release.
-	wasApplied bool
 	// report is what the run has done so far.
 	report operator.ReleaseReport
 }
@@ -119,7 +117,6 @@ func (p *Plan) compare(ctx context.Context) error {
 		return err
 	}
 	p.incomplete, p.recordedHelm = recorded.Incomplete, recorded.Helm
-	p.wasApplied = slices.ContainsFunc(recorded.Objects, func(e entry) bool { return e.UID != "" })
 	if p.chart != nil {
 		if recorded.Objects, err = p.withEarlier(ctx, recorded.Objects, p.chart.Earlier); err != nil {
 			return err
@@ -154,18 +151,11 @@ func (p *Plan) compare(ctx context.Context) error {
 }
 
 // Steps lists what applying the plan would do, in its order.
-func (p *Plan) Steps() []Step {
+func (p *Plan) Steps(ctx context.Context) []Step {
 	var steps []Step
 	add := func(phases ...phase) {
 		for _, o := range p.writtenIn(phases...) {
-			step := Step{Action: o.action, Object: o.String()}.Changing(o.changed)
-			if kept := p.keptEntries(o); len(kept) > 0 {
-				step.Note = "these entries keep their present values: " + composite.Some(kept, maxListed)
-			}
-			if o.refused != nil {
-				step.Note = "only once the run has cleared the way, since for now: " + refusal(o, o.refused).Error()
-			}
-			steps = append(steps, step)
+			steps = append(steps, p.stepOf(ctx, o))
 		}
 	}
 	add(namespaces)
@@ -181,6 +171,23 @@ func (p *Plan) Steps() []Step {
 		steps = append(steps, Step{Action: Skip, Object: hook, Note: "a Helm hook"})
 	}
 	return steps
+}
+
+func (p *Plan) stepOf(ctx context.Context, o *object) Step {
+	step := Step{Action: o.action, Object: o.String()}.Changing(o.changed)
+	if o.changed == nil && o.action != installcrds.Leave {
+		step = step.Changing(ChangedFields(o.live, p.estimate(ctx, o)))
+	}
+	if kept := p.keptEntries(o); len(kept) > 0 {
+		step.Note = "these entries keep their present values: " + composite.Some(kept, maxListed)
+	}
+	if o.refused != nil {
+		step.Note = "only once the run has cleared the way, since for now: " + refusal(o, o.refused).Error()
+	}
+	if step.Action == installcrds.Update && o.live != nil && step.Changes == nil && step.Note == "" {
+		step.Action = installcrds.Leave
+	}
+	return step
 }
 
 // CRDSteps describes the plans for CRDs.

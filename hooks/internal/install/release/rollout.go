@@ -73,8 +73,10 @@ func (p *Plan) deleteStuckPods(ctx context.Context, set *appsv1.StatefulSet) err
 			return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
 		})
 		revision := pod.Labels[appsv1.StatefulSetRevisionLabel]
-		heldBack := partition > 0 && revision == set.Status.CurrentRevision
-		if ready || heldBack || revision == set.Status.UpdateRevision || !metav1.IsControlledBy(&pod, set) {
+		crashed := slices.ContainsFunc(pod.Status.ContainerStatuses, func(c corev1.ContainerStatus) bool { return c.State.Waiting != nil && c.RestartCount > 0 })
+		// A pod of the revision that still serves may be unready only for a moment.
+		spared := revision == set.Status.CurrentRevision && (partition > 0 || set.Status.ReadyReplicas > 0 && !crashed)
+		if ready || spared || revision == set.Status.UpdateRevision || !metav1.IsControlledBy(&pod, set) {
 			continue
 		}
 		options := metav1.DeleteOptions{Preconditions: metav1.NewUIDPreconditions(string(pod.UID))}
