@@ -55,8 +55,11 @@ func connect(ctx context.Context, client *kube.Client, user crds.User, namespace
 		return nil, err
 	}
 	own := h.config.KubeClient.(*helmkube.Client)
-	own.Namespace, own.WaitContext = namespace, ctx
+	own.Namespace = namespace
 	h.cluster = &hookClient{Interface: own, log: log}
+	h.cluster.waiter = func(strategy helmkube.WaitStrategy) (helmkube.Waiter, error) {
+		return own.GetWaiterWithOptions(strategy, helmkube.WithWaitContext(ctx))
+	}
 	h.config.Releases, h.config.KubeClient = storage.Init(h.history), h.cluster
 	return h, nil
 }
@@ -70,7 +73,8 @@ func (h *helm) owned() bool {
 // Where Helm would have written or deleted them, between two events of hooks, it calls one of the functions.
 type hookClient struct {
 	helmkube.Interface
-	log *slog.Logger
+	log    *slog.Logger
+	waiter func(helmkube.WaitStrategy) (helmkube.Waiter, error)
 	// hooks are those of the revision at work.
 	hooks []*releasev1.Hook
 	// write is for an install or an upgrade, and remove for an uninstall.
@@ -133,7 +137,7 @@ func describe(object *resource.Info) string {
 
 // GetWaiter waits for hooks only.
 func (c *hookClient) GetWaiter(strategy helmkube.WaitStrategy) (helmkube.Waiter, error) {
-	waiter, err := c.Interface.GetWaiter(strategy)
+	waiter, err := c.waiter(strategy)
 	return hookWaiter{waiter, c}, err
 }
 
