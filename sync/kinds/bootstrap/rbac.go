@@ -95,7 +95,7 @@ func (b *bootstrap) repositorySecrets() []string {
 func (b *bootstrap) watchRules(in WatchInput) []rbacv1.PolicyRule {
 	var rules []rbacv1.PolicyRule
 	if in.Takeover != "" {
-		rules = append(rules, rbac.Rule(argoGroup, "applications", "get", in.Takeover))
+		rules = append(rules, rbac.Rule(argoGroup, "applications", "get patch", in.Takeover))
 	}
 	if !in.Recreate {
 		rules = append(append(rules, recordRules()...), rbac.Rule(argoGroup, "applications", "get patch", in.Root))

@@ -107,9 +107,9 @@ func (b *bootstrap) gitOutcome() composite.Outcome {
 	switch {
 	case name == "" || seen.Complete:
 		return composite.Outcome{}
-	case known && b.layout.inGit && strings.Contains(seen.State.Error, "spec.selector: Invalid value"):
+	case known && b.layout.inGit && b.layout.release != "" && mayPass(seen.State.Error):
 		return composite.Waiting(v1alpha1.ReasonHandingOver,
-			"davit gives its workloads the selectors that Git needs. Waiting for Argo CD to sync Application %s again; if it does not retry, sync it yourself. "+
+			"davit gives its workloads the chart's selectors. Waiting for Application %s to be synced again; if it is not automated, sync it yourself. "+
 				"Argo CD said: %s", name, seen.State.Error)
 	case known && seen.State.Sync == "OutOfSync" && seen.State.Error != "":
 		advice := "Fix it in Git, and sync it again."
@@ -123,6 +123,12 @@ func (b *bootstrap) gitOutcome() composite.Outcome {
 	}
 	return composite.Waiting(v1alpha1.ReasonHandingOver,
 		"Git has taken over Argo CD's workloads. Waiting for Application %s to be synced. %s", name, seen.State.Error+seen.State.Detail)
+}
+
+// mayPass tells an error of a sync that met davit's workloads before or while they were replaced.
+func mayPass(message string) bool {
+	return slices.ContainsFunc([]string{"spec.selector: Invalid value", "updates to statefulset spec", "already exists", "Retrying attempt"},
+		func(words string) bool { return strings.Contains(message, words) })
 }
 
 // operatorWorkloads returns the workloads that the operator has made for its ArgoCD resource.

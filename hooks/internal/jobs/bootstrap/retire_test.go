@@ -7,6 +7,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/davit-dev/davit/sync/kinds/bootstrap"
 )
@@ -80,4 +81,13 @@ func TestATakeoverWhoseSyncsFailIsNotCompleteEvenIfNothingDiffers(t *testing.T) 
 			assert.Equal(t, tt.want, c.record().Takeover.State)
 		})
 	}
+}
+
+func TestATakeoverThatArgoCDHasGivenUpOnIsSyncedAgain(t *testing.T) {
+	c, in := seeded(t)
+	c.add(applications, `{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {name: argocd, namespace: argocd},
+		spec: {syncPolicy: {automated: {}, syncOptions: [ServerSideApply=true]}}, status: {sync: {status: OutOfSync}, operationState: {phase: Failed}}}`)
+	require.NoError(t, c.Watch(t.Context(), bootstrap.WatchInput{SeedInput: in, Takeover: "argocd"}))
+	options, _, _ := unstructured.NestedStringSlice(c.get(applications, "argocd").Object, "operation", "sync", "syncOptions")
+	assert.Equal(t, []string{"ServerSideApply=true"}, options)
 }

@@ -20,6 +20,10 @@ func (c Cluster) followTakeover(ctx context.Context, store recordStore, in boots
 		}
 		if app != nil {
 			seen.State = app.takeoverState()
+			// Replacing davit's workloads can cost the Application all of its retries.
+			if in.FollowSeconds == 0 && app.gaveUp() {
+				c.syncAgain(ctx, app)
+			}
 		}
 		// While davit still runs a workload, more is to come.
 		seen.Complete = seen.State.Synced() && !in.Recreate

@@ -108,7 +108,7 @@ func (c Cluster) syncAgain(ctx context.Context, app *application) {
 	if err == nil {
 		_, err = c.Client.Resource(applications).Namespace(app.Namespace).Patch(ctx, app.Name, types.MergePatchType, patch, patching)
 	}
-	c.Log.InfoContext(ctx, "syncing the root again, since Argo CD has given up", "error", err)
+	c.Log.InfoContext(ctx, "syncing again, since Argo CD has given up", "application", app.Name, "error", err)
 }
 
 func (c Cluster) reportRoot(ctx context.Context, store recordStore, in bootstrap.WatchInput) (bootstrap.RootState, error) {

@@ -80,7 +80,7 @@ func TestCloneLeavesTheOriginalsBackupsAlone(t *testing.T) {
 }
 
 func TestPredecessorIsPrunedOnceItHasMissedTwoBackups(t *testing.T) {
-	for schedule, pruned := range map[string]bool{"@every 1s": true, "@yearly": false, "": false} {
+	for schedule, pruned := range map[string]bool{"@every 1h": true, "@every 2h": false, "": false} {
 		w := newWorld(t)
 		w.input.KeepLast, w.input.Schedule = 1, schedule
 		lost := w.export().Name
