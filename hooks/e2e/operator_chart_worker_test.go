@@ -3,9 +3,11 @@
 package e2e
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
+	"os/exec"
 	"strings"
 	"testing"
 
@@ -280,6 +282,79 @@ func TestChartRunsItsInstallHooksOnlyForANewOperator(t *testing.T) {
 	r.kubectl("delete", "secrets,deployments", "--all")
 	r.applyChart("version: 1.0.0")
 	assert.NotEmpty(t, r.get("secret/once", ".data"))
+}
+
+func TestChartKeepsItsDataFromTheHelmCommand(t *testing.T) {
+	for _, adopted := range []bool{false, true} {
+		r := newChartRun(t)
+		archive := r.publish("1.0.0", chartConfig, releasedCRD, releasedClaim)
+		if adopted {
+			helmCommand(t, "install", "-n", r.name, "--create-namespace", r.name, archive)
+		}
+		r.applyChart("version: 1.0.0}; adopt: true")
+		r.applyChart("version: 1.0.0")
+		assert.Equal(t, "deployed", r.history())
+		helmCommand(t, "uninstall", "-n", r.name, r.name)
+		assert.Empty(t, r.get("configmap/settings", ".kind"))
+		for _, kept := range []string{"pvc/data", "crd/widgets.NAME.example.com"} {
+			assert.Equal(t, r.name, r.get(kept, `.metadata.annotations.meta\.helm\.sh/release-name`)+r.get(kept, ".metadata.deletionTimestamp"))
+		}
+	}
+}
+
+func TestChartKeepsWhatTheHooksOfAFailedInstallHaveMade(t *testing.T) {
+	r := newChartRun(t)
+	r.publish("1.0.0", `{{ $key := randAlphaNum 12 }}
+{apiVersion: v1, kind: ConfigMap, metadata: {name: pair}, data: {key: k{{ $key }} }}
+---
+{apiVersion: v1, kind: ConfigMap, metadata: {name: hook, annotations: {helm.sh/hook: 'pre-install,pre-upgrade'}}, data: {key: k{{ $key }} }}
+---
+{apiVersion: v1, kind: Namespace, metadata: {name: NAME-more, annotations: {helm.sh/hook: pre-install}}}
+---
+{apiVersion: v1, kind: ConfigMap, metadata: {name: more, namespace: NAME-more}}`, chartConfig, chartKeys, hookJob("init", "post-install"))
+	t.Cleanup(func() { r.kubectl("delete", "namespace", r.name+"-more", "--wait=false", "--ignore-not-found") })
+	once := ""
+	for i, fields := range []string{"", "", "values: {a: second}"} {
+		code, log := meanwhile(func() (int32, string) { return r.tryChart("version: 1.0.0, " + fields) }, func() { r.endJob("init", i == 2) })
+		require.Equal(t, i == 2, code == 0, log)
+		once = cmp.Or(once, r.get("secret/once", ".data"))
+		assert.Equal(t, once, r.get("secret/once", ".data"), i)
+		assert.Equal(t, r.get("configmap/hook", ".data"), r.get("configmap/pair", ".data"), i)
+	}
+}
+
+func TestChartRunsNoInstallHookOverAnInstallThatHelmCalledFailed(t *testing.T) {
+	r := newChartRun(t)
+	archive := r.publish("1.0.0", chartKeys, releasedDeployment)
+	out, err := exec.CommandContext(t.Context(), "helm", "install", "-n", r.name, "--create-namespace", r.name, archive, "--wait", "--timeout=2s").CombinedOutput()
+	require.Error(t, err, string(out))
+	once := r.get("secret/once", ".data")
+	r.applyChart("version: 1.0.0}; adopt: true")
+	assert.Equal(t, once, r.get("secret/once", ".data"))
+}
+
+func TestChartRepeatsNoJobOfARunThatWasStopped(t *testing.T) {
+	r := newChartRun(t)
+	r.publish("1.0.0", chartConfig, hookJob("backup", "pre-upgrade"), hookJob("migrate", "pre-upgrade, helm.sh/hook-delete-policy: hook-failed"))
+	r.applyChart("version: 1.0.0")
+	upgrade := func() (int32, string) { return r.tryChart("version: 1.0.0, values: {a: second}") }
+	jobs := func() string { return r.kubectl("get", "jobs", "-o", "jsonpath={.items[*].metadata.uid}") }
+	var stop context.CancelFunc
+	r.ctx, stop = context.WithCancel(t.Context())
+	code, log := meanwhile(upgrade, func() {
+		r.endJob("backup", true)
+		r.awaitJob("migrate")
+		stop()
+	})
+	require.NotZero(t, code, log)
+	before := jobs()
+	require.Len(t, strings.Fields(before), 2)
+
+	r.ctx = t.Context()
+	r.endJob("migrate", true)
+	r.applyChart("version: 1.0.0, values: {a: second}")
+	assert.Equal(t, "second", r.get("configmap/settings", ".data.a"))
+	assert.Equal(t, before, jobs())
 }
 
 func TestChartShowsNoValueOfASecret(t *testing.T) {

@@ -2597,6 +2597,11 @@ spec:
                 description: The value of the annotation davit.dev/run, once the run
                   that it asked for has ended.
                 type: string
+              lastSuspension:
+                description: The latest generation that had suspend set. When a suspension
+                  ends, davit applies the release again.
+                format: int64
+                type: integer
               missingSince:
                 description: Since when davit has asked for a child that has not appeared.
                 format: date-time

@@ -271,6 +271,9 @@ type OperatorInstallStatus struct {
 	// The latest Job that ensured the namespace and the CRDs, or applied the release.
 	Install *Run `json:"install,omitempty"`
 
+	// The latest generation that had suspend set. When a suspension ends, davit applies the release again.
+	LastSuspension int64 `json:"lastSuspension,omitempty"`
+
 	// What the latest successful run of the release applied.
 	Release *ReleaseStatus `json:"release,omitempty"`
 

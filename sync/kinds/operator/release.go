@@ -63,7 +63,7 @@ func (in install) applyStage() composite.Stage {
 	want := task.Want{Repeat: in.damage, Every: every}
 	switch {
 	case in.spec.Suspend:
-		want.Mode = task.Pause
+		want.Mode, in.status.LastSuspension = task.Pause, in.r.Parent.GetGeneration()
 	case !missing.Done():
 		want.Mode, want.Paused = task.Pause, missing
 	}
@@ -105,6 +105,10 @@ func (in install) releaseTask(sources []crds.Source) task.Task {
 	}
 	if in.spec.MigrateStoredVersions {
 		inputs = append(inputs, "migrateStoredVersions")
+	}
+	// Anything may have been edited by hand meanwhile.
+	if in.status.LastSuspension > 0 && !in.spec.Suspend {
+		inputs = append(inputs, in.status.LastSuspension)
 	}
 	return task.Task{
 		Name:   releaseTask,

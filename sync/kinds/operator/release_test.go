@@ -301,6 +301,15 @@ func TestNothingIsRepairedOrUpgradedWhileSuspended(t *testing.T) {
 	assert.Len(t, w.Unfinished(), 1)
 }
 
+func TestTheEndOfASuspensionAppliesTheSameSpecAgain(t *testing.T) {
+	w := released(t, "")
+	w.SetSpec(true, "suspend")
+	w.after(time.Hour)
+	w.SetSpec(false, "suspend")
+	w.Settle()
+	assert.Len(t, w.Unfinished(), 1)
+}
+
 func TestASuspendedImageKeepsItsDeploymentAsItIs(t *testing.T) {
 	w := installed(t, "")
 	before := w.One("Deployment").DeepCopy()

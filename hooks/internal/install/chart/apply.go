@@ -9,18 +9,15 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"helm.sh/helm/v4/pkg/action"
 	chartv2 "helm.sh/helm/v4/pkg/chart/v2"
 	"helm.sh/helm/v4/pkg/release/common"
 	releasev1 "helm.sh/helm/v4/pkg/release/v1"
-	batchv1 "k8s.io/api/batch/v1"
 
 	installcrds "github.com/davit-dev/davit/hooks/internal/install/crds"
 	"github.com/davit-dev/davit/hooks/internal/install/release"
 	"github.com/davit-dev/davit/hooks/internal/kube"
-	"github.com/davit-dev/davit/hooks/internal/retry"
 	"github.com/davit-dev/davit/sync/composite"
 	"github.com/davit-dev/davit/sync/kinds/operator"
 	"github.com/davit-dev/davit/sync/pod"
@@ -28,10 +25,13 @@ import (
 )
 
 // apply writes a plan that has passed its checks. For an install or an upgrade, Helm stores the revision and runs the hooks around that.
-func (r *run) apply(ctx context.Context, plan *release.Plan) error {
+func (r *run) apply(ctx context.Context, plan *release.Plan) (err error) {
 	if last := r.history.last(); r.recorded() && (!r.owned() || last.Info.Status == common.StatusFailed) {
 		// This adopts the release, and stores that a revision which was left pending has failed.
 		last.Labels = pod.Merge(last.Labels, map[string]string{operator.ReleaseLabel: operator.ReleaseName(r.user.Name)})
+		if last.Manifest, err = keepingData(last.Manifest); err != nil {
+			return err
+		}
 		if err := r.store(last); err != nil {
 			return err
 		}
@@ -42,15 +42,16 @@ func (r *run) apply(ctx context.Context, plan *release.Plan) error {
 	if r.next.operation == repair {
 		return plan.Write(ctx)
 	}
+	before, _ := r.next.operation.events()
+	hooksComeFirst := len(hooksOf(r.next.Hooks, before)) > 0
 	if err := r.awaitInterruptedHooks(ctx); err != nil {
 		return err
 	}
 
-	before, _ := r.next.operation.events()
 	var writeErr error
 	r.cluster.hooks, r.history.creating = r.next.Hooks, r.complete
 	r.cluster.write = func() error {
-		if len(hooksOf(r.next.Hooks, before)) > 0 {
+		if hooksComeFirst {
 			plan.AfterHooks()
 			r.next.Labels[hooksDoneLabel] = string(before)
 			writeErr = r.store(r.next.Release)
@@ -66,7 +67,7 @@ func (r *run) apply(ctx context.Context, plan *release.Plan) error {
 	// Rendering again would cost time, and generate other keys than those that were checked. So Helm gets
 	// a chart with no templates, and complete puts the rendered objects and hooks into its revision.
 	hollow := &chartv2.Chart{Metadata: &chartv2.Metadata{Name: r.next.Chart.Name(), Version: r.next.Chart.Metadata.Version}}
-	_, err := r.callHelm(ctx, r.next.operation, hollow, nil, action.DryRunNone)
+	_, err = r.callHelm(ctx, r.next.operation, hollow, nil, action.DryRunNone)
 	if err != nil {
 		return cmp.Or(writeErr, r.hookError(ctx, err, operator.HookFailed))
 	}
@@ -95,30 +96,6 @@ func (r *run) complete(created *releasev1.Release) {
 
 func (h *helm) store(revision *releasev1.Release) error {
 	return kube.Error(h.config.Releases.Update(revision), fmt.Sprintf("storing revision %d of the Helm release %s", revision.Version, h.name))
-}
-
-// awaitInterruptedHooks lets the Jobs of a run that was killed end. Helm would delete one in the middle of a migration.
-func (r *run) awaitInterruptedHooks(ctx context.Context) error {
-	if !r.next.resumes {
-		return nil
-	}
-	for _, hook := range r.history.last().Hooks {
-		if hook.Kind != composite.Jobs.Kind || hook.LastRun.StartedAt.IsZero() {
-			continue
-		}
-		documents, _, err := hookDocuments([]*releasev1.Hook{hook})
-		for i := 0; err == nil && i < len(documents); i++ {
-			jobs := kube.Of(r.client, composite.Jobs, cmp.Or(documents[i].Namespace, r.namespace))
-			_, err = retry.Until(ctx, hook.LastRun.StartedAt.Add(r.hookTimeout), time.Second, func() (bool, error) {
-				job, err := kube.Find[batchv1.Job](ctx, jobs, hook.Name)
-				return job == nil || job.Status.Active == 0, kube.Error(err, "reading Job "+hook.Name)
-			})
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // hookError explains an error of Helm's, which can only come from a hook or from storing the revision.

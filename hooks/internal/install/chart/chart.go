@@ -45,11 +45,13 @@ func (r *run) start(ctx context.Context, client *kube.Client, given []manifest.D
 // errExists stops a first install that meets the operator, before anything is written.
 var errExists = errors.New("the operator is installed already")
 
-// checked calls work with the release's source. If Helm has no revision of an operator that exists, the chart is rendered
-// again as an upgrade, so that no install hook runs a second time.
+// checked calls work with the release's source. If an operator exists that davit did not begin to install, and Helm has no
+// good revision of it, the chart is rendered again as an upgrade, so that no install hook runs a second time.
 func (r *run) checked(ctx context.Context, work func(release.Source, func(*release.Plan) error) error) error {
 	guard := func(plan *release.Plan) error {
-		if r.next.operation == install && len(r.history.revisions) == 0 && plan.Exists() {
+		last := r.history.last()
+		notOurs := last == nil || r.history.installed() && !madeByDavit(last)
+		if r.next.operation == install && notOurs && plan.Exists() {
 			return errExists
 		}
 		return nil

@@ -63,7 +63,7 @@ func (r *run) decide(ctx context.Context) error {
 			return task.Conflict.Errorf("revision %d of the Helm release %s is %s, so the helm command may be at work; davit waits up to %s for it",
 				last.Version, r.name, status, abandonedAfter)
 		}
-		last.SetStatus(common.StatusFailed, "Interrupted while "+status.String())
+		last.SetStatus(common.StatusFailed, interruptedWhile+status.String())
 	}
 	switch {
 	case last.Info.Status == common.StatusDeployed && r.fits(last, chart):

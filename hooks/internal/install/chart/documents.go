@@ -9,12 +9,16 @@ import (
 	"sort"
 	"strings"
 
+	helmkube "helm.sh/helm/v4/pkg/kube"
 	releaseutil "helm.sh/helm/v4/pkg/release/v1/util"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
 
 	installcrds "github.com/davit-dev/davit/hooks/internal/install/crds"
+	"github.com/davit-dev/davit/hooks/internal/install/release"
 	"github.com/davit-dev/davit/sync/kinds/operator"
+	"github.com/davit-dev/davit/sync/pod"
 )
 
 const crdKind = "CustomResourceDefinition"
@@ -86,6 +90,34 @@ func manifestOf(documents []installcrds.Document) (string, error) {
 	}
 	return manifest.String(), nil
 }
+
+// keepingData marks the CRDs and claims in a revision's manifest, which is where `helm uninstall` looks for what it must keep.
+// The other documents stay as they are.
+func keepingData(manifest string) (string, error) {
+	for _, part := range releaseutil.SplitManifests(manifest) {
+		if !mayHoldData.MatchString(part) {
+			continue
+		}
+		object := &unstructured.Unstructured{}
+		if err := yaml.Unmarshal([]byte(part), &object.Object); err != nil {
+			return "", err
+		}
+		annotations := object.GetAnnotations()
+		if !release.HoldsData(object.GroupVersionKind().GroupKind()) || annotations[helmkube.ResourcePolicyAnno] != "" {
+			continue
+		}
+		object.SetAnnotations(pod.Merge(annotations, map[string]string{helmkube.ResourcePolicyAnno: helmkube.KeepPolicy}))
+		text, err := yaml.Marshal(object.Object)
+		if err != nil {
+			return "", err
+		}
+		manifest = strings.Replace(manifest, strings.TrimSpace(part), strings.TrimSpace(sourceComment.FindString(part)+"\n"+string(text)), 1)
+	}
+	return manifest, nil
+}
+
+// mayHoldData spares decoding the other documents. A Namespace has none of Helm's marks, so Helm leaves it anyway.
+var mayHoldData = regexp.MustCompile(`kind["']?: *["']?(CustomResourceDefinition|PersistentVolume)`)
 
 func isCRD(document installcrds.Document) bool { return document.Kind == crdKind }
 

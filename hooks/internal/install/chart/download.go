@@ -165,6 +165,12 @@ func onlyChart(index []byte, name string) []byte {
 	return append([]byte("entries:"+head), versions...)
 }
 
+const maxRedirects = 10
+
+func (r repository) isAt(address *url.URL) bool {
+	return address.Scheme == r.url.Scheme && address.Host == r.url.Host
+}
+
 func (r repository) get(ctx context.Context, address string) ([]byte, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
 	if err != nil {
@@ -173,11 +179,21 @@ func (r repository) get(ctx context.Context, address string) ([]byte, error) {
 	// A query can hold a signature, which must not reach a log or a status.
 	shown := request.URL.Scheme + "://" + request.URL.Host + request.URL.EscapedPath()
 	request.Header.Set("User-Agent", "davit/"+version.String())
-	// An index can point anywhere, and the login is for the repository alone.
-	if r.login.Password != "" && request.URL.Scheme == r.url.Scheme && request.URL.Host == r.url.Host {
+	// An index or a redirect can point anywhere, and the login is for the repository alone.
+	if r.login.Password != "" && r.isAt(request.URL) {
 		request.SetBasicAuth(r.login.Username, r.login.Password)
 	}
-	response, err := r.client.Do(request)
+	client := *r.client
+	client.CheckRedirect = func(next *http.Request, via []*http.Request) error {
+		if !r.isAt(next.URL) {
+			next.Header.Del("Authorization")
+		}
+		if len(via) >= maxRedirects {
+			return errors.New("too many redirects")
+		}
+		return nil
+	}
+	response, err := client.Do(request)
 	if err != nil {
 		return nil, downloadError(shown, err)
 	}

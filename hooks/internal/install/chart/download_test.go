@@ -68,7 +68,12 @@ func TestAChartComesFromARepository(t *testing.T) {
 	}))
 	defer elsewhere.Close()
 	server := private(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/moved/shop-2.tgz" {
+			http.Redirect(w, r, elsewhere.URL, http.StatusFound)
+			return
+		}
 		fmt.Fprint(w, map[string]string{
+			"/moved/index.yaml": "apiVersion: v1\nentries:\n  shop:\n  - version: 2.0.0\n    urls: [shop-2.tgz]\n",
 			"/charts/index.yaml": "apiVersion: v1\nentries:\n  shop:\n  - version: v2.0.0\n    urls: [shop-2.tgz]\n  - version: 1.0.0\n    urls:\n    - " +
 				elsewhere.URL + "/shop-1.tgz\n  zoo:\n  - version: 3.0.0\n    urls: [zoo.tgz]\ngenerated: today\n",
 			"/charts/shop-2.tgz": "second",
@@ -81,6 +86,7 @@ func TestAChartComesFromARepository(t *testing.T) {
 		failure            task.Failure
 	}{
 		{"/charts", login + "name: shop, version: 2.0.0, digest: 'sha256:" + crds.Digest([]byte("second")) + "'", "second", task.Failure{}},
+		{"/moved", login + "name: shop, version: 2.0.0", "first", task.Failure{}},
 		{"/charts/", login + "name: shop, version: 1.0.0", "first", task.Failure{}},
 		{"/charts", login + "name: shop, version: 2.0.0, digest: 'sha256:0'", "has the digest sha256:" + crds.Digest([]byte("second")), crds.ChecksumMismatch},
 		{"/charts", login + "name: shop, version: 3.0.0", "has no version 3.0.0 of shop; it has v2.0.0, 1.0.0", crds.SourceUnavailable},

@@ -56,7 +56,7 @@ func connect(ctx context.Context, client *kube.Client, user crds.User, namespace
 	}
 	own := h.config.KubeClient.(*helmkube.Client)
 	own.Namespace = namespace
-	h.cluster = &hookClient{Interface: own, log: log}
+	h.cluster = &hookClient{Interface: own, log: log, stopped: ctx.Err}
 	h.cluster.waiter = func(strategy helmkube.WaitStrategy) (helmkube.Waiter, error) {
 		return own.GetWaiterWithOptions(strategy, helmkube.WithWaitContext(ctx))
 	}
@@ -75,6 +75,8 @@ type hookClient struct {
 	helmkube.Interface
 	log    *slog.Logger
 	waiter func(helmkube.WaitStrategy) (helmkube.Waiter, error)
+	// stopped is not nil once the run is being stopped.
+	stopped func() error
 	// hooks are those of the revision at work.
 	hooks []*releasev1.Hook
 	// write is for an install or an upgrade, and remove for an uninstall.
@@ -119,9 +121,9 @@ func passing(err error) bool {
 	return kube.Passing(err) && !strings.Contains(err.Error(), "failed to create typed patch object")
 }
 
-// Delete deletes a hook, unless it can hold data.
+// Delete deletes a hook, unless it can hold data. Helm takes a run that is stopped for a failed hook, whose Job must go on.
 func (c *hookClient) Delete(resources helmkube.ResourceList, policy metav1.DeletionPropagation) (*helmkube.Result, []error) {
-	if resources = slices.DeleteFunc(slices.Clone(resources), holdsData); len(resources) == 0 {
+	if resources = slices.DeleteFunc(slices.Clone(resources), holdsData); len(resources) == 0 || c.stopped() != nil {
 		return &helmkube.Result{}, nil
 	}
 	return c.Interface.Delete(resources, policy)

@@ -59,7 +59,7 @@ func readHistory(ctx context.Context, client *kube.Client, store driver.Driver, 
 			labels := secret.GetLabels()
 			version, _ := strconv.Atoi(labels["version"])
 			info := &releasev1.Info{Status: common.Status(labels["status"])}
-			h.revisions = append(h.revisions, &releasev1.Release{Name: name, Namespace: namespace, Version: version, Info: info})
+			h.revisions = append(h.revisions, &releasev1.Release{Name: name, Namespace: namespace, Version: version, Info: info, Labels: labels})
 			if owner := labels[operator.ReleaseLabel]; owner != "" {
 				h.owners = append(h.owners, owner)
 			}
@@ -112,6 +112,19 @@ func (h *history) nextVersion() int {
 // installed is false for a release that has no revision, or that was uninstalled with --keep-history.
 func (h *history) installed() bool {
 	return h.last() != nil && h.last().Info.Status != common.StatusUninstalled
+}
+
+// preInstalled tells whether all pre-install hooks have succeeded in a revision since the last uninstall.
+func (h *history) preInstalled() bool {
+	for _, revision := range slices.Backward(h.revisions) {
+		if revision.Info.Status == common.StatusUninstalled {
+			break
+		}
+		if madeByDavit(revision) && revision.Labels[hooksDoneLabel] == string(releasev1.HookPreInstall) {
+			return true
+		}
+	}
+	return false
 }
 
 func madeByDavit(revision *releasev1.Release) bool {

@@ -135,15 +135,20 @@ func (r *run) render(ctx context.Context, op operation) error {
 		return operator.InvalidRelease.Errorf("rendering the chart: %w", err)
 	}
 	r.next = revision{Release: rendered, operation: op, resumes: resumes}
-	if err := r.customize(definitions); err != nil {
+	if r.continues() {
+		rendered.Manifest, rendered.Hooks = last.Manifest, notYetRun(last.Hooks)
+		err = r.takeAsStored(definitions)
+	} else {
+		err = r.customize(definitions)
+	}
+	if err != nil {
 		return err
 	}
-	before, _ := op.events()
-	if resumes && last.Labels[hooksDoneLabel] == string(before) {
-		for _, hook := range r.next.Hooks {
-			hook.Events = slices.DeleteFunc(hook.Events, func(event releasev1.HookEvent) bool { return event == before })
-		}
+	if rendered.Manifest, err = keepingData(rendered.Manifest); err != nil {
+		return err
 	}
+	r.leaveOutFinishedHooks()
+	before, _ := op.events()
 	r.next.source.Chart.JobsFirst = slices.ContainsFunc(hooksOf(r.next.Hooks, before), func(hook *releasev1.Hook) bool { return runs(hook.Kind) })
 	r.next.source.Chart.Earlier, err = r.earlierObjects()
 	return err
@@ -266,22 +271,33 @@ func hooksFrom(documents []installcrds.Document) ([]*releasev1.Hook, error) {
 	return hooks, nil
 }
 
-// reuse makes the deployed revision the source. Its stored objects are patched already, and those of crds/ are not stored.
+// reuse makes the deployed revision the source.
 func (r *run) reuse(deployed *releasev1.Release, chart *chartv2.Chart) error {
-	objects, err := documentsIn(deployed.Manifest, chart.Name(), true)
-	if err != nil {
-		return err
-	}
-	hooks, _, err := hookDocuments(deployed.Hooks)
-	if err != nil {
-		return err
-	}
 	definitions, err := r.folderCRDs(chart)
-	if err == nil {
-		definitions, err = release.CustomizePart(definitions, r.input)
+	if err != nil {
+		return err
 	}
-	r.next = revision{Release: deployed, operation: repair, source: r.sourceOf(objects, hooks, definitions)}
-	r.next.source.Chart.Repair, r.next.source.Chart.Earlier = true, objects
+	r.next = revision{Release: deployed, operation: repair}
+	if err := r.takeAsStored(definitions); err != nil {
+		return err
+	}
+	r.next.source.Chart.Repair = true
+	return nil
+}
+
+// takeAsStored is customize for the objects and hooks of a stored revision, which are patched already. Those of crds/ are not stored.
+func (r *run) takeAsStored(definitions []installcrds.Document) error {
+	objects, err := documentsIn(r.next.Manifest, r.next.Chart.Name(), true)
+	if err != nil {
+		return err
+	}
+	hooks, _, err := hookDocuments(r.next.Hooks)
+	if err != nil {
+		return err
+	}
+	definitions, err = release.CustomizePart(definitions, r.input)
+	r.next.source = r.sourceOf(objects, hooks, definitions)
+	r.next.source.Chart.Earlier = objects
 	return err
 }
 

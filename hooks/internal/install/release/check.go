@@ -69,10 +69,10 @@ func (p *Plan) absentNamespaces(ctx context.Context) (map[string]bool, error) {
 			continue
 		}
 		live, err := kube.Find[metav1.PartialObjectMetadata](ctx, kube.Of(p.client, composite.Namespaces, ""), o.Namespace)
-		switch {
+		switch namespace := (ref{Kind: namespaceKind, Name: o.Namespace}); {
 		case err != nil:
 			return nil, kube.Error(err, "reading Namespace "+o.Namespace)
-		case live == nil && p.object(ref{Kind: namespaceKind, Name: o.Namespace}) == nil:
+		case live == nil && p.object(namespace) == nil && !p.isHook(namespace):
 			return nil, operator.InvalidRelease.Errorf("%s: that Namespace does not exist, is not in the release and is not spec.namespace", o.ref)
 		case live != nil && live.DeletionTimestamp != nil:
 			return nil, crds.StillTerminating.Errorf("the Namespace %s is being deleted", o.Namespace)
