@@ -126,6 +126,11 @@ func TestBootstrapHandsOverToTheChartAndRecovers(t *testing.T) {
 	b.awaitChart()
 	b.login(password)
 	b.requireDeploysACommit("handed-over")
+	b.awaitHealthy("root")
+	b.watch()
+	b.awaitSynced(v1alpha1.ReasonSynced)
+	b.await(v1alpha1.ReasonHandedOver)
+	b.requireQuiet()
 	assert.Equal(t, "0 * * * *", kubetest.Get[batchv1.CronJob](t, "davit-system", "cronjobs/"+b.cronJob()).Spec.Schedule)
 
 	t.Log("everything is lost")

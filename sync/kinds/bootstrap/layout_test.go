@@ -2,6 +2,7 @@ package bootstrap_test
 
 import (
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -195,6 +196,10 @@ func TestTheWatchSlowsDownAfterAHandOver(t *testing.T) {
 	w.giveToGit(controller, redis, repoServer, server)
 	assert.Equal(t, "*/5 * * * *", schedule(w), "the hand-over has not ended")
 	w.record.Takeover.Complete = true
+	assert.Equal(t, "0 * * * *", schedule(w))
+	w.record.Root.Generation, w.record.Root.Sync = w.Parent.GetGeneration(), "OutOfSync"
+	assert.Equal(t, "*/5 * * * *", schedule(w), "someone may be waiting for the root")
+	w.Now = w.Now.Add(time.Hour)
 	assert.Equal(t, "0 * * * *", schedule(w))
 	w.record.Operator = "main"
 	w.trackAndHandOver(w.argoCD()...)

@@ -6,6 +6,8 @@ import (
 	"time"
 
 	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
 	"github.com/davit-dev/davit/sync/composite"
@@ -68,7 +70,10 @@ func (b *bootstrap) watchStages() []composite.Stage {
 // watchSchedule slows down after a hand-over, when there is nothing left to repair but the operator's deadlock.
 func (b *bootstrap) watchSchedule() string {
 	onlyReports := b.phase == withGit || b.phase == withOperator && b.spec.Operator == nil
-	if onlyReports && b.spec.WatchEvery == "" {
+	// Someone may be waiting for the root, as after a recovery. Each watch causes a sync, so the hour needs no timer.
+	synced := meta.FindStatusCondition(b.status.Conditions, v1alpha1.ConditionSynced)
+	awaited := synced != nil && synced.Status == metav1.ConditionFalse && b.Now.Sub(synced.LastTransitionTime.Time) < time.Hour
+	if onlyReports && !awaited && b.spec.WatchEvery == "" {
 		return "0 * * * *"
 	}
 	return "*/" + strings.TrimSuffix(cmp.Or(b.spec.WatchEvery, "5m"), "m") + " * * * *"
