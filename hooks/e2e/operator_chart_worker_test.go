@@ -286,19 +286,21 @@ func TestChartRunsItsInstallHooksOnlyForANewOperator(t *testing.T) {
 
 func TestChartKeepsItsDataFromTheHelmCommand(t *testing.T) {
 	for _, adopted := range []bool{false, true} {
-		r := newChartRun(t)
-		archive := r.publish("1.0.0", chartConfig, releasedCRD, releasedClaim)
-		if adopted {
-			helmCommand(t, "install", "-n", r.name, "--create-namespace", r.name, archive)
-		}
-		r.applyChart("version: 1.0.0}; adopt: true")
-		r.applyChart("version: 1.0.0")
-		assert.Equal(t, "deployed", r.history())
-		helmCommand(t, "uninstall", "-n", r.name, r.name)
-		assert.Empty(t, r.get("configmap/settings", ".kind"))
-		for _, kept := range []string{"pvc/data", "crd/widgets.NAME.example.com"} {
-			assert.Equal(t, r.name, r.get(kept, `.metadata.annotations.meta\.helm\.sh/release-name`)+r.get(kept, ".metadata.deletionTimestamp"))
-		}
+		t.Run(fmt.Sprint("adopted=", adopted), func(t *testing.T) {
+			r := newChartRun(t)
+			archive := r.publish("1.0.0", chartConfig, releasedCRD, releasedClaim)
+			if adopted {
+				helmCommand(t, "install", "-n", r.name, "--create-namespace", r.name, archive)
+			}
+			r.applyChart("version: 1.0.0}; adopt: true")
+			r.applyChart("version: 1.0.0")
+			assert.Equal(t, "deployed", r.history())
+			helmCommand(t, "uninstall", "-n", r.name, r.name)
+			assert.Empty(t, r.get("configmap/settings", ".kind"))
+			for _, kept := range []string{"pvc/data", "crd/widgets.NAME.example.com"} {
+				assert.Equal(t, r.name, r.get(kept, `.metadata.annotations.meta\.helm\.sh/release-name`)+r.get(kept, ".metadata.deletionTimestamp"))
+			}
+		})
 	}
 }
 
@@ -325,7 +327,7 @@ func TestChartKeepsWhatTheHooksOfAFailedInstallHaveMade(t *testing.T) {
 
 func TestChartRunsNoInstallHookOverAnInstallThatHelmCalledFailed(t *testing.T) {
 	r := newChartRun(t)
-	archive := r.publish("1.0.0", chartKeys, releasedDeployment)
+	archive := r.publish("1.0.0", chartKeys, releasedDeployment, releasedClaim) // The claim is never bound.
 	out, err := exec.CommandContext(t.Context(), "helm", "install", "-n", r.name, "--create-namespace", r.name, archive, "--wait", "--timeout=2s").CombinedOutput()
 	require.Error(t, err, string(out))
 	once := r.get("secret/once", ".data")

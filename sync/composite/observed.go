@@ -189,6 +189,8 @@ func (k objectKey) compare(other objectKey) int {
 type index struct {
 	all   []*Observed
 	byKey map[objectKey]*Observed
+	// groups includes those that are empty.
+	groups []string
 }
 
 func (i index) of(resources []Resource) []*Observed {

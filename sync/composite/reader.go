@@ -108,6 +108,9 @@ func (d reader) index(field string) (index, error) {
 		if !strings.Contains(group, ".") {
 			return errNoObject
 		}
+		if len(found.groups) < maxObjects {
+			found.groups = append(found.groups, group)
+		}
 		return d.members(func(key string) error {
 			observed, err := d.object(group)
 			switch {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"time"
 	"unicode/utf8"
 
@@ -169,6 +170,12 @@ func (r *Request) Children(resources ...Resource) []*Observed {
 // Related returns a related object, or nil. The parent's own children can be among them.
 func (r *Request) Related(resource Resource, namespace, name string) *Observed {
 	return r.related.byKey[objectKey{resource.group(), namespace, name}]
+}
+
+// Asked tells whether a related rule for a kind is in force. After an upgrade of
+// davit, Metacontroller can go on with the earlier rules for twenty minutes.
+func (r *Request) Asked(resource Resource) bool {
+	return slices.Contains(r.related.groups, resource.group())
 }
 
 // AllRelated returns the related objects of some kinds, ordered as Children are.

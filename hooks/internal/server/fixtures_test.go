@@ -139,7 +139,10 @@ func TestAnUpgradeFromTheLastReleaseRunsAndRestartsNothing(t *testing.T) {
 				t.Skip("the last release does not have this kind")
 			}
 			w := loadFixture(t, dir).world(t)
-			takeUpgradeSteps(t, w)
+			if controller.Parent.Kind == "ClusterRolloutManager" {
+				// It was recorded with stand-in CRDs, whose replacement the changelog names.
+				w.Set(w.One("ConfigMap"), `{"job": "real", "crds": [{"name": "rollouts.argoproj.io", "origin": "Source"}]}`, "data", "report.json")
+			}
 			before := w.Children
 			answer := w.Settle()
 			assert.Equal(t, v1alpha1.ReasonReady, answer.Reason(), answer.Message())
@@ -150,17 +153,6 @@ func TestAnUpgradeFromTheLastReleaseRunsAndRestartsNothing(t *testing.T) {
 				assert.NotRegexp(t, "^(Deployment|StatefulSet|Job)/", key)
 			}
 		})
-	}
-}
-
-// takeUpgradeSteps does what the changelog asks for the CRDs of Argo Rollouts.
-func takeUpgradeSteps(t *testing.T, w *synctest.World) {
-	t.Helper()
-	switch w.Parent.GetKind() {
-	case "RolloutManager":
-		w.Related = append(w.Related, synctest.Parse(t, `{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: davit-rollouts-view}}`))
-	case "ClusterRolloutManager":
-		w.Set(w.One("ConfigMap"), `{"job": "real", "crds": [{"name": "rollouts.argoproj.io", "origin": "Source"}]}`, "data", "report.json")
 	}
 }
 

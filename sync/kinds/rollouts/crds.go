@@ -41,7 +41,7 @@ func SharedRoles() []*rbacv1.ClusterRole {
 
 // checkStages run a Job that looks for the CRDs, unless they are vouched for.
 func (in *installation) checkStages(r *composite.Request, record **v1alpha1.Run) []composite.Stage {
-	if r.Related(composite.ClusterRoles, "", voucher) != nil {
+	if !r.Asked(composite.ClusterRoles) || r.Related(composite.ClusterRoles, "", voucher) != nil {
 		*record = nil
 		return nil
 	}

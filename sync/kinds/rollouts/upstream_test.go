@@ -110,6 +110,8 @@ func TestARolloutManagerLooksForCRDsThatNobodyVouchesFor(t *testing.T) {
 
 	vouched := w.Related
 	w.Related = nil
+	assert.Empty(t, synctest.OfKind(w.Settle().Children, "Job"), "Metacontroller does not have the rule yet")
+	w.Related = []*synctest.Object{synctest.Parse(t, `{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: other}}`)}
 	w.Settle()
 	w.Finish(w.One("Job"), CRDsMissing.Code)
 	answer := w.Settle()
