@@ -43,7 +43,8 @@ func TestOperatorGoesBackFromABadUpgrade(t *testing.T) {
 	run := c.status().Install.Number
 	kubetest.Kubectl(t, "-n", c.name, "rollout", "undo", c.deploymentRef())
 	kubetest.Kubectl(t, "-n", c.name, "rollout", "status", c.deploymentRef())
-	kubetest.RequireQuiet(t, "", c.ref(), c.name)
+	c.await(v1alpha1.ReasonSuspended)
+	assert.Equal(t, kubetest.BusyboxImage(), c.deployment().Spec.Template.Spec.Containers[0].Image)
 	assert.Equal(t, run, c.status().Install.Number)
 
 	c.applyManifests(good...)
@@ -89,7 +90,6 @@ func TestOperatorChartLife(t *testing.T) {
 	apply(operatorDeleteAll)
 	assert.Contains(t, c.await(v1alpha1.ReasonReady), "revision 1 of the Helm release")
 	c.requireWebhookAnswers()
-	kubetest.RequireQuiet(t, "", c.ref(), c.name)
 
 	run := c.status().Install.Number
 	kubetest.Kubectl(t, "-n", c.name, "delete", c.deploymentRef())

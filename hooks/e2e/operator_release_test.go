@@ -104,8 +104,8 @@ func (c operatorCase) requireWebhookAnswers() {
 	})
 }
 
+// TestOperatorReleaseLife is not parallel, since RequireQuiet sees the writes for all cluster-scoped parents.
 func TestOperatorReleaseLife(t *testing.T) {
-	t.Parallel()
 	c, audit := newOperatorCase(t), kubetest.Audit(t)
 	c.applyRelease("", operatorDeleteAll)
 	assert.Contains(t, c.await(v1alpha1.ReasonReady), "Pod smoke (test)")
