@@ -10,7 +10,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -18,8 +17,10 @@ import (
 
 	"github.com/stretchr/testify/require"
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/rand"
+	"sigs.k8s.io/yaml"
 
 	"github.com/davit-dev/davit/hooks/internal/testing/kubetest"
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
@@ -49,13 +50,21 @@ func BenchmarkChartInstall(b *testing.B) {
 	}
 	run("", "go", "build", "-o", davit, "../cmd/davit")
 
-	listCRDs := func() []string { return strings.Fields(kubetest.Kubectl(b, "get", "crds", "-o", "name")) }
-	earlier := listCRDs()
+	var definitions []string
+	template := exec.CommandContext(b.Context(), "helm", "template", "--include-crds", "-f", "-", archive)
+	template.Stdin = strings.NewReader(values)
+	rendered, err := template.Output()
+	require.NoError(b, err)
+	for document := range strings.SplitSeq(string(rendered), "\n---") {
+		var object metav1.PartialObjectMetadata
+		if yaml.Unmarshal([]byte(document), &object) == nil && object.Kind == "CustomResourceDefinition" {
+			definitions = append(definitions, "crd/"+object.Name)
+		}
+	}
 	remove := func(name string) {
 		run("", "helm", "uninstall", "--no-hooks", "-n", name, name)
-		added := slices.DeleteFunc(listCRDs(), func(crd string) bool { return slices.Contains(earlier, crd) })
 		kubetest.Kubectl(b, append([]string{"delete", "--ignore-not-found", "-n", "davit-system", "namespace/" + name,
-			"configmap/" + operator.RecordOf("", name).Name}, added...)...)
+			"configmap/" + operator.RecordOf("", name).Name}, definitions...)...)
 	}
 	var helmTime, davitTime, helmMemory, davitMemory float64
 	for b.Loop() {
