@@ -13,6 +13,7 @@ import (
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
 	"github.com/davit-dev/davit/sync/rbac"
 	"github.com/davit-dev/davit/sync/synctest"
+	"github.com/davit-dev/davit/sync/upstream"
 )
 
 var defaultChildren = []string{
@@ -54,19 +55,19 @@ func TestPhaseFollowsThisGeneration(t *testing.T) {
 }
 
 func TestImage(t *testing.T) {
-	digest := "sha256:" + strings.Repeat("a", 64)
+	digest, version := "sha256:"+strings.Repeat("a", 64), upstream.Version(upstream.Rollouts.Image)
 	for _, c := range []struct{ spec, server, want string }{
-		{`{}`, "", "quay.io/argoproj/argo-rollouts:v1.9.1"},
+		{`{}`, "", "quay.io/argoproj/argo-rollouts:" + version},
 		{`{version: v2}`, "", "quay.io/argoproj/argo-rollouts:v2"},
 		{`{version: "` + digest + `"}`, "", "quay.io/argoproj/argo-rollouts@" + digest},
-		{`{image: "r.test:5000/ro"}`, "", "r.test:5000/ro:v1.9.1"},
+		{`{image: "r.test:5000/ro"}`, "", "r.test:5000/ro:" + version},
 		{`{image: "r.test/ro:v3"}`, "", "r.test/ro:v3"},
 		{`{image: "r.test/ro:v3", version: v4}`, "", "r.test/ro:v4"},
 		{`{}`, "m.test/ro:v5", "m.test/ro:v5"},
 		{`{}`, "m.test/ro", "m.test/ro"},
 		{`{version: v2}`, "m.test/ro@" + digest, "m.test/ro:v2"},
 		{`{image: r.test/ro, version: v2}`, "m.test/ro:v5", "r.test/ro:v2"},
-		{`{image: r.test/ro}`, "m.test/ro@" + digest, "r.test/ro:v1.9.1"},
+		{`{image: r.test/ro}`, "m.test/ro@" + digest, "r.test/ro:" + version},
 	} {
 		w := managerWorld(t, c.spec)
 		w.Settings.RolloutsImage = c.server
