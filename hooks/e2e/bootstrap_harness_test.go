@@ -186,10 +186,10 @@ func (b bootstrapped) requireQuiet() {
 	b.t.Helper()
 	kubetest.Eventually(b.t, func() error {
 		runs := b.status().Runs
-		if slices.ContainsFunc([]*v1alpha1.Run{runs.Seed, runs.HandOver}, func(run *v1alpha1.Run) bool {
+		if slices.ContainsFunc([]*v1alpha1.Run{runs.Seed, runs.Follow, runs.HandOver}, func(run *v1alpha1.Run) bool {
 			return run != nil && run.Result != v1alpha1.RunSucceeded
 		}) {
-			return fmt.Errorf("a Job has not succeeded: %+v, %+v", runs.Seed, runs.HandOver)
+			return fmt.Errorf("a Job has not succeeded: %+v, %+v, %+v", runs.Seed, runs.Follow, runs.HandOver)
 		}
 		return nil
 	})
