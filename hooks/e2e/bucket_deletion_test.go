@@ -137,6 +137,31 @@ func TestBucketDeletion(t *testing.T) {
 		assert.False(t, moved.exists())
 		c.requireData()
 	})
+	run("keys are not left on an earlier server, or on one that is down", func(t *testing.T, c bucketCase) {
+		c.minio = kubetest.StartMinIO(t, kubetest.Namespace(t))
+		c.ready(readWrite)
+		application := c.startClient("app", "app")
+		moved := c
+		moved.minio = kubetest.StartMinIO(t, kubetest.Namespace(t))
+		moved.apply(readWrite)
+		assert.Contains(t, c.await(v1alpha1.ReasonConflict), "would leave valid keys at "+c.minio.Endpoint())
+		assert.False(t, moved.exists())
+		require.NoError(t, application.roundTrip())
+
+		c.patch(`{"endpoint":"` + strings.Replace(c.minio.Endpoint(), ".svc", "", 1) + `"}`)
+		c.await(v1alpha1.ReasonReady)
+		require.NoError(t, application.roundTrip())
+
+		route := func(app string) {
+			kubetest.Kubectl(t, "-n", c.minio.Namespace, "patch", "service/minio", "-p", `{"spec":{"selector":{"app":"`+app+`"}}}`)
+		}
+		route("none")
+		c.delete()
+		assert.Contains(t, c.await(v1alpha1.ReasonUnreachable), v1alpha1.AllowDeletionAnnotation)
+		route("minio")
+		c.awaitGone()
+		require.NoError(t, application.isDead())
+	})
 	run("orphaning deletes only the copy of the credentials", func(t *testing.T, c bucketCase) {
 		c.ready("deletionPolicy: Delete", readWrite)
 		c.put()

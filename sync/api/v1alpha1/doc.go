@@ -17,6 +17,7 @@ const (
 	// RanLocallyAnnotation on a cluster-scoped parent lists, with commas, the Jobs whose work `davit run --local` has done.
 	RanLocallyAnnotation = Group + "/ran-locally"
 	// AllowDeletionAnnotation, set to "true", lifts the admission policies that keep an object from being deleted.
+	// It also lets a Bucket go whose keys cannot be revoked.
 	AllowDeletionAnnotation = Group + "/allow-deletion"
 	// LossSeenAnnotation holds the time of the loss that the user has seen.
 	LossSeenAnnotation = Group + "/loss-seen"

@@ -178,12 +178,19 @@ func TestDeletionRevokesTheKeys(t *testing.T) {
 	})
 }
 
-func TestUnreachableServerDoesNotHoldTheDeletion(t *testing.T) {
+func TestKeysThatCannotBeRevokedHoldTheDeletionUntilItIsAllowed(t *testing.T) {
 	for _, policy := range []string{"Retain", "Delete"} {
 		w := keyedWorld(t, "deletionPolicy: "+policy)
-		start := w.Now
 		beginRevocation(w)
-		answer := w.Ask()
+		for range 10 {
+			w.Finish(running(w), task.Unreachable.Code)
+			answer := w.Settle()
+			require.Contains(t, answer.Message(), "annotate buckets.davit.dev/harbor davit.dev/allow-deletion=true")
+			require.False(t, wait(w, time.Duration(answer.ResyncAfterSeconds)*time.Second).Finalized)
+		}
+
+		w.Parent.SetAnnotations(map[string]string{v1alpha1.AllowDeletionAnnotation: "true"})
+		start, answer := w.Now, w.Settle()
 		for ; !answer.Finalized; answer = wait(w, time.Duration(answer.ResyncAfterSeconds)*time.Second) {
 			w.Finish(running(w), task.Unreachable.Code)
 			answer = w.Settle()

@@ -53,10 +53,6 @@ func keyRules(b *v1alpha1.Bucket) []rbacv1.PolicyRule {
 	if input == nil {
 		return nil
 	}
-	names := input.Removed
-	for _, application := range input.Access {
-		names = append(names, application.Secret)
-	}
 	// Each Secret's receipt is a ConfigMap of the same name. RBAC cannot limit create by name.
-	return []rbacv1.PolicyRule{rbac.Rule("", "configmaps secrets", "get update delete", names...), rbac.Rule("", "configmaps secrets", "create")}
+	return []rbacv1.PolicyRule{rbac.Rule("", "configmaps secrets", "get update delete", input.Secrets()...), rbac.Rule("", "configmaps secrets", "create")}
 }

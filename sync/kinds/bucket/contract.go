@@ -3,6 +3,7 @@
 package bucket
 
 import (
+	"slices"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -113,6 +114,15 @@ type ClusterInput struct {
 	Issued bool `json:"issued,omitempty"`
 	// Connection is the entries that each Secret has beside the keys.
 	Connection map[string]string `json:"connection,omitempty"`
+}
+
+// Secrets names those of all applications, also of the removed ones.
+func (c ClusterInput) Secrets() []string {
+	names := slices.Clone(c.Removed)
+	for _, application := range c.Access {
+		names = append(names, application.Secret)
+	}
+	return names
 }
 
 // Application is an entry of spec.access.

@@ -25,10 +25,16 @@ var obstacles = map[v1alpha1.Reason]string{
 	"":                         "no Job could run, as when the namespace is being deleted or the Secret of the credentials is gone.",
 }
 
-// revokeKeys tries for a limited time, which begins once no Job is at work that could issue more keys.
+// waitsForRevocation tells whether a deletion waits for as long as a Job can try. Otherwise it tries for a limited time.
+func waitsForRevocation(b *v1alpha1.Bucket) bool {
+	return everIssued(b) && !ofClass(b) && b.Annotations[v1alpha1.AllowDeletionAnnotation] != "true"
+}
+
+// revokeKeys begins once no Job is at work that could issue more keys.
 func revokeKeys(r *composite.Request, b *v1alpha1.Bucket, stopped composite.Stage, busy bool) revocation {
 	deletion := b.Status.Deletion
-	revoked := deletionStage(r, b, revoke(r, b), &deletion.Revocation, task.GiveUp{After: giveUpLimit(b), At: &deletion.RevokeBy}, busy)
+	limit := task.GiveUp{After: giveUpLimit(b), UnlessStarted: waitsForRevocation(b), At: &deletion.RevokeBy}
+	revoked := deletionStage(r, b, revoke(r, b), &deletion.Revocation, limit, busy)
 	last := cmp.Or(deletion.Revocation, &v1alpha1.Run{})
 	refused := last.Reason == v1alpha1.ReasonUnsupported || last.Reason == v1alpha1.ReasonAccessDenied
 	switch {
@@ -46,8 +52,10 @@ func revokeKeys(r *composite.Request, b *v1alpha1.Bucket, stopped composite.Stag
 			obstacle: obstacles[last.Reason],
 		}
 	}
-	return revocation{pending: &composite.Plan{
-		Stages: after(stopped, revoked),
-		Note:   fmt.Sprintf("Unless the keys are revoked by %s, they stay valid and the deletion goes on.", timestamp(deletion.RevokeBy.Time)),
-	}}
+	note := fmt.Sprintf("To give up after five more minutes, and leave the keys valid, run: %s annotate buckets.davit.dev/%s %s=true",
+		composite.Kubectl(b.Namespace), b.Name, v1alpha1.AllowDeletionAnnotation)
+	if deletion.RevokeBy != nil {
+		note = fmt.Sprintf("Unless the keys are revoked by %s, they stay valid and the deletion goes on.", timestamp(deletion.RevokeBy.Time))
+	}
+	return revocation{pending: &composite.Plan{Stages: after(stopped, revoked), Note: note}}
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/davit-dev/davit/hooks/internal/jobs"
 	"github.com/davit-dev/davit/hooks/internal/s3"
+	"github.com/davit-dev/davit/sync/api/v1alpha1"
 	plan "github.com/davit-dev/davit/sync/kinds/bucket"
 	"github.com/davit-dev/davit/sync/task"
 )
@@ -26,14 +27,17 @@ func ensureBucket(ctx context.Context, run jobs.Run[plan.Report], input plan.Inp
 	b.cluster, b.confirmOwner = run.Client, run.Confirm
 
 	// A run that cannot report must not begin: it could create a lost bucket again, and nobody would learn of the loss.
-	err = run.Report(ctx, func(report *plan.Report) {
-		b.record = plan.RecordAt(*cmp.Or(report.Record, &input.Record), b.endpoint())
-	})
-	if err != nil {
+	var record v1alpha1.BucketRecord
+	if err := run.Report(ctx, func(report *plan.Report) { record = *cmp.Or(report.Record, &input.Record) }); err != nil {
 		return err
 	}
+	b.record = plan.RecordAt(record, b.endpoint())
 	b.save = func(ctx context.Context) error { return run.Report(ctx, b.findings) }
 	if err := b.readNamespace(ctx); err != nil {
+		return err
+	}
+	// The record stays that of the earlier server until the keys are known to have come along.
+	if err := b.persist(ctx, func(ctx context.Context) error { return b.checkMove(ctx, record) }); err != nil {
 		return err
 	}
 	err = b.ensure(ctx)

@@ -41,6 +41,9 @@ func revokeKeys(ctx context.Context, run jobs.Run[task.NoReport], input plan.Inp
 		if err != nil {
 			return err
 		}
+		if len(ids) == 0 && b.hasKeysElsewhere(input.Record) {
+			return task.Conflict.Errorf("the keys are at %s; set the endpoint back to that", input.Record.Endpoint)
+		}
 		var failed []error
 		for _, id := range ids {
 			if err := issuer.Revoke(ctx, id); errors.Is(err, admin.ErrRemains) && !passing(err) {

@@ -63,16 +63,31 @@ func (k *Keys) Sync(ctx context.Context, mayIssue bool) error {
 		}
 		k.secrets = append(k.secrets, secret)
 	}
+	listed := slices.Clone(k.Live)
 	failed := k.revokeUnheld(ctx)
 	// A run that can neither finish a user nor delete it would otherwise leave one more each time.
 	pilingUp := len(failed) > maxLeftPerSecret*len(k.secrets)
 	for _, name := range k.Input.Removed {
-		failed = append(failed, k.deleteSecret(ctx, name))
+		failed = append(failed, k.deleteSecret(ctx, name, listed))
 	}
 	if mayIssue && !pilingUp {
 		failed = append(k.issue(ctx), failed...)
 	}
 	return errors.Join(failed...)
+}
+
+// Unlisted names the Secrets that hold keys which the server does not list.
+func (k *Keys) Unlisted(ctx context.Context) (unlisted []string, _ error) {
+	for _, name := range k.Input.Secrets() {
+		s, err := k.read(ctx, plan.Application{Secret: name})
+		if err != nil {
+			return nil, err
+		}
+		if s.record.ID != "" && !slices.Contains(k.Live, s.record.ID) {
+			unlisted = append(unlisted, name)
+		}
+	}
+	return unlisted, nil
 }
 
 func (k *Keys) issue(ctx context.Context) (failed []error) {
@@ -166,5 +181,5 @@ func (k *Keys) checkEnded(ctx context.Context, s *secret) error {
 		return nil
 	}
 	return task.Conflict.Errorf("they still work, but are of another account or cluster, so this Bucket cannot revoke them. "+
-		"Delete the Secret to get new keys. If nothing else uses the old ones, also revoke %s on the server", s.record.ID)
+		"Delete the Secret to go on. If nothing else uses the keys, also revoke %s on the server", s.record.ID)
 }

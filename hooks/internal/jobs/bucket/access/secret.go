@@ -3,6 +3,7 @@ package access
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -146,13 +147,19 @@ func (k *Keys) writeReceipt(ctx context.Context, s *secret) error {
 	return kube.Error(err, "writing ConfigMap "+s.Secret)
 }
 
-// deleteSecret leaves someone else's alone. Kubernetes deletes the receipt with the Secret.
-func (k *Keys) deleteSecret(ctx context.Context, name string) error {
-	live, err := kube.Find[corev1.Secret](ctx, k.client(Secrets), name)
-	if live != nil && k.ours(live) {
-		err = kube.IgnoreNotFound(k.client(Secrets).Delete(ctx, name, *metav1.NewPreconditionDeleteOptions(string(live.UID))))
+// deleteSecret leaves someone else's alone, and one whose keys this pass could not revoke. Kubernetes deletes the receipt with the Secret.
+func (k *Keys) deleteSecret(ctx context.Context, name string, listed []string) error {
+	s, err := k.read(ctx, plan.Application{Secret: name})
+	if err != nil || s.live == nil {
+		return err
 	}
-	return kube.Error(err, "deleting Secret "+name)
+	if !slices.Contains(listed, s.record.ID) {
+		if err := k.checkEnded(ctx, s); err != nil {
+			return fmt.Errorf("trying the keys in Secret %s: %w", name, err)
+		}
+	}
+	err = k.client(Secrets).Delete(ctx, name, *metav1.NewPreconditionDeleteOptions(string(s.live.UID)))
+	return kube.Error(kube.IgnoreNotFound(err), "deleting Secret "+name)
 }
 
 // save fails if the object has appeared or changed since it was read.

@@ -1,0 +1,68 @@
+package bucket
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	plan "github.com/davit-dev/davit/sync/kinds/bucket"
+	"github.com/davit-dev/davit/sync/task"
+)
+
+func TestAMoveLeavesNoKeysBehind(t *testing.T) {
+	first, c := addIAM(startFake(t)), startTeam(t, writer())
+	require.NoError(t, c.run())
+	earlier, secret := os.Getenv(plan.EndpointVariable), c.Object("team/secrets/writer")
+	second := addIAM(startFake(t))
+	later := os.Getenv(plan.EndpointVariable)
+
+	require.ErrorContains(t, c.run(), "Secret writer would leave valid keys at "+earlier)
+	requireFailure(t, task.Conflict, c.revokeAll())
+	c.input.Cluster.Access, c.input.Cluster.Removed = nil, []string{"writer"}
+	requireFailure(t, task.Conflict, c.run())
+	assert.Equal(t, secret, c.Object("team/secrets/writer"))
+	assert.Empty(t, second.users)
+
+	t.Setenv(plan.EndpointVariable, earlier)
+	require.NoError(t, c.run())
+	assert.Empty(t, first.keys())
+	t.Setenv(plan.EndpointVariable, later)
+	c.input.Cluster.Access, c.input.Cluster.Removed = []plan.Application{writer()}, nil
+	require.NoError(t, c.run())
+	assert.Len(t, second.keys(), 1)
+
+	t.Log("a move from a server that is gone")
+	third := addIAM(startFake(t))
+	requireFailure(t, task.Conflict, c.run())
+	c.Remove("team/secrets/writer")
+	require.NoError(t, c.run())
+	assert.Len(t, third.keys(), 1)
+}
+
+func TestAnotherAddressOfTheServerKeepsTheKeys(t *testing.T) {
+	iam, c := addIAM(startFake(t)), startTeam(t, writer())
+	require.NoError(t, c.run())
+	address := strings.Replace(os.Getenv(plan.EndpointVariable), "127.0.0.1", "localhost", 1)
+	t.Setenv(plan.EndpointVariable, address)
+	require.NoError(t, c.run())
+	assert.Equal(t, []string{"key1"}, iam.keys())
+	assert.Equal(t, address, string(c.secret("writer").Data["AWS_ENDPOINT_URL"]))
+}
+
+func TestARemovedEntryKeepsKeysThatCannotBeRevoked(t *testing.T) {
+	iam, c := addIAM(startFake(t)), startTeam(t, writer())
+	require.NoError(t, c.run())
+	for _, user := range iam.users {
+		iam.users = map[string]*fakeUser{"of-another-account": user}
+	}
+	c.input.Cluster.Access, c.input.Cluster.Removed = nil, []string{"writer"}
+	requireFailure(t, task.Conflict, c.run())
+	assert.NotEmpty(t, c.Object("team/secrets/writer"))
+
+	clear(iam.users)
+	require.NoError(t, c.run())
+	assert.Empty(t, c.Object("team/secrets/writer"))
+}
