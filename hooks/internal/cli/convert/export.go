@@ -50,7 +50,7 @@ func (c *conversion) export() {
 		c.removeEmpty("spec", "schedule")
 		c.note("spec.schedule", "absent, so one new backup is made as soon as this is applied")
 	} else {
-		c.note("spec.schedule", "each run now adds a backup, and the last 14 are kept where upstream kept one; size the storage, or set spec.retention")
+		c.note("spec.schedule", "each run now adds a backup, and up to 31 are kept where upstream kept one; size the storage, or set spec.retention")
 	}
 }
 
