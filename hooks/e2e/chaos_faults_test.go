@@ -27,6 +27,7 @@ type fault struct {
 }
 
 func (c *chaos) armFaults() {
+	overlay, _ := davitOverlay(c.T)
 	c.faults = []*fault{
 		{name: "kill a pod of davit", weight: 17, cause: func() bool { return c.killPod("davit-system", "!"+batchv1.JobNameLabel) }},
 		{name: "kill Metacontroller", weight: 10, cause: c.killMetacontroller},
@@ -39,6 +40,9 @@ func (c *chaos) armFaults() {
 		{name: "stop MinIO", weight: 3, cause: func() bool { c.scaleMinIO(0); return true }, end: func() { c.scaleMinIO(1) }},
 		{name: "stall S3 transfers", weight: 5, cause: func() bool { return c.signalMinIO("STOP") == nil }, end: c.resumeMinIO},
 		{name: "fill the backup volume", weight: 5, cause: c.fillVolume, end: func() { c.onVolume("rm -f /small/filler") }},
+		{name: "delete a parent with --cascade=orphan", weight: 4, cause: c.orphan},
+		{name: "lose a release's record", weight: 4, cause: c.loseRecord},
+		{name: "reinstall davit", weight: 2, cause: c.uninstall, end: func() { c.install(overlay) }},
 	}
 	c.Cleanup(c.allowWrites)
 }
@@ -90,6 +94,37 @@ func (c *chaos) deleteJobs(finished bool, most int) bool {
 		c.kubectl("-n", job.Namespace, "delete", "job", job.Name, "--ignore-not-found", "--wait=false")
 	}
 	return len(jobs) > 0
+}
+
+// orphan spares the one-shot parents, which would rightly run again, or refuse to.
+func (c *chaos) orphan() bool {
+	p := c.places[c.random.IntN(len(c.places))]
+	if p.member == nil || p.deleting || p.orphaned || p.changes == 0 {
+		return false
+	}
+	c.kubectl("delete", "--wait=false", "--cascade=orphan", "--namespace="+p.member.namespace, p.member.ref())
+	c.counts[p.member.kind+" orphaned"]++
+	p.orphaned = true
+	return true
+}
+
+func (c *chaos) loseRecord() bool {
+	record := "configmap/" + c.argocd + []string{"-release", "-chart"}[c.random.IntN(2)] + "-release-record"
+	_, err := kubetest.Try("", "-n", "davit-system", "delete", record)
+	return err == nil
+}
+
+// uninstall does what `make undeploy` does.
+func (c *chaos) uninstall() bool {
+	c.kubectl("delete", "--ignore-not-found", "-f", "../../manifests/controllers")
+	c.kubectl("delete", "--ignore-not-found", "-k", "../../manifests/deploy", "-l", "app.kubernetes.io/component notin (namespace,admission)")
+	return true
+}
+
+// install first ends the fault that would refuse it.
+func (c *chaos) install(overlay string) {
+	c.allowWrites()
+	c.kubectl("apply", "--server-side", "--force-conflicts", "-k", overlay)
 }
 
 func (c *chaos) killMetacontroller() bool {

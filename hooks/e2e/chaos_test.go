@@ -18,6 +18,7 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/davit-dev/davit/hooks/internal/testing/kubetest"
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
@@ -35,6 +36,8 @@ type place struct {
 	member   *member
 	revision int
 	deleting bool
+	// orphaned is set from an orphaning deletion until the parent is created again, and has adopted its children.
+	orphaned bool
 }
 
 type chaos struct {
@@ -44,6 +47,7 @@ type chaos struct {
 	witness *witness
 	counts  map[string]int
 	faults  []*fault
+	team    classTeam
 }
 
 // TestChaos is `make chaos`. The seed fixes the choices; what each one hits depends on timing too.
@@ -55,7 +59,7 @@ func TestChaos(t *testing.T) {
 	seed, err := strconv.ParseUint(cmp.Or(os.Getenv("SEED"), "1"), 10, 64)
 	require.NoError(t, err, "SEED")
 	c := &chaos{estate: newEstate(t), random: rand.New(rand.NewPCG(seed, 0)), counts: map[string]int{}} //nolint:gosec // repeatable on purpose
-	c.witness = newWitness(c.estate)
+	c.witness, c.team = newWitness(c.estate), newClassCase(t, c.minio.Endpoint(), "").team()
 	c.layOut()
 	c.armFaults()
 
@@ -80,6 +84,7 @@ func TestChaos(t *testing.T) {
 		}
 	}
 	kubetest.Within(t, recovery, c.settled)
+	kubetest.Eventually(t, c.nothingIsLeft)
 	for _, name := range slices.Sorted(maps.Keys(c.counts)) {
 		t.Logf("%4d %s", c.counts[name], name)
 	}
@@ -87,11 +92,16 @@ func TestChaos(t *testing.T) {
 
 func (c *chaos) layOut() {
 	always := func(build func() member) func() (member, bool) { return func() (member, bool) { return build(), true } }
-	managers := 0
+	managers, ordered := 0, always(func() member { return bucketOfClass(c.team) })
+	host := os.Getenv("NODE_IP")
+	require.NotEmpty(c, host, "NODE_IP must name an address of this machine that pods can reach")
 	c.places = []*place{
 		{next: always(c.bootstrap), changes: 2, deletions: 1},
 		{next: always(c.operator), changes: 2, deletions: 2},
 		{next: always(c.release), changes: 2, deletions: 1},
+		{next: always(c.chart(host)), changes: 2, deletions: 1},
+		{next: ordered, changes: 3, deletions: 2},
+		{next: ordered, changes: 3},
 		{next: always(c.bucket), changes: 3, deletions: 3},
 		{next: always(c.bucketWithKeys), changes: 3, deletions: 2},
 		{next: always(c.bucketWithKeys), changes: 3},
@@ -130,6 +140,8 @@ func (c *chaos) churn() {
 				p.member, p.revision, p.deleting = &m, 0, false
 				c.change(p, "created")
 			}
+		case p.orphaned:
+			_ = c.adopt(p) // it goes on in the next round
 		case p.deleting:
 			_ = c.gone(p) // it is looked at again in the next round
 		case roll < p.changes:
@@ -161,12 +173,29 @@ func (c *chaos) gone(p *place) error {
 	return nil
 }
 
+// adopt does what the manual says after an orphaning deletion. It returns nil once the parent is back and Ready.
+func (c *chaos) adopt(p *place) error {
+	m := p.member
+	switch parent, err := kubetest.Find[kubetest.Parent](m.namespace, m.ref()); {
+	case apierrors.IsNotFound(err):
+		return errors.Join(fmt.Errorf("%s is being created again", m.ref()), m.apply(p.revision))
+	case err != nil || parent.DeletionTimestamp != nil:
+		return errors.Join(fmt.Errorf("%s is not gone: %w", m.ref(), parent.Shows(v1alpha1.ReasonDeleting)), err)
+	}
+	_, err := installDavit("", "adopt", m.ref(), "--namespace="+m.namespace)
+	err = errors.Join(err, m.ready())
+	p.orphaned = err != nil
+	return err
+}
+
 func (c *chaos) settled() error {
 	c.witness.look()
 	var errs []error
 	for _, p := range c.places {
 		switch {
 		case p.member == nil:
+		case p.orphaned:
+			errs = append(errs, c.adopt(p))
 		case p.deleting:
 			errs = append(errs, c.gone(p))
 		default:
@@ -188,16 +217,34 @@ func (c *chaos) rerunIfRejected(m member) {
 
 // requireKeysWork lists each bucket with the keys that davit issued for it.
 func (c *chaos) requireKeysWork() {
-	secrets := slices.DeleteFunc(kubetest.List[corev1.Secret](c, c.minio.Namespace, "secrets", ""), func(secret corev1.Secret) bool {
-		return !strings.HasSuffix(secret.Name, "-app-keys")
-	})
-	require.NotEmpty(c, secrets)
+	var secrets []corev1.Secret
+	for _, namespace := range []string{c.minio.Namespace, c.team.namespace} {
+		found := slices.DeleteFunc(kubetest.List[corev1.Secret](c, namespace, "secrets", ""), func(secret corev1.Secret) bool {
+			return !strings.HasSuffix(secret.Name, "-app-keys")
+		})
+		require.NotEmpty(c, found, namespace)
+		secrets = append(secrets, found...)
+	}
 	for _, secret := range secrets {
 		_, err := c.minio.MC("", "alias", "set", "app", "http://127.0.0.1:9000", string(secret.Data["AWS_ACCESS_KEY_ID"]), string(secret.Data["AWS_SECRET_ACCESS_KEY"]))
 		require.NoError(c, err, secret.Name)
 		_, err = c.minio.MC("", "ls", "app/"+string(secret.Data["BUCKET_NAME"]))
 		require.NoError(c, err, secret.Name)
 	}
+}
+
+// nothingIsLeft follows the deletion of all parents.
+func (c *chaos) nothingIsLeft() error {
+	users, err := c.minio.MC("", "admin", "user", "ls", "s3")
+	if strings.Contains(users, "davit-") {
+		err = fmt.Errorf("keys are left: %s", users)
+	}
+	for _, suffix := range []string{"", "-operator", "-release", "-chart"} {
+		for _, left := range kubetest.List[metav1.PartialObjectMetadata](c, c.argocd+suffix, "deployments.apps", "") {
+			err = errors.Join(err, fmt.Errorf("Deployment %s/%s is left", left.Namespace, left.Name))
+		}
+	}
+	return errors.Join(err, noBindingOfARun(c.T, ""))
 }
 
 // kubectl tries again, since the API server may have only just returned.

@@ -65,7 +65,7 @@ func newEstate(t *testing.T) estate {
 	e.smallVolume()
 	t.Cleanup(func() {
 		kubetest.Kubectl(t, "delete", "--ignore-not-found", "--wait=false", "pv/"+e.argocd, "namespace/"+e.argocd+"-operator", "namespace/"+e.argocd+"-release",
-			"crd/widgets."+e.argocd+".example.com")
+			"namespace/"+e.argocd+"-chart", "crd/widgets."+e.argocd+".example.com")
 	})
 	return e
 }
@@ -131,14 +131,40 @@ func (e estate) operator() member {
 }
 
 // release installs an operator with a webhook from its manifests, into a namespace of the same name.
-// It runs one pod at a time, since each registers a certificate of its own.
 func (e estate) release() member {
 	c := operatorCase{e.T, e.argocd + "-release", e.argocd + "-release.example.com"}
 	return member{"OperatorInstall", "", c.name, func(revision int) string {
-		return fmt.Sprintf(`namespace: %s, manifests: [{inline: %q}], images: [{name: operator, newName: %q}], %s, patches: [{target: {kind: Deployment},
-			patch: '[{"op": "add", "path": "/spec/template/spec/containers/0/env/-", "value": {"name": "REVISION", "value": "revision-%d"}},
-				{"op": "add", "path": "/spec/strategy", "value": {"type": "Recreate"}}]'}]`,
-			c.name, strings.ReplaceAll(webhookRelease, "CASE", c.name)+c.crd(), kubetest.OperatorImage(), operatorDeleteAll, revision)
+		return fmt.Sprintf("manifests: [{inline: %q}], %s", strings.ReplaceAll(webhookRelease, "CASE", c.name)+c.crd(), releaseFields(c, revision))
+	}}
+}
+
+// chart installs the same operator from a chart, which has a hook.
+func (e estate) chart(host string) func() member {
+	c, repository := operatorCase{e.T, e.argocd + "-chart", e.argocd + "-chart.example.com"}, newChartRepository(e.T, host)
+	const hook = `{apiVersion: v1, kind: ConfigMap, metadata: {name: migration, annotations: {helm.sh/hook: "pre-install,pre-upgrade"}}}`
+	repository.publish("1.0.0", map[string]string{
+		"templates/all.yaml": strings.ReplaceAll(webhookRelease, "CASE", c.name) + hook,
+		"crds/widgets.json":  c.crd(),
+	})
+	return func() member {
+		return member{"OperatorInstall", "", c.name, func(revision int) string {
+			return fmt.Sprintf("chart: {repository: %q, name: shop, version: 1.0.0}, %s", repository.url, releaseFields(c, revision))
+		}}
+	}
+}
+
+// releaseFields give an operator its revision. It runs one pod at a time, since each registers a certificate of its own.
+func releaseFields(c operatorCase, revision int) string {
+	return fmt.Sprintf(`namespace: %s, images: [{name: operator, newName: %q}], %s, patches: [{target: {kind: Deployment},
+		patch: '[{"op": "add", "path": "/spec/template/spec/containers/0/env/-", "value": {"name": "REVISION", "value": "revision-%d"}},
+			{"op": "add", "path": "/spec/strategy", "value": {"type": "Recreate"}}]'}]`, c.name, kubetest.OperatorImage(), operatorDeleteAll, revision)
+}
+
+// bucketOfClass is a team's, and rotates its keys with each revision.
+func bucketOfClass(team classTeam) member {
+	return member{"Bucket", team.namespace, "ordered-" + rand.String(5), func(revision int) string {
+		return fmt.Sprintf(`className: %s, deletionPolicy: Delete, verifyEvery: 1h, tags: {at: revision-%d},
+			access: [{name: app, role: ReadWrite, revision: %d, overlap: 1m}]`, team.class, revision, revision+1)
 	}}
 }
 

@@ -179,11 +179,11 @@ func BenchmarkFleetAgainstPeer(tb *testing.B) {
 	b.figures.report(tb)
 }
 
-// fleetClutter makes 2,000 Secrets and ConfigMaps of 10 KiB that belong to no controller.
+// fleetClutter makes 2,500 Secrets and 2,500 ConfigMaps of 10 KiB that belong to no controller.
 func fleetClutter(tb *testing.B) {
 	for resource, kind := range map[string]string{"secrets": "Secret", "configmaps": "ConfigMap"} {
 		field := map[string]string{"secrets": "stringData", "configmaps": "data"}[resource]
-		fleet{tb, 1000}.each("", resource, func(_ dynamic.ResourceInterface, name string) error {
+		fleet{tb, 2500}.each("", resource, func(_ dynamic.ResourceInterface, name string) error {
 			return fleetCreate(tb, "default", resource, fmt.Sprintf(`{apiVersion: v1, kind: %s, metadata: {name: %s, labels: {clutter: "yes"}}, %s: {x: %s}}`,
 				kind, name, field, strings.Repeat("x", 10<<10)))
 		})
@@ -193,7 +193,24 @@ func fleetClutter(tb *testing.B) {
 	}
 }
 
-// BenchmarkFleetMemory does the same among objects that belong to neither, once for each way to set up Metacontroller.
+// BenchmarkBusyCluster compares Metacontroller's memory in an empty cluster with that among objects which are not davit's.
+func BenchmarkBusyCluster(tb *testing.B) {
+	b := newFleetBench(tb)
+	b.hooks.start(b)
+	measure := func(label string) {
+		for range benchSetting(tb, "ROUNDS", "3") {
+			metacontroller := b.startMetacontroller(fleet{TB: tb})
+			b.figures.add(label, metacontroller.MiB(b, "VmRSS"))
+			metacontroller.Kill()
+		}
+	}
+	measure("empty-MiB")
+	fleetClutter(tb)
+	measure("busy-MiB")
+	b.figures.report(tb)
+}
+
+// BenchmarkFleetMemory creates the fleet among objects that belong to neither side, once for each way to set up Metacontroller.
 func BenchmarkFleetMemory(tb *testing.B) {
 	b, f := newFleetBench(tb), newFleet(tb, benchSetting(tb, "FLEET", "300"))
 	fleetClutter(tb)

@@ -152,7 +152,8 @@ func (w *witness) lookAtReady() {
 		found := false
 		for _, child := range children {
 			ofRelease := parent.Kind == "OperatorInstall" && child.Namespace == parent.Name
-			if child.Labels["controller-uid"] != string(parent.UID) && !ofRelease {
+			ofBinding := parent.Kind == "Bucket" && child.Namespace == "davit-system" && strings.Contains(string(child.Spec), string(parent.UID))
+			if child.Labels["controller-uid"] != string(parent.UID) && !ofRelease && !ofBinding {
 				continue
 			}
 			for _, revision := range child.revisions() {
