@@ -144,7 +144,7 @@ func TestBucketDeletion(t *testing.T) {
 		moved := c
 		moved.minio = kubetest.StartMinIO(t, kubetest.Namespace(t))
 		moved.apply(readWrite)
-		assert.Contains(t, c.await(v1alpha1.ReasonConflict), "would leave valid keys at "+c.minio.Endpoint())
+		assert.Contains(t, c.await(v1alpha1.ReasonKeysOutOfReach), "has keys of "+c.minio.Endpoint())
 		assert.False(t, moved.exists())
 		require.NoError(t, application.roundTrip())
 

@@ -11,6 +11,7 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
 	"github.com/davit-dev/davit/sync/synctest"
@@ -185,7 +186,7 @@ func TestKeysThatCannotBeRevokedHoldTheDeletionUntilItIsAllowed(t *testing.T) {
 		for range 10 {
 			w.Finish(running(w), task.Unreachable.Code)
 			answer := w.Settle()
-			require.Contains(t, answer.Message(), "annotate buckets.davit.dev/harbor davit.dev/allow-deletion=true")
+			require.Contains(t, answer.Message(), "buckets.davit.dev/harbor the annotation davit.dev/allow-deletion=true")
 			require.False(t, wait(w, time.Duration(answer.ResyncAfterSeconds)*time.Second).Finalized)
 		}
 
@@ -200,4 +201,27 @@ func TestKeysThatCannotBeRevokedHoldTheDeletionUntilItIsAllowed(t *testing.T) {
 		assert.Equal(t, giveUpAfter, w.Now.Sub(start))
 		assert.Regexp(t, "The bucket is retained.* could not be revoked", answer.Message())
 	}
+}
+
+func TestARevocationWhosePodCannotStartHoldsTheDeletion(t *testing.T) {
+	w := keyedWorld(t)
+	beginRevocation(w)
+	for range 3 {
+		require.False(t, wait(w, giveUpAfter).Finalized)
+	}
+}
+
+func TestARevocationMustFindTheKeysThatARunCouldNotReach(t *testing.T) {
+	assert.NotContains(t, inputText(beginRevocation(keyedWorld(t))), "keysInDoubt")
+
+	w := keyedWorld(t)
+	w.SetSpec("of-another-account", "credentials", "secretRef", "name")
+	w.Finish(running(w), KeysOutOfReach.Code)
+	require.Equal(t, v1alpha1.ReasonKeysOutOfReach, w.Settle().Reason())
+	assert.Contains(t, inputText(beginRevocation(w)), `"keysInDoubt":true`)
+}
+
+func inputText(job *synctest.Object) string {
+	text, _, _ := unstructured.NestedString(job.Object, "spec", "template", "metadata", "annotations", task.InputAnnotation)
+	return text
 }

@@ -24,7 +24,7 @@ func wasReady(r *composite.Request, b *v1alpha1.Bucket) bool {
 	if ofClass(b) {
 		observed = r.Related(composite.ConfigMaps, b.Namespace, connectionName(b))
 	}
-	return observed != nil && observed.Data("BUCKET_ENDPOINT") == endpoint(b)
+	return observed != nil && observed.Data(EndpointEntry) == endpoint(b)
 }
 
 // connection tells an application where its bucket is, in ObjectBucketClaim's keys.
@@ -33,11 +33,11 @@ func connection(b *v1alpha1.Bucket) *corev1.ConfigMap {
 	return &corev1.ConfigMap{
 		ObjectMeta: composite.Meta(b.Namespace, connectionName(b)),
 		Data: map[string]string{
-			"BUCKET_NAME":     bucketName(b),
-			"BUCKET_HOST":     host,
-			"BUCKET_PORT":     port,
-			"BUCKET_REGION":   b.Spec.Region,
-			"BUCKET_ENDPOINT": endpoint(b),
+			"BUCKET_NAME":   bucketName(b),
+			"BUCKET_HOST":   host,
+			"BUCKET_PORT":   port,
+			"BUCKET_REGION": b.Spec.Region,
+			EndpointEntry:   endpoint(b),
 		},
 	}
 }

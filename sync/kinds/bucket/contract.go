@@ -16,10 +16,11 @@ import (
 var (
 	EnsureWorker = task.Worker[Input, Report]{Command: "bucket", Standalone: true, Failures: []task.Failure{
 		task.Unsupported.WithFix("The server lacks a feature that the spec asks for, or would not enforce it. Do what the worker says, or remove the field that it names."),
+		KeysOutOfReach,
 	}}
 	RevokeWorker = task.Worker[Input, task.NoReport]{Command: "bucket-revoke", Standalone: true, Failures: []task.Failure{
 		task.Unsupported.WithFix("The keys cannot be revoked: the server no longer offers MinIO's admin API or the IAM API."),
-		Kept,
+		Kept, KeysOutOfReach,
 	}}
 	DeleteWorker = task.Worker[Input, task.NoReport]{Command: "bucket-delete", Standalone: true, Failures: []task.Failure{
 		NotEmpty, Locked, Untagged, OtherOwner, Kept,
@@ -76,6 +77,8 @@ type Input struct {
 	WorkloadIdentity bool `json:"workloadIdentity,omitempty"`
 	// Settings is what `davit job bucket` configures.
 	Settings v1alpha1.BucketSettings `json:"settings,omitzero"`
+	// KeysInDoubt has `davit job bucket-revoke` fail if it finds no keys, since they may be on another server or account.
+	KeysInDoubt bool `json:"keysInDoubt,omitempty"`
 	// DeleteObjects lets `davit job bucket-delete` empty the bucket first.
 	DeleteObjects bool `json:"deleteObjects,omitempty"`
 	// Adopt lets the worker change a bucket that the Bucket did not create.
@@ -83,6 +86,9 @@ type Input struct {
 	// Cluster is set if the Bucket has keys, or had some that are still to be revoked.
 	Cluster *ClusterInput `json:"cluster,omitempty"`
 }
+
+// EndpointEntry is where the connection's ConfigMap, and each Secret with keys, has the server's address.
+const EndpointEntry = "BUCKET_ENDPOINT"
 
 // SpareDir is where the steps of a deletion find the Spare. Its files are named like the variables, and SpareCAEntry.
 const (

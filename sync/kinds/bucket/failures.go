@@ -22,6 +22,23 @@ var (
 		Fix: "The bucket and its keys are retained: the Bucket went together with its CRD."}
 )
 
+// KeysOutOfReach keeps a Bucket from forgetting keys that it could not revoke.
+var KeysOutOfReach = task.Failure{Code: 34, Reason: v1alpha1.ReasonKeysOutOfReach, Remedy: task.ByUser,
+	Fix: "The keys are of another server or account, where davit cannot revoke them. Set the endpoint and the credentials back. " +
+		"To move, first remove spec.access and wait for Ready. If the earlier server is gone, delete the keys' Secrets."}
+
+// reachAdvice is for the steps and the Buckets that cannot follow the fix of KeysOutOfReach.
+func reachAdvice(b *v1alpha1.Bucket) task.Failure {
+	const cause = "The keys are of another server or account, where davit cannot revoke them."
+	switch {
+	case b.DeletionTimestamp != nil:
+		return KeysOutOfReach.WithFix("%s Set the endpoint and the credentials back in %s.", cause, parentRef(b))
+	case ofClass(b):
+		return KeysOutOfReach.WithFix("%s Ask your administrator, who has changed BucketClass %s.", cause, b.Spec.ClassName)
+	}
+	return KeysOutOfReach
+}
+
 // connectionAdvice names this Bucket's server and Secret in the failures that all of its workers share.
 func connectionAdvice(b *v1alpha1.Bucket) []task.Failure {
 	mend := "Check that pod.serviceAccountName names a ServiceAccount with a cloud identity, and that its role trusts it."

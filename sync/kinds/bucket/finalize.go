@@ -22,7 +22,7 @@ const (
 
 // giveUpLimit is longer for a binding, which holds no namespace and no credentials that someone is waiting to delete.
 func giveUpLimit(b *v1alpha1.Bucket) time.Duration {
-	if ofClass(b) {
+	if ofClass(b) && !mayLeaveKeys(b) {
 		return 30 * 24 * time.Hour
 	}
 	return giveUpAfter
@@ -85,10 +85,10 @@ func finalize(r *composite.Request, b *v1alpha1.Bucket) composite.Plan {
 }
 
 // deletionStage runs a task of the deletion, unless the spec shows no way to the server. The time
-// to give up counts only once no earlier Job is at work, since the task waits for that Job.
-func deletionStage(r *composite.Request, b *v1alpha1.Bucket, t task.Task, record **v1alpha1.Run, limit task.GiveUp, busy bool) composite.Stage {
+// to give up does not count while the task waits, as it does for an earlier Job that is at work.
+func deletionStage(r *composite.Request, b *v1alpha1.Bucket, t task.Task, record **v1alpha1.Run, limit task.GiveUp, waits bool) composite.Stage {
 	var want task.Want
-	if busy {
+	if waits {
 		*limit.At = nil
 	} else {
 		want.GiveUp = &limit

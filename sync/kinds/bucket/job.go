@@ -53,7 +53,7 @@ func ensureTemplate(r *composite.Request, b *v1alpha1.Bucket, occasion Occasion)
 	input.Settings = b.Spec.BucketSettings
 	input.Spare = spare(b)
 	input.Cluster = clusterInput(b)
-	advice := append(connectionAdvice(b),
+	advice := append(connectionAdvice(b), reachAdvice(b),
 		task.AccessDenied.WithFix("%s lacks a right on bucket %s. Grant the one that the worker's log names.", identity(b), bucketName(b)))
 	if b.Status.Origin != "" && !recordOf(b).Manages && !b.Spec.Adopt {
 		fix := "Choose another bucketName, or set spec.adopt to true."
@@ -68,11 +68,13 @@ func ensureTemplate(r *composite.Request, b *v1alpha1.Bucket, occasion Occasion)
 // revoke is the task that revokes all keys of a Bucket that is being deleted. It finds them on the server.
 func revoke(r *composite.Request, b *v1alpha1.Bucket) task.Task {
 	spec, input := deletionPod(r, b)
+	input.KeysInDoubt = keysInDoubt(b)
+	call := RevokeWorker.Call(input, append(connectionAdvice(b), reachAdvice(b))...)
 	return task.Task{
 		Name:         revokeTask,
 		Labels:       uidLabels(b),
 		Inputs:       connectionInputs(b),
-		Template:     task.Template{Call: RevokeWorker.Call(input, connectionAdvice(b)...), Account: account(r, b), Pod: spec, Deadline: giveUpAfter},
+		Template:     task.Template{Call: call, Account: account(r, b), Pod: spec, Deadline: giveUpAfter},
 		WhileRunning: claimGrants(b, revokeTask),
 		Deleting:     "Revoking the keys.",
 	}

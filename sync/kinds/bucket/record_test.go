@@ -87,6 +87,7 @@ func TestTheSpareFollowsTheDeletionPolicy(t *testing.T) {
 
 func TestADeletionWithNoJobDoesNotBlameTheServer(t *testing.T) {
 	w := keyedWorld(t, "deletionPolicy: Delete")
+	w.Parent.SetAnnotations(map[string]string{v1alpha1.AllowDeletionAnnotation: "true"})
 	beginRevocation(w)
 	assert.Contains(t, wait(w, giveUpAfter).Message(), "no Job could run")
 }

@@ -21,20 +21,28 @@ type revocation struct {
 
 // obstacles are by the reason of the last run. A Job that never started has none.
 var obstacles = map[v1alpha1.Reason]string{
-	v1alpha1.ReasonUnreachable: "its server could not be reached.",
-	"":                         "no Job could run, as when the namespace is being deleted or the Secret of the credentials is gone.",
+	v1alpha1.ReasonUnreachable:    "its server could not be reached.",
+	v1alpha1.ReasonKeysOutOfReach: "it is on another server or account.",
+	"":                            "no Job could run, as when the namespace is being deleted or the Secret of the credentials is gone.",
 }
 
-// waitsForRevocation tells whether a deletion waits for as long as a Job can try. Otherwise it tries for a limited time.
-func waitsForRevocation(b *v1alpha1.Bucket) bool {
-	return everIssued(b) && !ofClass(b) && b.Annotations[v1alpha1.AllowDeletionAnnotation] != "true"
+// keysInDoubt tells whether the spec's server and account have yet to show that they know the keys.
+func keysInDoubt(b *v1alpha1.Bucket) bool {
+	refused := b.Status.Run != nil && b.Status.Run.Reason == v1alpha1.ReasonKeysOutOfReach
+	return refused || everIssued(b) && recordOf(b).Endpoint != "" && recordOf(b).Endpoint != endpoint(b)
+}
+
+func mayLeaveKeys(b *v1alpha1.Bucket) bool {
+	return b.Annotations[v1alpha1.AllowDeletionAnnotation] == "true"
 }
 
 // revokeKeys begins once no Job is at work that could issue more keys.
 func revokeKeys(r *composite.Request, b *v1alpha1.Bucket, stopped composite.Stage, busy bool) revocation {
 	deletion := b.Status.Deletion
-	limit := task.GiveUp{After: giveUpLimit(b), UnlessStarted: waitsForRevocation(b), At: &deletion.RevokeBy}
-	revoked := deletionStage(r, b, revoke(r, b), &deletion.Revocation, limit, busy)
+	// In a namespace that is being deleted no Job can exist, so that is when the time runs.
+	waits := everIssued(b) && !mayLeaveKeys(b) && len(task.Jobs(r, revokeTask)) > 0
+	limit := task.GiveUp{After: giveUpLimit(b), At: &deletion.RevokeBy}
+	revoked := deletionStage(r, b, revoke(r, b), &deletion.Revocation, limit, busy || waits)
 	last := cmp.Or(deletion.Revocation, &v1alpha1.Run{})
 	refused := last.Reason == v1alpha1.ReasonUnsupported || last.Reason == v1alpha1.ReasonAccessDenied
 	switch {
@@ -52,8 +60,7 @@ func revokeKeys(r *composite.Request, b *v1alpha1.Bucket, stopped composite.Stag
 			obstacle: obstacles[last.Reason],
 		}
 	}
-	note := fmt.Sprintf("To give up after five more minutes, and leave the keys valid, run: %s annotate buckets.davit.dev/%s %s=true",
-		composite.Kubectl(b.Namespace), b.Name, v1alpha1.AllowDeletionAnnotation)
+	note := fmt.Sprintf("To let the deletion go on and leave the keys valid, give %s the annotation %s=true.", parentRef(b), v1alpha1.AllowDeletionAnnotation)
 	if deletion.RevokeBy != nil {
 		note = fmt.Sprintf("Unless the keys are revoked by %s, they stay valid and the deletion goes on.", timestamp(deletion.RevokeBy.Time))
 	}

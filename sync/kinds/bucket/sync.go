@@ -115,6 +115,14 @@ func parentName(b *v1alpha1.Bucket) string {
 	return b.Name
 }
 
+// parentRef is how kubectl names that resource.
+func parentRef(b *v1alpha1.Bucket) string {
+	if ofClass(b) {
+		return "bucketbindings.davit.dev/" + parentName(b)
+	}
+	return "buckets.davit.dev/" + b.Name
+}
+
 // ownChildren leaves out what tenants have labelled, which a binding would adopt from any namespace.
 func ownChildren(r *composite.Request, kind composite.Resource) []*composite.Observed {
 	return slices.DeleteFunc(r.Children(kind), func(child *composite.Observed) bool { return child.Namespace != r.Home() })

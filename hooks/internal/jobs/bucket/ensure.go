@@ -37,7 +37,7 @@ func ensureBucket(ctx context.Context, run jobs.Run[plan.Report], input plan.Inp
 		return err
 	}
 	// The record stays that of the earlier server until the keys are known to have come along.
-	if err := b.persist(ctx, func(ctx context.Context) error { return b.checkMove(ctx, record) }); err != nil {
+	if err := b.persist(ctx, func(ctx context.Context) error { return b.followMove(ctx, record) }); err != nil {
 		return err
 	}
 	err = b.ensure(ctx)

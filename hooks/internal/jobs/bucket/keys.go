@@ -31,7 +31,8 @@ func revokeKeys(ctx context.Context, run jobs.Run[task.NoReport], input plan.Inp
 	if err := confirmClaim(ctx, run, input.Claim, v1alpha1.BucketRetain); err != nil {
 		return err
 	}
-	b.cluster = run.Client
+	// Under a new endpoint too, the keys have the marks that the record tells of.
+	b.cluster, b.record = run.Client, input.Record
 	b.releaseSpare(ctx)
 	if err := b.readNamespace(ctx); err != nil {
 		return err
@@ -41,8 +42,8 @@ func revokeKeys(ctx context.Context, run jobs.Run[task.NoReport], input plan.Inp
 		if err != nil {
 			return err
 		}
-		if len(ids) == 0 && b.hasKeysElsewhere(input.Record) {
-			return task.Conflict.Errorf("the keys are at %s; set the endpoint back to that", input.Record.Endpoint)
+		if len(ids) == 0 && input.KeysInDoubt {
+			return plan.KeysOutOfReach.Errorf("%s lists none of the keys, which were last seen at %s", b.endpoint(), input.Record.Endpoint)
 		}
 		var failed []error
 		for _, id := range ids {
@@ -129,7 +130,7 @@ func (b *bucket) syncKeys(ctx context.Context, mayIssue bool) error {
 	}
 	keys := access.Keys{
 		Cluster: b.cluster, Input: input, Owner: types.UID(b.input.Owner), ConfirmOwner: b.confirmOwner, Connection: b.connection(ctx, input),
-		Issuer: issuer, Live: ids, Try: b.try, Await: b.await, Now: time.Now, Log: b.log,
+		Issuer: issuer, Live: ids, Try: b.try, Works: b.works, Await: b.await, Now: time.Now, Log: b.log,
 		Check: func(ctx context.Context, key admin.Key, grant admin.Grant) error {
 			return b.check(ctx, issuer, key, grant)
 		},
@@ -141,13 +142,27 @@ func (b *bucket) syncKeys(ctx context.Context, mayIssue bool) error {
 	return err
 }
 
+// followMove keeps the record if the endpoint is a new address of the same server. It refuses another server while there are keys.
+func (b *bucket) followMove(ctx context.Context, earlier v1alpha1.BucketRecord) error {
+	if b.cluster == nil || b.input.Cluster == nil {
+		return nil
+	}
+	keys := access.Keys{Cluster: b.cluster, Input: *b.input.Cluster, Connection: map[string]string{plan.EndpointEntry: b.endpoint()}, Works: b.works}
+	moved, err := keys.FollowMove(ctx)
+	if moved {
+		b.record = earlier
+		b.record.Endpoint = b.endpoint()
+	}
+	return err
+}
+
 // connection adds the variables that AWS's SDKs read to those of the input.
 func (b *bucket) connection(ctx context.Context, input plan.ClusterInput) map[string]string {
 	// The client has the answer already. The SDKs need a region, also for a server that has none.
 	located, _ := b.client.GetBucketLocation(ctx, b.name)
 	region := cmp.Or(located, defaultRegion)
 	endpoint := b.endpoint()
-	values := map[string]string{"AWS_REGION": region, "AWS_DEFAULT_REGION": region}
+	values := map[string]string{plan.EndpointEntry: endpoint, "AWS_REGION": region, "AWS_DEFAULT_REGION": region}
 	// On AWS the SDKs know the address best, and AWS_ENDPOINT_URL would redirect their other services.
 	if !b.onAWS {
 		values["AWS_ENDPOINT_URL"], values["AWS_ENDPOINT_URL_S3"] = endpoint, endpoint
@@ -171,6 +186,14 @@ func (b *bucket) try(ctx context.Context, key admin.Key, prefix string) error {
 		return s3.Error(object.Err, "listing the bucket (s3:ListBucket)")
 	}
 	return ctx.Err()
+}
+
+func (b *bucket) works(ctx context.Context, key admin.Key, prefix string) (bool, error) {
+	err := b.try(ctx, key, prefix)
+	if failure := task.FailureOf(err); failure == task.InvalidCredentials || failure == task.AccessDenied || s3.Code(err) == minio.NoSuchBucket {
+		return false, nil
+	}
+	return err == nil, err
 }
 
 // await gives a new key time: on AWS, it and its policy take some seconds to be known everywhere.

@@ -19,10 +19,13 @@ func TestAMoveLeavesNoKeysBehind(t *testing.T) {
 	second := addIAM(startFake(t))
 	later := os.Getenv(plan.EndpointVariable)
 
-	require.ErrorContains(t, c.run(), "Secret writer would leave valid keys at "+earlier)
-	requireFailure(t, task.Conflict, c.revokeAll())
+	require.ErrorContains(t, c.run(), "Secret writer has keys of "+earlier)
+	c.input.KeysInDoubt = true
+	requireFailure(t, plan.KeysOutOfReach, c.revokeAll())
+	c.Remove("argocd/configmaps/report")
+	requireFailure(t, plan.KeysOutOfReach, c.run())
 	c.input.Cluster.Access, c.input.Cluster.Removed = nil, []string{"writer"}
-	requireFailure(t, task.Conflict, c.run())
+	requireFailure(t, plan.KeysOutOfReach, c.run())
 	assert.Equal(t, secret, c.Object("team/secrets/writer"))
 	assert.Empty(t, second.users)
 
@@ -36,7 +39,7 @@ func TestAMoveLeavesNoKeysBehind(t *testing.T) {
 
 	t.Log("a move from a server that is gone")
 	third := addIAM(startFake(t))
-	requireFailure(t, task.Conflict, c.run())
+	requireFailure(t, plan.KeysOutOfReach, c.run())
 	c.Remove("team/secrets/writer")
 	require.NoError(t, c.run())
 	assert.Len(t, third.keys(), 1)
@@ -45,21 +48,28 @@ func TestAMoveLeavesNoKeysBehind(t *testing.T) {
 func TestAnotherAddressOfTheServerKeepsTheKeys(t *testing.T) {
 	iam, c := addIAM(startFake(t)), startTeam(t, writer())
 	require.NoError(t, c.run())
+	report := c.Object("argocd/configmaps/report")
+	c.Put(strings.Replace(report, `\"manages\":true`, `\"manages\":true,\"earlierKeys\":true`, 1))
 	address := strings.Replace(os.Getenv(plan.EndpointVariable), "127.0.0.1", "localhost", 1)
 	t.Setenv(plan.EndpointVariable, address)
 	require.NoError(t, c.run())
 	assert.Equal(t, []string{"key1"}, iam.keys())
 	assert.Equal(t, address, string(c.secret("writer").Data["AWS_ENDPOINT_URL"]))
+	assert.True(t, c.report().Record.EarlierKeys, "the record comes along")
 }
 
 func TestARemovedEntryKeepsKeysThatCannotBeRevoked(t *testing.T) {
 	iam, c := addIAM(startFake(t)), startTeam(t, writer())
 	require.NoError(t, c.run())
+	c.input.Cluster.Access, c.input.Cluster.Removed = nil, []string{"writer"}
+	iam.refuse = map[string]string{"DeleteAccessKey": "AccessDenied"}
+	requireFailure(t, task.AccessDenied, c.run())
+	assert.NotEmpty(t, c.Object("team/secrets/writer"))
+
 	for _, user := range iam.users {
 		iam.users = map[string]*fakeUser{"of-another-account": user}
 	}
-	c.input.Cluster.Access, c.input.Cluster.Removed = nil, []string{"writer"}
-	requireFailure(t, task.Conflict, c.run())
+	requireFailure(t, plan.KeysOutOfReach, c.run())
 	assert.NotEmpty(t, c.Object("team/secrets/writer"))
 
 	clear(iam.users)

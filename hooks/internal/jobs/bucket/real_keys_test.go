@@ -233,7 +233,7 @@ func (s *server) testKeysOfOneAccount(t *testing.T) {
 	t.Log("credentials that cannot revoke those keys")
 	s.addUser(t, "modest", "a-password", "apart", "s3:*")
 	point(t, s.endpoint, "apart", "modest", "a-password")
-	requireFailure(t, task.Conflict, c.run())
+	requireFailure(t, plan.KeysOutOfReach, c.run())
 	assert.Equal(t, write.keys, c.application("writer").keys)
 	s.mc(t, "admin", "user", "rm", "s", write.keys.AccessKey)
 	s.mc(t, "admin", "user", "rm", "s", read.keys.AccessKey)

@@ -40,7 +40,9 @@ type Keys struct {
 	Live []string
 	// Try lists the bucket with a key. Await repeats that until a new key has reached all of the server.
 	Try, Await func(ctx context.Context, key admin.Key, prefix string) error
-	// Check follows either, and fails if the key can do less or more than it should.
+	// Works is like Try, and tells the server's refusal from an error.
+	Works func(ctx context.Context, key admin.Key, prefix string) (bool, error)
+	// Check follows Try or Await, and fails if the key can do less or more than it should.
 	Check func(context.Context, admin.Key, admin.Grant) error
 
 	Now func() time.Time
@@ -51,8 +53,8 @@ type Keys struct {
 	secrets []*secret
 }
 
-// Sync ends the keys that no Secret holds, and deletes the Secrets of removed applications. If it
-// may, it then gives each application keys that work. A key or an application that fails does not stop the others.
+// Sync ends the keys that no Secret holds and, once they have all ended, deletes the Secrets of removed applications.
+// If it may, it then gives each application keys that work. A key or an application that fails does not stop the others.
 func (k *Keys) Sync(ctx context.Context, mayIssue bool) error {
 	// All are read first: a Secret that cannot be read must not pass for a lost one.
 	k.secrets = nil
@@ -67,8 +69,10 @@ func (k *Keys) Sync(ctx context.Context, mayIssue bool) error {
 	failed := k.revokeUnheld(ctx)
 	// A run that can neither finish a user nor delete it would otherwise leave one more each time.
 	pilingUp := len(failed) > maxLeftPerSecret*len(k.secrets)
-	for _, name := range k.Input.Removed {
-		failed = append(failed, k.deleteSecret(ctx, name, listed))
+	if !slices.ContainsFunc(failed, func(err error) bool { return !errors.Is(err, admin.ErrRemains) }) {
+		for _, name := range k.Input.Removed {
+			failed = append(failed, k.deleteSecret(ctx, name, listed))
+		}
 	}
 	if mayIssue && !pilingUp {
 		failed = append(k.issue(ctx), failed...)
@@ -76,18 +80,27 @@ func (k *Keys) Sync(ctx context.Context, mayIssue bool) error {
 	return errors.Join(failed...)
 }
 
-// Unlisted names the Secrets that hold keys which the server does not list.
-func (k *Keys) Unlisted(ctx context.Context) (unlisted []string, _ error) {
+// FollowMove is for the Secrets that name another endpoint than the Connection, and tells whether there are any. It fails
+// unless their keys work here, which shows that the server is the same. On another one, nothing could revoke them.
+func (k *Keys) FollowMove(ctx context.Context) (moved bool, _ error) {
 	for _, name := range k.Input.Secrets() {
 		s, err := k.read(ctx, plan.Application{Secret: name})
 		if err != nil {
-			return nil, err
+			return false, err
 		}
-		if s.record.ID != "" && !slices.Contains(k.Live, s.record.ID) {
-			unlisted = append(unlisted, name)
+		if s.record.ID == "" || s.endpoint() == "" || s.endpoint() == k.Connection[plan.EndpointEntry] {
+			continue
 		}
+		works, err := k.Works(ctx, s.key(), s.record.Terms.Prefix)
+		if err != nil {
+			return false, err
+		}
+		if !works {
+			return false, plan.KeysOutOfReach.Errorf("nothing is changed, since Secret %s has keys of %.300s", name, s.endpoint())
+		}
+		moved = true
 	}
-	return unlisted, nil
+	return moved, nil
 }
 
 func (k *Keys) issue(ctx context.Context) (failed []error) {
@@ -177,9 +190,12 @@ func (k *Keys) usable(ctx context.Context, s *secret) (bool, error) {
 // checkEnded is for keys that the server does not list. If they still work, they are of another
 // account or cluster. Replacing them would leave them valid, with nothing that remembers them.
 func (k *Keys) checkEnded(ctx context.Context, s *secret) error {
-	if s.record.ID == "" || k.Try(ctx, s.key(), s.record.Terms.Prefix) != nil {
+	if s.record.ID == "" {
 		return nil
 	}
-	return task.Conflict.Errorf("they still work, but are of another account or cluster, so this Bucket cannot revoke them. "+
-		"Delete the Secret to go on. If nothing else uses the keys, also revoke %s on the server", s.record.ID)
+	if works, err := k.Works(ctx, s.key(), s.record.Terms.Prefix); !works {
+		return err
+	}
+	return plan.KeysOutOfReach.Errorf("they still work, but are of another account or cluster. "+
+		"If you revoke %s on the server yourself, or another cluster uses it, delete the Secret to go on", s.record.ID)
 }

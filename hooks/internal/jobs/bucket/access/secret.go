@@ -51,6 +51,8 @@ func (s *secret) key() admin.Key {
 	}
 }
 
+func (s *secret) endpoint() string { return string(s.live.Data[plan.EndpointEntry]) }
+
 func (s *secret) grant() admin.Grant {
 	return admin.Grant{Write: s.Role == v1alpha1.BucketReadWrite, Prefix: s.Prefix}
 }
@@ -147,7 +149,7 @@ func (k *Keys) writeReceipt(ctx context.Context, s *secret) error {
 	return kube.Error(err, "writing ConfigMap "+s.Secret)
 }
 
-// deleteSecret leaves someone else's alone, and one whose keys this pass could not revoke. Kubernetes deletes the receipt with the Secret.
+// deleteSecret leaves someone else's alone, and one whose keys work though they were not listed. Kubernetes deletes the receipt with the Secret.
 func (k *Keys) deleteSecret(ctx context.Context, name string, listed []string) error {
 	s, err := k.read(ctx, plan.Application{Secret: name})
 	if err != nil || s.live == nil {
