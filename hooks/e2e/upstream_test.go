@@ -132,7 +132,11 @@ func TestRolloutsManagerIsNotReadyWithoutCRDs(t *testing.T) {
 	t.Log("it notices that the CRDs were deleted, and accepts those that someone else installs")
 	deleteCRDsOf(t, upstream.Rollouts)
 	kubetest.AwaitReason(t, team, rolloutsManager, v1alpha1.ReasonCRDsUnavailable)
-	t.Cleanup(func() { deleteCRDsOf(t, upstream.Rollouts) })
+	// The parallel tests have made sure of the CRDs before this one began.
+	defer func() {
+		deleteCRDsOf(t, upstream.Rollouts)
+		rolloutsEnsureCRDs(t)
+	}()
 	file := upstream.Rollouts.Path(upstream.Version(upstream.Rollouts.Image), upstream.Rollouts.CRDs[0])
 	kubetest.Kubectl(t, "apply", "--server-side", "-f", filepath.Join(os.Getenv("UPSTREAM_CRDS"), filepath.Dir(file)))
 	kubetest.AwaitReason(t, team, rolloutsManager, v1alpha1.ReasonReady)
