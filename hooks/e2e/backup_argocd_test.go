@@ -78,7 +78,8 @@ const backupObjectCount = 11
 
 var backupResources = []string{"applicationsets.argoproj.io", "applications.argoproj.io", "appprojects.argoproj.io", "secrets", "configmaps"}
 
-// backupCRDs lends the cluster schemaless stand-ins for those of Argo CD's CRDs that it lacks.
+// backupCRDs lends the cluster schemaless stand-ins for those of Argo CD's CRDs that it lacks. It takes them
+// back when the test ends, so that test must not run beside others.
 func backupCRDs(t testing.TB) {
 	t.Helper()
 	for _, kind := range []string{"Application", "ApplicationSet", "AppProject"} {

@@ -53,7 +53,6 @@ spec: {schedule: "0 0 1 1 *", jobTemplate: {spec: {template: {spec: {restartPoli
 
 func TestTheUsersOwnObjectsAreNotTaken(t *testing.T) {
 	backupCRDs(t)
-	t.Parallel()
 	namespace := backupArgoCD(t)
 	const export, restore, cronJob = "argocdexports.davit.dev/argocd", "argocdrestores.davit.dev/argocd", "cronjobs/argocd-schedule"
 	others := []string{"serviceaccounts/argocd-export", "serviceaccounts/argocd-restore", "roles/argocd-export", "rolebindings/argocd-export"}
@@ -85,7 +84,6 @@ func TestTheUsersOwnObjectsAreNotTaken(t *testing.T) {
 // A tool such as Velero brings children back with the old parent's label and no owner, and the parent with a new UID.
 func TestOneCommandAdoptsTheChildrenOfAnEarlierParent(t *testing.T) {
 	backupCRDs(t)
-	t.Parallel()
 	namespace := backupArgoCD(t)
 	const spec, cronJob = `schedule: "0 2 1 1 *"`, "cronjobs/nightly-schedule"
 	backupApplyExport(t, namespace, spec)
@@ -120,7 +118,6 @@ func TestOneCommandAdoptsTheChildrenOfAnEarlierParent(t *testing.T) {
 
 func TestAForgedJobDoesNotReopenARestore(t *testing.T) {
 	backupCRDs(t)
-	t.Parallel()
 	namespace := backupArgoCD(t)
 	backupRoundTrip(t, namespace, "")
 	kubetest.Kubectl(t, "-n", namespace, "create", "rolebinding", "editor", "--clusterrole=edit", "--user=editor")

@@ -53,7 +53,6 @@ spec: {policyName: %[1]s, validationActions: [Deny]}`, name, namespace, operatio
 
 func TestARefusedChangeOfACronJobStallsTheExport(t *testing.T) {
 	backupCRDs(t)
-	t.Parallel()
 	namespace := backupArgoCD(t)
 	const cronJob = "cronjobs/nightly-schedule"
 	backupApplyExport(t, namespace, `schedule: "0 2 1 1 *"`)
@@ -93,7 +92,6 @@ func TestARefusedRemovalOfRulesStallsTheManager(t *testing.T) {
 
 func TestARefusedChildIsTriedAgainAtLeastOnceAMinute(t *testing.T) {
 	backupCRDs(t)
-	t.Parallel()
 	namespace, audit := backupArgoCD(t), kubetest.Audit(t)
 	lift := refuse(t, namespace, "CREATE", "serviceaccounts")
 	backupApplyExport(t, namespace, "")
