@@ -105,7 +105,7 @@ status: {phase: Available, rolloutController: Available}`,
 		"export to a cloud": {
 			input:    export + "metadata: {name: e}\nspec: {argocd: a, schedule: '0 2 * * *', storage: {backend: AWS, secretName: s}}",
 			want:     "{apiVersion: davit.dev/v1alpha1, kind: ArgoCDExport, metadata: {name: e}, spec: {argocd: a, schedule: '0 2 * * *', storage: {backend: AWS, secretName: s}}}",
-			says:     []string{"may own the key in Secret s:", "the last 14", "cloud identity"},
+			says:     []string{"may own the key in Secret s:", "up to 31", "cloud identity"},
 			omitting: []string{"claim", "removed"},
 		},
 	} {
