@@ -193,5 +193,8 @@ func (b bootstrapped) requireQuiet() {
 		}
 		return nil
 	})
-	kubetest.RequireQuiet(b.t, "", b.ref, b.name, "davit-system")
+	// Outside its namespace, all that a bootstrap has bears its name.
+	kubetest.RequireQuietFor(b.t, "", b.ref, func(e kubetest.Event) bool {
+		return e.ObjectRef.Namespace == b.name || strings.Contains(e.ObjectRef.Name, b.name)
+	})
 }

@@ -75,10 +75,17 @@ func Audit(t testing.TB) func() []Event {
 // it then writes to the parent, or to anything in its namespace or the others named.
 func RequireQuiet(t *testing.T, namespace, ref string, others ...string) {
 	t.Helper()
+	RequireQuietFor(t, namespace, ref, func(e Event) bool {
+		return e.ObjectRef.Namespace == namespace || slices.Contains(others, e.ObjectRef.Namespace)
+	})
+}
+
+// RequireQuietFor is for a parent that shares namespaces, or the cluster's scope, with those of parallel tests.
+func RequireQuietFor(t *testing.T, namespace, ref string, watched func(Event) bool) {
+	t.Helper()
 	t.Run("quiet once settled", func(t *testing.T) {
 		resource, name, _ := strings.Cut(ref, "/")
 		plural, _, _ := strings.Cut(resource, ".")
-		watched := append(slices.Clone(others), namespace)
 		// The last status of a child may still be on its way.
 		time.Sleep(3 * time.Second)
 		audit := Audit(t)
@@ -98,7 +105,7 @@ func RequireQuiet(t *testing.T, namespace, ref string, others ...string) {
 		time.Sleep(time.Second)
 		var writes []string
 		for _, e := range audit() {
-			if e.ByMetacontroller() && e.Writes() && slices.Contains(watched, e.ObjectRef.Namespace) {
+			if e.ByMetacontroller() && e.Writes() && watched(e) {
 				writes = append(writes, e.String())
 			}
 		}
