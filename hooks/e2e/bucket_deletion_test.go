@@ -56,6 +56,17 @@ func TestBucketDeletion(t *testing.T) {
 		c.awaitLong("", "namespaces/"+c.namespace)
 		c.requireData()
 	})
+	run("keys hold a deletion whose Job is refused, until the namespace may go", func(t *testing.T, c bucketCase) {
+		c.ready(readWrite)
+		c.kubectl("create", "quota", "no-jobs", "--hard=count/jobs.batch=0")
+		c.delete()
+		kubetest.AwaitMessage(t, c.namespace, bucketRef, v1alpha1.ReasonChildMissing, v1alpha1.AllowDeletionAnnotation)
+		assert.Nil(t, c.status().Deletion.RevokeBy)
+		kubetest.Kubectl(t, "annotate", "namespace", c.namespace, v1alpha1.AllowDeletionAnnotation+"=true")
+		kubetest.Kubectl(t, "delete", "namespace", c.namespace, "--wait=false")
+		kubetest.AwaitMessage(t, c.namespace, bucketRef, v1alpha1.ReasonChildMissing, "they stay valid")
+		c.awaitLong("", "namespaces/"+c.namespace)
+	})
 	for _, cascade := range []string{"background", "foreground"} {
 		run("together with its Secret in the "+cascade, func(t *testing.T, c bucketCase) {
 			c.ready("deletionPolicy: Delete", "access: [{name: app, role: ReadWrite}]")

@@ -211,6 +211,27 @@ func TestARevocationWhosePodCannotStartHoldsTheDeletion(t *testing.T) {
 	}
 }
 
+func TestWithoutAJobOnlyTheEndOfTheNamespaceLeavesKeysValid(t *testing.T) {
+	for cause, spec := range map[string]string{"a quota on Jobs": "http://minio:9000", "an invalid spec": "http://minio:99999"} {
+		w := keyedWorld(t)
+		namespace := synctest.Parse(t, `{apiVersion: v1, kind: Namespace, metadata: {name: registry}}`)
+		w.Related = append(w.Related, namespace)
+		w.SetSpec(spec, "endpoint")
+		w.Delete()
+		later := func() synctest.Answer {
+			w.Now = w.Now.Add(giveUpAfter)
+			w.Children = slices.DeleteFunc(w.Children, func(child *synctest.Object) bool { return child.GetKind() == "Job" })
+			return w.Step()
+		}
+		for range 3 {
+			require.False(t, later().Finalized, cause)
+		}
+		namespace.SetDeletionTimestamp(new(metav1.NewTime(w.Now)))
+		assert.Contains(t, later().Message(), "they stay valid", cause)
+		assert.True(t, later().Finalized, cause)
+	}
+}
+
 func TestARevocationMustFindTheKeysThatARunCouldNotReach(t *testing.T) {
 	assert.NotContains(t, inputText(beginRevocation(keyedWorld(t))), "keysInDoubt")
 

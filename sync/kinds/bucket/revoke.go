@@ -39,8 +39,9 @@ func mayLeaveKeys(b *v1alpha1.Bucket) bool {
 // revokeKeys begins once no Job is at work that could issue more keys.
 func revokeKeys(r *composite.Request, b *v1alpha1.Bucket, stopped composite.Stage, busy bool) revocation {
 	deletion := b.Status.Deletion
-	// In a namespace that is being deleted no Job can exist, so that is when the time runs.
-	waits := everIssued(b) && !mayLeaveKeys(b) && len(task.Jobs(r, revokeTask)) > 0
+	// In a namespace that is being deleted no Job can run again. Admission asks for consent before that.
+	namespace := r.Related(composite.Namespaces, "", b.Namespace)
+	waits := everIssued(b) && !mayLeaveKeys(b) && (namespace == nil || !namespace.Terminating())
 	limit := task.GiveUp{After: giveUpLimit(b), At: &deletion.RevokeBy}
 	revoked := deletionStage(r, b, revoke(r, b), &deletion.Revocation, limit, busy || waits)
 	last := cmp.Or(deletion.Revocation, &v1alpha1.Run{})

@@ -24,14 +24,17 @@ func Controller() *composite.Controller {
 	return composite.New(composite.Definition[*v1alpha1.Bucket]{
 		Parent:       buckets,
 		Children:     children,
-		RelatedKinds: []composite.Resource{composite.BucketBindings},
+		RelatedKinds: []composite.Resource{composite.BucketBindings, composite.Namespaces},
 		Status:       func(b *v1alpha1.Bucket) composite.Status { return &b.Status },
 		Related: func(b *v1alpha1.Bucket, settings *pod.Settings) []composite.Rule {
 			if ofClass(b) {
 				return relatedToClaim(b, settings)
 			}
-			configMaps := composite.ConfigMaps.Named(b.Namespace, append(published(b), reportName(b))...)
-			return append([]composite.Rule{configMaps}, relatedJobs(b, b.Namespace)...)
+			rules := []composite.Rule{composite.ConfigMaps.Named(b.Namespace, append(published(b), reportName(b))...)}
+			if revokes(b) {
+				rules = append(rules, composite.Namespaces.Named("", b.Namespace))
+			}
+			return append(rules, relatedJobs(b, b.Namespace)...)
 		},
 		Sync: func(r *composite.Request, b *v1alpha1.Bucket) composite.Plan {
 			if ofClass(b) {
