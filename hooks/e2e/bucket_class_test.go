@@ -5,6 +5,7 @@ package e2e
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -66,7 +67,11 @@ type classTeam struct {
 }
 
 func (c classCase) team() classTeam {
-	team := classTeam{bucketCase{TB: c.TB, namespace: kubetest.Namespace(c.TB)}, c.name}
+	return c.teamIn(kubetest.Namespace(c.TB))
+}
+
+func (c classCase) teamIn(namespace string) classTeam {
+	team := classTeam{bucketCase{TB: c.TB, namespace: namespace}, c.name}
 	kubetest.Apply(c, team.namespace, fmt.Sprintf(`
 {apiVersion: v1, kind: Namespace, metadata: {name: %s, labels: {buckets: %s, pod-security.kubernetes.io/enforce: restricted}}}
 ---
@@ -113,6 +118,19 @@ func TestBucketClass(t *testing.T) {
 		assert.Contains(t, team.await(v1alpha1.ReasonUnsupported), "allowUnconfinedKeys in the BucketClass")
 		class.apply("allowUnconfinedKeys: true")
 		team.await(v1alpha1.ReasonReady)
+
+		t.Log("a class does not leave keys on an earlier server")
+		application, moved := team.startClient("app", "app"), class
+		moved.endpoint = kubetest.StartMinIO(t, kubetest.Namespace(t)).Endpoint()
+		moved.apply("allowUnconfinedKeys: true")
+		assert.Contains(t, team.await(v1alpha1.ReasonKeysOutOfReach), "BucketClass "+class.name)
+		team.delete()
+		binding := "bucketbindings.davit.dev/" + team.namespace + ".app"
+		kubetest.AwaitMessage(t, "", binding, v1alpha1.ReasonKeysOutOfReach, v1alpha1.AllowDeletionAnnotation)
+		require.NoError(t, application.roundTrip())
+		class.apply("allowUnconfinedKeys: true")
+		kubetest.AwaitGone(t, "", binding)
+		require.NoError(t, application.isDead())
 	})
 	t.Run("SeaweedFS", func(t *testing.T) {
 		endpoint := kubetest.StartSeaweedFS(t, kubetest.Namespace(t))
@@ -176,6 +194,17 @@ func testBucketClass(t *testing.T, class classCase) {
 	teams[2].order(readWrite)
 	teams[2].await(v1alpha1.ReasonReady)
 	_, err = teams[2].startClient("again", "app").run("mc cat $own/reports/file")
+	require.NoError(t, err)
+
+	t.Log("a later namespace of the same name gets the data only from the administrator")
+	later := class.teamIn(teams[4].namespace)
+	later.order(readWrite)
+	_, consent, _ := strings.Cut(kubetest.AwaitMessage(t, later.namespace, bucketRef, v1alpha1.ReasonConflict, "to run: kubectl "), "to run: kubectl ")
+	assert.Empty(t, later.kubectl("get", "secrets", "-o", "name"))
+	require.ErrorContains(t, later.try("", strings.Fields(consent)[:4]...), "forbidden")
+	kubetest.Kubectl(t, strings.Fields(consent)[:4]...)
+	later.await(v1alpha1.ReasonReady)
+	_, err = later.startClient("later", "app").run("mc cat $own/reports/file")
 	require.NoError(t, err)
 
 	t.Log("a refused Bucket whose binding is lost")

@@ -19,6 +19,8 @@ const (
 	// AllowDeletionAnnotation, set to "true", lifts the admission policies that keep an object from being deleted.
 	// It also lets a Bucket go whose keys cannot be revoked.
 	AllowDeletionAnnotation = Group + "/allow-deletion"
+	// AdoptAnnotation on a BucketBinding holds the UID of the team's Bucket, which may then take a bucket that is not its own.
+	AdoptAnnotation = Group + "/adopt"
 	// LossSeenAnnotation holds the time of the loss that the user has seen.
 	LossSeenAnnotation = Group + "/loss-seen"
 )

@@ -15,6 +15,9 @@ import (
 	"github.com/davit-dev/davit/sync/task"
 )
 
+// tenantAnnotation on a binding holds Input.Tenant.
+const tenantAnnotation = v1alpha1.Group + "/tenant"
+
 // BindingController serves BucketBinding, with the code that serves a Bucket.
 //
 // A binding is cluster-scoped. So its Jobs run in davit's namespace, it can have a Role in the
@@ -56,6 +59,8 @@ func bucketOf(binding *v1alpha1.BucketBinding) *v1alpha1.Bucket {
 		Status: binding.Status,
 	}
 	b.Spec.ClassName = binding.Spec.ClassName
+	// The consent names the Bucket, since a binding can outlast it.
+	b.Spec.Adopt = b.Spec.Adopt || claim.UID != "" && binding.Annotations[v1alpha1.AdoptAnnotation] == claim.UID
 	if binding.Spec.Idle {
 		// The lost binding knew whether there are keys. Now only the server does.
 		b.Status.Record = &v1alpha1.BucketRecord{Endpoint: endpoint(b), Applied: []string{AppliedAccess}}

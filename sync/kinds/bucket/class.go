@@ -244,16 +244,28 @@ func (a *admission) serve(c claim, observed *composite.Observed) {
 	}
 	switch {
 	case err == nil && cluster != "" && meta.DeletionTimestamp == nil:
-		a.stage.Children = append(a.stage.Children, binding(a.class, cluster, c, spec, false))
+		a.stage.Children = append(a.stage.Children, binding(a.class, cluster, a.tenant(c, observed), c, spec, false))
 	case observed != nil:
 		a.stage.Keep = append(a.stage.Keep, observed)
 	case ours:
-		a.stage.Children = append(a.stage.Children, binding(a.class, cluster, c, serverOf(a.class.Spec), true))
+		a.stage.Children = append(a.stage.Children, binding(a.class, cluster, "", c, serverOf(a.class.Spec), true))
 	default:
 		return
 	}
 	a.served = append(a.served, meta.Namespace+"/"+meta.Name)
 	a.perNamespace[meta.Namespace]++
+}
+
+// tenant returns a binding's tenantAnnotation. The class no longer sees a namespace that it has ceased to select.
+func (a *admission) tenant(c claim, observed *composite.Observed) string {
+	system, namespace := a.r.Related(composite.Namespaces, "", metav1.NamespaceSystem), a.r.Related(composite.Namespaces, "", c.Metadata.Namespace)
+	switch {
+	case system != nil && namespace != nil:
+		return string(system.UID() + "/" + namespace.UID())
+	case observed != nil:
+		return observed.Annotation(tenantAnnotation)
+	}
+	return ""
 }
 
 func (a *admission) refuse(namespace, key, value string) {

@@ -17,7 +17,7 @@ import (
 )
 
 // maxClassTags leaves room for all of davit's own tags.
-const maxClassTags = 46
+const maxClassTags = 45
 
 // serverOf is the part of a Bucket's spec that the class alone decides.
 func serverOf(class v1alpha1.BucketClassSpec) v1alpha1.BucketSpec {
@@ -127,7 +127,7 @@ func uniqueBucketName(cluster, namespace, name string) string {
 	return strings.Join(parts, "-")
 }
 
-func binding(class *v1alpha1.BucketClass, cluster string, c claim, spec v1alpha1.BucketSpec, idle bool) composite.Object {
+func binding(class *v1alpha1.BucketClass, cluster, tenant string, c claim, spec v1alpha1.BucketSpec, idle bool) composite.Object {
 	meta := c.Metadata
 	spec.BucketName = uniqueBucketName(cluster, meta.Namespace, meta.Name)
 	typed := v1alpha1.BucketBinding{
@@ -146,7 +146,11 @@ func binding(class *v1alpha1.BucketClass, cluster string, c claim, spec v1alpha1
 			Idle:   idle,
 		},
 	}
-	for key, value := range map[string]string{v1alpha1.RunAnnotation: meta.Annotations.Run, v1alpha1.LossSeenAnnotation: meta.Annotations.LossSeen} {
+	for key, value := range map[string]string{
+		v1alpha1.RunAnnotation:      meta.Annotations.Run,
+		v1alpha1.LossSeenAnnotation: meta.Annotations.LossSeen,
+		tenantAnnotation:            tenant,
+	} {
 		if value != "" {
 			metav1.SetMetaDataAnnotation(&typed.ObjectMeta, key, value)
 		}

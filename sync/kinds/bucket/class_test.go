@@ -14,6 +14,7 @@ import (
 
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
 	"github.com/davit-dev/davit/sync/synctest"
+	"github.com/davit-dev/davit/sync/task"
 )
 
 // classWorld is a class that serves the namespaces shop and blog, and not the namespace other.
@@ -107,7 +108,7 @@ func TestATeamGetsItsBucket(t *testing.T) {
 
 func TestWhatAClassRefuses(t *testing.T) {
 	tags := ""
-	for i := range 47 {
+	for i := range 46 {
 		tags += fmt.Sprintf("t%d: a, ", i)
 	}
 	for spec, want := range map[string]string{
@@ -116,7 +117,7 @@ func TestWhatAClassRefuses(t *testing.T) {
 		"quota: 101Gi":              "at most 100Gi",
 		`quota: ""`:                 "at most 100Gi",
 		`quota: "0"`:                "at most 100Gi",
-		"tags: {" + tags + "}":      "spec.tags may have 46 entries",
+		"tags: {" + tags + "}":      "spec.tags may have 45 entries",
 		"versioning: false":         "needs versioning",
 		"tags: {a: " + strings.Repeat("a", maxClaimSize) + "}": "larger than 8 KiB",
 	} {
@@ -364,4 +365,26 @@ func TestAnIdleBindingWorksOnceTheSpecFits(t *testing.T) {
 	c.Settle()
 	c.work().Converge()
 	assert.Equal(t, v1alpha1.ReasonReady, c.show(team).Reason())
+}
+
+func TestABindingNamesItsTenant(t *testing.T) {
+	c := newClass(t, "")
+	team := c.order("shop", "uploads", "")
+	c.show(team)
+	work := c.work()
+	job := running(work)
+	assert.Equal(t, "kube-system/shop", typedInputOf(work, job).Tenant)
+	work.Finish(job, task.Conflict.Code)
+
+	for value, adopts := range map[string]bool{"true": false, "an-earlier-bucket": false, string(team.Parent.GetUID()): true} {
+		work.Parent.SetAnnotations(map[string]string{v1alpha1.AdoptAnnotation: value})
+		binding := synctest.As[v1alpha1.BucketBinding](t, work.Parent)
+		assert.Equal(t, adopts, bucketOf(&binding).Spec.Adopt, value)
+	}
+
+	c = newClass(t, "")
+	c.show(c.order("shop", "uploads", ""))
+	c.Related = slices.DeleteFunc(c.Related, func(o *synctest.Object) bool { return o.GetName() == "shop" })
+	c.Settle()
+	assert.Equal(t, "kube-system/shop", c.One("BucketBinding").GetAnnotations()[tenantAnnotation], "after the class was narrowed")
 }

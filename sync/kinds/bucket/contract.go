@@ -59,6 +59,8 @@ type Input struct {
 	Resource string `json:"resource,omitempty"`
 	// Claim is set for a Bucket of a class. The worker then runs for its binding, in another namespace than the Bucket's.
 	Claim *v1alpha1.BucketClaim `json:"claim,omitempty"`
+	// Tenant is set with Claim. It holds the UID of kube-system, a slash, and the UID of the Bucket's namespace.
+	Tenant string `json:"tenant,omitempty"`
 	// ClusterName is the server's setting.
 	ClusterName string `json:"clusterName,omitempty"`
 	// Record is the copy in status. The one in the report is newer, if it is there.

@@ -2,6 +2,7 @@ package bucket
 
 import (
 	"cmp"
+	"fmt"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -58,7 +59,8 @@ func ensureTemplate(r *composite.Request, b *v1alpha1.Bucket, occasion Occasion)
 	if b.Status.Origin != "" && !recordOf(b).Manages && !b.Spec.Adopt {
 		fix := "Choose another bucketName, or set spec.adopt to true."
 		if ofClass(b) {
-			fix = "Give the Bucket another name, or ask your administrator."
+			fix = fmt.Sprintf("Give the Bucket another name. If the data is yours, ask your administrator to run: kubectl annotate --overwrite %s %s=%s",
+				parentRef(b), v1alpha1.AdoptAnnotation, b.UID)
 		}
 		advice = append(advice, task.Conflict.WithFix("%s, so it is left as it is. %s", whose(b), fix))
 	}
@@ -168,6 +170,7 @@ func workerPod(r *composite.Request, b *v1alpha1.Bucket) (pod.Spec, Input) {
 	}
 	if ofClass(b) {
 		input.Claim = &v1alpha1.BucketClaim{Namespace: b.Namespace, ObjectRef: v1alpha1.ObjectRef{Name: b.Name}, UID: string(b.UID)}
+		input.Tenant = b.Annotations[tenantAnnotation]
 	}
 	return spec, input
 }

@@ -61,3 +61,44 @@ func TestTheWorkerOfAClassAsksForTheTeamsBucket(t *testing.T) {
 		})
 	}
 }
+
+func TestAClassGivesABucketToNoLaterNamespace(t *testing.T) {
+	for name, c := range map[string]struct {
+		tenant       string
+		adopt, finds bool
+	}{
+		"the same namespace":          {"cluster-1/namespace-1", false, true},
+		"a rebuilt cluster":           {"cluster-2/namespace-2", false, true},
+		"a later namespace":           {"cluster-1/namespace-2", false, false},
+		"an unknown namespace":        {"", false, false},
+		"the administrator's consent": {"cluster-1/namespace-2", true, true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			iam := addIAM(startFake(t))
+			order := func(team *team, uid, tenant string, adopt bool) error {
+				team.input.Owner, team.input.Tenant, team.input.Adopt = uid, tenant, adopt
+				team.input.Claim = &v1alpha1.BucketClaim{Namespace: "team", ObjectRef: v1alpha1.ObjectRef{Name: "app"}, UID: uid}
+				return team.run()
+			}
+			first := startCluster(t, "prod", "1")
+			require.NoError(t, order(first, "bucket-1", "cluster-1/namespace-1", false))
+			record, keys := *first.report().Record, iam.keys()
+
+			// The binding may have outlasted the first Bucket.
+			for _, record := range []v1alpha1.BucketRecord{{}, record} {
+				second := startCluster(t, "prod", "2")
+				second.input.Record = record
+				if err := order(second, "bucket-2", c.tenant, c.adopt); !c.finds {
+					requireFailure(t, task.Conflict, err)
+					assert.Subset(t, keys, iam.keys())
+				} else {
+					require.NoError(t, err)
+				}
+			}
+			if c.finds {
+				require.NoError(t, order(startCluster(t, "prod", "3"), "bucket-3", c.tenant, false))
+				requireFailure(t, task.Conflict, order(startCluster(t, "prod", "4"), "bucket-4", c.tenant+"0", false))
+			}
+		})
+	}
+}

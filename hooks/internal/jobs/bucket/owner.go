@@ -29,16 +29,18 @@ const (
 	ownerNameTag = ownTags + "owner-name"
 	// clusterTag holds the name of that Bucket's cluster, a slash, and the UID of its namespace. Either may be empty.
 	clusterTag = ownTags + "cluster"
+	// tenantTag holds the input's Tenant, for a Bucket of a class.
+	tenantTag = ownTags + "tenant"
 	// appliedTag holds the record's Applied but for tags, so that it outlasts the Bucket.
 	appliedTag = ownTags + "applied"
 )
 
 // claimant is the Bucket that a bucket's tags name.
-type claimant struct{ uid, name, cluster, namespaceUID string }
+type claimant struct{ uid, name, cluster, namespaceUID, tenant string }
 
 func claimantOf(tags map[string]string) claimant {
 	cluster, namespaceUID, _ := strings.Cut(tags[clusterTag], "/")
-	return claimant{uid: tags[ownerTag], name: tags[ownerNameTag], cluster: cluster, namespaceUID: namespaceUID}
+	return claimant{uid: tags[ownerTag], name: tags[ownerNameTag], cluster: cluster, namespaceUID: namespaceUID, tenant: tags[tenantTag]}
 }
 
 // id is empty for a bucket that no Bucket has tagged.
@@ -48,6 +50,16 @@ func (b *bucket) isNamesake(c claimant) bool { return c.name != "" && c.name == 
 
 func (b *bucket) sharesCluster(c claimant) bool {
 	return c.cluster != "" && c.cluster == b.input.ClusterName || c.namespaceUID != "" && c.namespaceUID == b.namespaceUID
+}
+
+// succeedsTenant tells a Bucket of a class in a namespace that has only the name of the claimant's, and may be another team's.
+// In a rebuilt cluster every namespace is new, so there the name has to do.
+func (b *bucket) succeedsTenant(c claimant) bool {
+	if b.input.Claim == nil || b.input.Adopt || c.tenant == "" || c.tenant == b.input.Tenant {
+		return false
+	}
+	cluster, _, _ := strings.Cut(b.input.Tenant, "/")
+	return strings.HasPrefix(c.tenant, cluster)
 }
 
 // describe completes "Bucket".
@@ -160,9 +172,9 @@ func (b *bucket) isNew(ctx context.Context) bool {
 
 // decide says whether this Bucket may change the bucket without spec.adopt, and whether it keeps the tags.
 func (b *bucket) decide(found claimant, ours bool) {
-	namesake := b.isNamesake(found)
-	successor := namesake && b.sharesCluster(found)
-	carriesOn := b.record.Manages && (found.uid == "" || namesake)
+	namesake, stranger := b.isNamesake(found), b.succeedsTenant(found)
+	successor := namesake && b.sharesCluster(found) && !stranger
+	carriesOn := b.record.Manages && (found.uid == "" || namesake) && !stranger
 	// A cluster that has a name keeps its tags from all others.
 	vacant := found.id() == "" || namesake && found.cluster == ""
 	b.marks = ours || successor || vacant && (carriesOn || b.input.Adopt)
@@ -192,6 +204,9 @@ func (b *bucket) mark(ctx context.Context, have map[string]string, asCreator boo
 	want := maps.Clone(have)
 	if asCreator {
 		want[ownerTag] = b.input.Owner
+	}
+	if b.input.Tenant != "" {
+		want[tenantTag] = b.input.Tenant
 	}
 	if b.input.Resource != "" {
 		applied := slices.DeleteFunc(slices.Clone(b.record.Applied), func(entry string) bool { return strings.HasPrefix(entry, plan.AppliedTag) })

@@ -50,7 +50,7 @@ func (b *bucket) writeTags(ctx context.Context, all map[string]string) error {
 
 // fit lets davit's lesser tags give way where the spec uses all others.
 func fit(all map[string]string) {
-	for _, key := range []string{appliedTag, clusterTag, ownerNameTag} {
+	for _, key := range []string{appliedTag, tenantTag, clusterTag, ownerNameTag} {
 		if len(all) > maxTags {
 			delete(all, key)
 		}
