@@ -128,7 +128,7 @@ func TestBucketClass(t *testing.T) {
 		binding := "bucketbindings.davit.dev/" + team.namespace + ".app"
 		kubetest.AwaitMessage(t, "", binding, v1alpha1.ReasonKeysOutOfReach, v1alpha1.AllowDeletionAnnotation)
 		require.NoError(t, application.roundTrip())
-		class.apply("allowUnconfinedKeys: true")
+		kubetest.Kubectl(t, "patch", binding, "--type=merge", "-p", `{"spec":{"bucket":{"endpoint":"`+endpoint+`"}}}`)
 		kubetest.AwaitGone(t, "", binding)
 		require.NoError(t, application.isDead())
 	})

@@ -232,6 +232,17 @@ func TestWithoutAJobOnlyTheEndOfTheNamespaceLeavesKeysValid(t *testing.T) {
 	}
 }
 
+func TestKeysThatOnlyTheRecordKnowsHoldTheDeletion(t *testing.T) {
+	for _, failure := range []task.Failure{task.Unreachable, task.AccessDenied} {
+		w := readyWorld(t)
+		w.Parent.Object["status"].(map[string]any)["record"] = map[string]any{"endpoint": "http://minio:9000", "applied": []any{AppliedAccess}}
+		w.Finish(beginRevocation(w), failure.Code)
+		for range 3 {
+			require.False(t, wait(w, giveUpAfter).Finalized, failure.Reason)
+		}
+	}
+}
+
 func TestARevocationMustFindTheKeysThatARunCouldNotReach(t *testing.T) {
 	assert.NotContains(t, inputText(beginRevocation(keyedWorld(t))), "keysInDoubt")
 

@@ -139,6 +139,7 @@ func bindingGrants(r *composite.Request, b *v1alpha1.Bucket) (grants []task.Gran
 		return nil
 	}
 	if rules := keyRules(b); rules != nil {
+		rules = append(rules, rbac.Rule(v1alpha1.Group, buckets.Plural, "get", b.Name))
 		grants = append(grants, task.Grant{Name: keysRoleName(b), Namespace: b.Namespace, Rules: rules})
 	}
 	if b.Spec.VerifyEvery != "" {

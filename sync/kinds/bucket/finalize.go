@@ -125,7 +125,7 @@ func deleteBucket(r *composite.Request, b *v1alpha1.Bucket, stopped composite.St
 // stop is the stage that ends all that could create the bucket or keys again, and tells
 // whether a Job is still at work. Such a Job is left to finish: once it is
 // deleted, nothing shows whether its pod still runs. One that is overdue holds
-// the deletion too, but no longer the finalizer.
+// the deletion too, but the finalizer only if there are keys.
 func stop(r *composite.Request, b *v1alpha1.Bucket) (stage composite.Stage, busy bool) {
 	worker, cronJobs := ensureTemplate(r, b, Verification), ownChildren(r, composite.CronJobs)
 	own := task.Jobs(r, ensureTask)

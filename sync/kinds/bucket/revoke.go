@@ -3,6 +3,7 @@ package bucket
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
 	"github.com/davit-dev/davit/sync/composite"
@@ -41,7 +42,9 @@ func revokeKeys(r *composite.Request, b *v1alpha1.Bucket, stopped composite.Stag
 	deletion := b.Status.Deletion
 	// In a namespace that is being deleted no Job can run again. Admission asks for consent before that.
 	namespace := r.Related(composite.Namespaces, "", b.Namespace)
-	waits := everIssued(b) && !mayLeaveKeys(b) && (namespace == nil || !namespace.Terminating())
+	// The record also knows of keys that status has not yet shown, or has lost.
+	issued := everIssued(b) || slices.Contains(recordOf(b).Applied, AppliedAccess)
+	waits := issued && !mayLeaveKeys(b) && (namespace == nil || !namespace.Terminating())
 	limit := task.GiveUp{After: giveUpLimit(b), At: &deletion.RevokeBy}
 	revoked := deletionStage(r, b, revoke(r, b), &deletion.Revocation, limit, busy || waits)
 	last := cmp.Or(deletion.Revocation, &v1alpha1.Run{})
@@ -51,7 +54,7 @@ func revokeKeys(r *composite.Request, b *v1alpha1.Bucket, stopped composite.Stag
 		return revocation{result: " Its keys are revoked."}
 	case last.Reason == Kept.Reason:
 		return revocation{pending: &composite.Plan{Ready: Kept.Fix}}
-	case refused && !everIssued(b):
+	case refused && !issued:
 		return revocation{}
 	case busy:
 		return revocation{pending: &composite.Plan{Stages: []composite.Stage{stopped}}}

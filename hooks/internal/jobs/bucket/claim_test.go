@@ -14,6 +14,20 @@ import (
 	"github.com/davit-dev/davit/sync/task"
 )
 
+func teamsBucket(uid string) string {
+	return `{apiVersion: davit.dev/v1alpha1, kind: Bucket, metadata: {namespace: team, name: app, uid: ` + uid + `}}`
+}
+
+func TestABindingThatOutlastsItsBucketHandsOutNoKeys(t *testing.T) {
+	addIAM(startFake(t))
+	team := startCluster(t, "prod", "1")
+	team.input.Claim = &v1alpha1.BucketClaim{Namespace: "team", ObjectRef: v1alpha1.ObjectRef{Name: "app"}, UID: team.input.Owner}
+	requireFailure(t, task.ParentChanged, team.run())
+	team.Put(teamsBucket("of-a-later-namespace"))
+	requireFailure(t, task.ParentChanged, team.run())
+	assert.Empty(t, team.Object("team/secrets/writer"))
+}
+
 func TestTheWorkerOfAClassAsksForTheTeamsBucket(t *testing.T) {
 	const going = `uid: ` + owner + `, deletionTimestamp: "2026-01-01T00:00:00Z"`
 	for name, c := range map[string]struct {
@@ -34,6 +48,7 @@ func TestTheWorkerOfAClassAsksForTheTeamsBucket(t *testing.T) {
 			iam, team := addIAM(f), startCluster(t, "prod", "1")
 			team.input.Owner = owner
 			team.input.Claim = &v1alpha1.BucketClaim{Namespace: "team", ObjectRef: v1alpha1.ObjectRef{Name: "app"}, UID: owner}
+			team.Put(teamsBucket(owner))
 			require.NoError(t, team.run())
 			team.Put(fmt.Sprintf(`{apiVersion: davit.dev/v1alpha1, kind: Bucket, metadata: {namespace: team, name: app, %s}, spec: {deletionPolicy: %s}}`, c.metadata, c.policy))
 			others, orphaned := team.Intercept, false
@@ -74,13 +89,16 @@ func TestAClassGivesABucketToNoLaterNamespace(t *testing.T) {
 		"the administrator's consent": {"cluster-1/namespace-2", true, true},
 	} {
 		t.Run(name, func(t *testing.T) {
-			iam := addIAM(startFake(t))
+			f := startFake(t)
+			iam := addIAM(f)
 			order := func(team *team, uid, tenant string, adopt bool) error {
 				team.input.Owner, team.input.Tenant, team.input.Adopt = uid, tenant, adopt
 				team.input.Claim = &v1alpha1.BucketClaim{Namespace: "team", ObjectRef: v1alpha1.ObjectRef{Name: "app"}, UID: uid}
+				team.Put(teamsBucket(uid))
 				return team.run()
 			}
 			first := startCluster(t, "prod", "1")
+			first.input.Settings = public
 			require.NoError(t, order(first, "bucket-1", "cluster-1/namespace-1", false))
 			record, keys := *first.report().Record, iam.keys()
 
@@ -91,6 +109,7 @@ func TestAClassGivesABucketToNoLaterNamespace(t *testing.T) {
 				if err := order(second, "bucket-2", c.tenant, c.adopt); !c.finds {
 					requireFailure(t, task.Conflict, err)
 					assert.Subset(t, keys, iam.keys())
+					assert.NotEmpty(t, f.settings["policy"], "nothing is taken back")
 				} else {
 					require.NoError(t, err)
 				}

@@ -24,7 +24,8 @@ func ensureBucket(ctx context.Context, run jobs.Run[plan.Report], input plan.Inp
 	if err != nil {
 		return err
 	}
-	b.cluster, b.confirmOwner = run.Client, run.Confirm
+	b.cluster = run.Client
+	b.confirmOwner = func(ctx context.Context) error { return confirmOwner(ctx, run, input.Claim) }
 
 	// A run that cannot report must not begin: it could create a lost bucket again, and nobody would learn of the loss.
 	var record v1alpha1.BucketRecord

@@ -101,8 +101,7 @@ func (b *bucket) identify(ctx context.Context) error {
 		b.lose()
 		record.Creating = found.id() == ""
 		if !record.Creating {
-			record.Manages = false
-			record.Applied = slices.DeleteFunc(record.Applied, func(entry string) bool { return entry != plan.AppliedAccess })
+			b.disown()
 		}
 		// Before the bucket is tagged again, after which no run could tell.
 		if err := b.save(ctx); err != nil {
@@ -110,6 +109,9 @@ func (b *bucket) identify(ctx context.Context) error {
 		}
 	}
 	ours := found.uid == b.input.Owner || found.id() == "" && b.isNew(ctx)
+	if !ours && b.succeedsTenant(found) {
+		b.disown()
+	}
 	b.decide(found, ours)
 	if b.marks {
 		record.Applied = union(record.Applied, strings.Fields(tags[appliedTag]))
@@ -129,6 +131,12 @@ func (b *bucket) identify(ctx context.Context) error {
 	}
 	b.creator = b.creatorOf(found, tagsErr)
 	return nil
+}
+
+// disown forgets all but the keys, so that no setting of another's bucket is taken back.
+func (b *bucket) disown() {
+	b.record.Manages = false
+	b.record.Applied = slices.DeleteFunc(b.record.Applied, func(entry string) bool { return entry != plan.AppliedAccess })
 }
 
 // readSettledTags looks twice before it believes that there is no tag. Another Bucket's worker
@@ -172,9 +180,9 @@ func (b *bucket) isNew(ctx context.Context) bool {
 
 // decide says whether this Bucket may change the bucket without spec.adopt, and whether it keeps the tags.
 func (b *bucket) decide(found claimant, ours bool) {
-	namesake, stranger := b.isNamesake(found), b.succeedsTenant(found)
-	successor := namesake && b.sharesCluster(found) && !stranger
-	carriesOn := b.record.Manages && (found.uid == "" || namesake) && !stranger
+	namesake := b.isNamesake(found)
+	successor := namesake && b.sharesCluster(found) && !b.succeedsTenant(found)
+	carriesOn := b.record.Manages && (found.uid == "" || namesake)
 	// A cluster that has a name keeps its tags from all others.
 	vacant := found.id() == "" || namesake && found.cluster == ""
 	b.marks = ours || successor || vacant && (carriesOn || b.input.Adopt)
