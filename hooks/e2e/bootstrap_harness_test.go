@@ -9,7 +9,6 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
-	batchv1 "k8s.io/api/batch/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -167,18 +166,8 @@ func (b bootstrapped) cronJob() string {
 // watch runs the CronJob's Job now, and waits until it has succeeded.
 func (b bootstrapped) watch() {
 	b.t.Helper()
-	job := "watch-" + rand.String(8)
-	kubetest.Kubectl(b.t, "-n", "davit-system", "create", "job", job, "--from=cronjob/"+b.cronJob())
-	var status batchv1.JobStatus
-	kubetest.Eventually(b.t, func() error {
-		if status = kubetest.Get[batchv1.Job](b.t, "davit-system", "jobs/"+job).Status; status.Succeeded+status.Failed == 0 {
-			return fmt.Errorf("Job %s is running", job)
-		}
-		return nil
-	})
-	if status.Failed > 0 {
-		require.Fail(b.t, "the watch failed", kubetest.Kubectl(b.t, "-n", "davit-system", "logs", "job/"+job))
-	}
+	_, log, failed := kubetest.RunCronJob(b.t, "davit-system", b.cronJob())
+	require.False(b.t, failed, "the watch failed: %s", log)
 }
 
 // requireQuiet waits for the Jobs, whose end is a reason to write, and then wants no write at all.

@@ -17,7 +17,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/rand"
 
 	"github.com/davit-dev/davit/hooks/internal/testing/kubetest"
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
@@ -249,17 +248,10 @@ func noBindingOfARun(t *testing.T, name string) error {
 	return nil
 }
 
-// runCronJob starts a Job from a CronJob, and returns its log once it has ended.
+// runCronJob returns the log of one run, and leaves no Job.
 func runCronJob(t testing.TB, namespace, cronJob string) string {
 	t.Helper()
-	job := "now-" + rand.String(8)
-	kubetest.Kubectl(t, "-n", namespace, "create", "job", job, "--from=cronjob/"+cronJob)
-	kubetest.Eventually(t, func() error {
-		if status := kubetest.Get[batchv1.Job](t, namespace, "jobs/"+job).Status; status.Succeeded+status.Failed == 0 {
-			return fmt.Errorf("Job %s is running", job)
-		}
-		return nil
-	})
-	defer kubetest.Kubectl(t, "-n", namespace, "delete", "job/"+job)
-	return kubetest.Kubectl(t, "-n", namespace, "logs", "job/"+job)
+	job, log, _ := kubetest.RunCronJob(t, namespace, cronJob)
+	kubetest.Kubectl(t, "-n", namespace, "delete", "job/"+job, "--ignore-not-found")
+	return log
 }
