@@ -150,7 +150,9 @@ func (s *server) testKeysOfAClass(t *testing.T) {
 	for _, name := range []string{"prod-shop", "prod-blog"} {
 		point(t, s.client.EndpointURL().String(), name, "class", "a-password")
 		c := startCluster(t, "prod", name)
-		c.input.Claim, c.input.Settings.Quota = &v1alpha1.BucketClaim{}, new("1Gi")
+		c.input.Claim = &v1alpha1.BucketClaim{Namespace: "team", ObjectRef: v1alpha1.ObjectRef{Name: "app"}, UID: c.input.Owner}
+		c.input.Settings.Quota = new("1Gi")
+		c.Put(teamsBucket(c.input.Owner))
 		require.NoError(t, c.run())
 		teams = append(teams, c)
 	}
