@@ -138,15 +138,29 @@ func TestANamespaceWithLiveKeysStays(t *testing.T) {
 		}
 		return nil
 	}
-	addBucketWithKeys := func() {
+	allowed := func() error { return remove(namespace) }
+	setBucket := func(spec, status string) {
 		kubetest.Apply(t, namespace, `{apiVersion: davit.dev/v1alpha1, kind: Bucket, metadata: {name: harbor},
-			spec: {endpoint: "http://minio:9000", credentials: {secretRef: {name: minio}}}}`)
-		require.NoError(t, remove(namespace))
-		kubetest.Kubectl(t, "-n", namespace, "patch", "buckets.davit.dev/harbor", "--subresource=status", "--type=merge",
-			"-p", `{"status":{"access":[{"name":"a","secretName":"a","issuedAt":"2026-01-01T00:00:00Z"}]}}`)
-		kubetest.Eventually(t, refused)
+			spec: {endpoint: "http://minio:9000", credentials: {secretRef: {name: minio}}, `+spec+`}}`)
+		kubetest.Kubectl(t, "-n", namespace, "patch", "buckets.davit.dev/harbor", "--subresource=status", "--type=json",
+			"-p", `[{op: add, path: /status, value: {`+status+`}}]`)
 	}
-	addBucketWithKeys()
+	const issued = `access: [{name: a, secretName: a, issuedAt: "2026-01-01T00:00:00Z"}]`
+	// The policy sees a change a moment later, so refusals and permissions take turns.
+	for _, step := range []struct {
+		name, spec, status string
+		want               func() error
+	}{
+		{"a Job may be issuing the first keys", "access: [{name: a, role: ReadOnly}]", "", refused},
+		{"no keys", "", "record: {applied: [policy]}", allowed},
+		{"only the record knows of keys", "", "record: {applied: [access, policy]}", refused},
+		{"the keys are revoked", "", issued + ", deletion: {since: '2026-01-01T00:00:00Z', revocation: {job: a, number: 1, inputs: a, result: Succeeded}}", allowed},
+		{"an entry has left the spec", "", issued, refused},
+	} {
+		t.Log(step.name)
+		setBucket(step.spec, step.status)
+		kubetest.Eventually(t, step.want)
+	}
 	require.NoError(t, remove(other))
 	kubetest.Kubectl(t, "annotate", "namespace", namespace, "davit.dev/allow-deletion=true")
 	require.NoError(t, remove(namespace))
@@ -154,8 +168,9 @@ func TestANamespaceWithLiveKeysStays(t *testing.T) {
 
 	kubetest.Kubectl(t, "annotate", "crds/buckets.davit.dev", "davit.dev/allow-deletion=true")
 	kubetest.Kubectl(t, "delete", "crds/buckets.davit.dev", "--timeout="+kubetest.Patience.String())
-	kubetest.Eventually(t, func() error { return remove(namespace) })
+	kubetest.Eventually(t, allowed)
 	_, err := installAPI()
 	require.NoError(t, err)
-	addBucketWithKeys()
+	setBucket("", issued)
+	kubetest.Eventually(t, refused)
 }

@@ -182,7 +182,7 @@ spec:
   validationActions: [Deny]
 ---
 # No Job can start in a namespace that is being deleted, so the keys of its Buckets would stay valid.
-# Those of a class are revoked from davit's namespace.
+# The spec counts too, since a Job issues keys before status shows them. Those of a class are revoked from davit's namespace.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
@@ -208,11 +208,12 @@ spec:
   validations:
     - expression: >-
         has(params.spec.className) ||
-        !params.?status.?access.orValue([]).exists(keys, has(keys.issuedAt)) ||
+        size(params.spec.?access.orValue([])) + size(params.?status.?access.orValue([])) == 0 &&
+        !('access' in params.?status.?record.?applied.orValue([])) ||
         params.?status.?deletion.?revocation.?result.orValue('') == 'Succeeded'
       reason: Forbidden
       messageExpression: >-
-        'the keys of Bucket ' + params.metadata.name + ' would stay valid, since no Job can revoke them in a namespace that is being deleted. ' +
+        'any keys of Bucket ' + params.metadata.name + ' would stay valid, since no Job can revoke them in a namespace that is being deleted. ' +
         'First run: kubectl -n ' + params.metadata.namespace + ' delete buckets.davit.dev/' + params.metadata.name +
         '. To leave the keys valid, give the namespace the annotation davit.dev/allow-deletion=true'
 ---
