@@ -2529,6 +2529,10 @@ spec:
                     description: The Bucket that the bucket's tags named at the last
                       run. If they stop naming it, the bucket was lost.
                     type: string
+                  tenant:
+                    description: For a Bucket of a class, the UIDs of the cluster
+                      and the namespace that the bucket was given to.
+                    type: string
                 type: object
               run:
                 description: The latest Job that created or configured the bucket.

@@ -198,6 +198,9 @@ type BucketRecord struct {
 	// The Bucket that the bucket's tags named at the last run. If they stop naming it, the bucket was lost.
 	Tag string `json:"tag,omitempty"`
 
+	// For a Bucket of a class, the UIDs of the cluster and the namespace that the bucket was given to.
+	Tenant string `json:"tenant,omitempty"`
+
 	// The UID that the namespace had before the cluster was rebuilt. The keys of that time are this resource's too.
 	EarlierNamespace string `json:"earlierNamespace,omitempty"`
 

@@ -18,6 +18,14 @@ func teamsBucket(uid string) string {
 	return `{apiVersion: davit.dev/v1alpha1, kind: Bucket, metadata: {namespace: team, name: app, uid: ` + uid + `}}`
 }
 
+// order runs the worker of a class for the team's Bucket of that UID.
+func (c *team) order(uid, tenant string, adopt bool) error {
+	c.input.Owner, c.input.Tenant, c.input.Adopt = uid, tenant, adopt
+	c.input.Claim = &v1alpha1.BucketClaim{Namespace: "team", ObjectRef: v1alpha1.ObjectRef{Name: "app"}, UID: uid}
+	c.Put(teamsBucket(uid))
+	return c.run()
+}
+
 func TestABindingThatOutlastsItsBucketHandsOutNoKeys(t *testing.T) {
 	addIAM(startFake(t))
 	team := startCluster(t, "prod", "1")
@@ -91,22 +99,16 @@ func TestAClassGivesABucketToNoLaterNamespace(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			f := startFake(t)
 			iam := addIAM(f)
-			order := func(team *team, uid, tenant string, adopt bool) error {
-				team.input.Owner, team.input.Tenant, team.input.Adopt = uid, tenant, adopt
-				team.input.Claim = &v1alpha1.BucketClaim{Namespace: "team", ObjectRef: v1alpha1.ObjectRef{Name: "app"}, UID: uid}
-				team.Put(teamsBucket(uid))
-				return team.run()
-			}
 			first := startCluster(t, "prod", "1")
 			first.input.Settings = public
-			require.NoError(t, order(first, "bucket-1", "cluster-1/namespace-1", false))
+			require.NoError(t, first.order("bucket-1", "cluster-1/namespace-1", false))
 			record, keys := *first.report().Record, iam.keys()
 
 			// The binding may have outlasted the first Bucket.
 			for _, record := range []v1alpha1.BucketRecord{{}, record} {
 				second := startCluster(t, "prod", "2")
 				second.input.Record = record
-				if err := order(second, "bucket-2", c.tenant, c.adopt); !c.finds {
+				if err := second.order("bucket-2", c.tenant, c.adopt); !c.finds {
 					requireFailure(t, task.Conflict, err)
 					assert.Subset(t, keys, iam.keys())
 					assert.NotEmpty(t, f.settings["policy"], "nothing is taken back")
@@ -115,9 +117,30 @@ func TestAClassGivesABucketToNoLaterNamespace(t *testing.T) {
 				}
 			}
 			if c.finds {
-				require.NoError(t, order(startCluster(t, "prod", "3"), "bucket-3", c.tenant, false))
-				requireFailure(t, task.Conflict, order(startCluster(t, "prod", "4"), "bucket-4", c.tenant+"0", false))
+				require.NoError(t, startCluster(t, "prod", "3").order("bucket-3", c.tenant, false))
+				requireFailure(t, task.Conflict, startCluster(t, "prod", "4").order("bucket-4", c.tenant+"0", false))
 			}
 		})
 	}
+}
+
+func TestWithoutTagsTheRecordTellsALaterNamespace(t *testing.T) {
+	f := startFake(t)
+	addIAM(f)
+	f.refuse = refusing(http.StatusForbidden, "AccessDenied", "GET tagging", "PUT tagging")
+	var record v1alpha1.BucketRecord
+	order := func(uid, tenant string, adopt bool) error {
+		team := startCluster(t, "prod", uid)
+		team.input.Record = record
+		err := team.order(uid, tenant, adopt)
+		record = *team.report().Record
+		return err
+	}
+	require.NoError(t, order("bucket-1", "cluster/namespace-1", false))
+	require.NoError(t, order("bucket-2", "cluster/namespace-1", false))
+	for range 2 {
+		requireFailure(t, task.Conflict, order("bucket-3", "cluster/namespace-2", false))
+	}
+	require.NoError(t, order("bucket-3", "cluster/namespace-2", true))
+	require.NoError(t, order("bucket-3", "cluster/namespace-2", false))
 }

@@ -152,3 +152,23 @@ func TestKeysOfTheLastReleaseAreRevokedWhoeverHasTheBucket(t *testing.T) {
 	require.NoError(t, c.revokeAll())
 	assert.Empty(t, iam.keys())
 }
+
+func TestKeysThatADeletionRevokedAskNothingOfTheNextBucket(t *testing.T) {
+	f := startFake(t)
+	iam, first := addIAM(f), startCluster(t, "prod", "1")
+	first.input.Settings = public
+	require.NoError(t, first.run())
+
+	guest := startCluster(t, "test", "2")
+	guest.input.Adopt = true
+	require.NoError(t, guest.run())
+	require.NoError(t, guest.revokeAll())
+	assert.Contains(t, f.settings["tagging"], "<Value>access policy</Value>", "the first Bucket still has keys")
+
+	require.NoError(t, first.revokeAll())
+	assert.Contains(t, f.settings["tagging"], "<Value>policy</Value>")
+	iam.refuse = map[string]string{"ListUsers": "AccessDenied"}
+	next := startCluster(t, "prod", "3")
+	next.input.Cluster.Access = nil
+	require.NoError(t, next.run())
+}

@@ -54,7 +54,13 @@ func revokeKeys(ctx context.Context, run jobs.Run[task.NoReport], input plan.Inp
 			}
 		}
 		b.log.Info("revoked keys", "count", len(ids)-len(failed))
-		return errors.Join(failed...)
+		if len(failed) > 0 {
+			return errors.Join(failed...)
+		}
+		if err := b.unmarkKeys(ctx); err != nil {
+			b.log.Info("the bucket's tags are left as they are", "error", err)
+		}
+		return nil
 	})
 }
 

@@ -97,6 +97,7 @@ func (b *bucket) identify(ctx context.Context) error {
 		return err
 	}
 	found, record := claimantOf(tags), &b.record
+	found.tenant = cmp.Or(found.tenant, record.Tenant)
 	if tagsErr == nil && record.Tag != "" && found.id() != record.Tag && found.uid != b.input.Owner {
 		b.lose()
 		record.Creating = found.id() == ""
@@ -126,8 +127,11 @@ func (b *bucket) identify(ctx context.Context) error {
 		found = claimantOf(written)
 	}
 	record.Creating = false
-	if record.Manages && tagsErr == nil {
-		record.Tag = found.id()
+	if record.Manages {
+		record.Tenant = b.input.Tenant
+		if tagsErr == nil {
+			record.Tag = found.id()
+		}
 	}
 	b.creator = b.creatorOf(found, tagsErr)
 	return nil
@@ -217,11 +221,8 @@ func (b *bucket) mark(ctx context.Context, have map[string]string, asCreator boo
 		want[tenantTag] = b.input.Tenant
 	}
 	if b.input.Resource != "" {
-		applied := slices.DeleteFunc(slices.Clone(b.record.Applied), func(entry string) bool { return strings.HasPrefix(entry, plan.AppliedTag) })
 		want[ownerNameTag], want[clusterTag] = b.input.Resource, b.input.ClusterName+"/"+b.namespaceUID
-		if want[appliedTag] = strings.Join(applied, " "); len(applied) == 0 {
-			delete(want, appliedTag)
-		}
+		setApplied(want, slices.DeleteFunc(slices.Clone(b.record.Applied), func(entry string) bool { return strings.HasPrefix(entry, plan.AppliedTag) }))
 	}
 	if fit(want); maps.Equal(have, want) {
 		return have, nil
@@ -240,6 +241,23 @@ func (b *bucket) markAgain(ctx context.Context) error {
 	}
 	_, err = b.mark(ctx, tags, false)
 	return err
+}
+
+// unmarkKeys follows the revocation of all keys. Otherwise the next Bucket would need the right to look for them.
+func (b *bucket) unmarkKeys(ctx context.Context) error {
+	tags, err := b.readTags(ctx)
+	found, applied := claimantOf(tags), strings.Fields(tags[appliedTag])
+	if !b.record.Manages || !b.isNamesake(found) || !b.sharesCluster(found) || !slices.Contains(applied, plan.AppliedAccess) {
+		return err
+	}
+	setApplied(tags, slices.DeleteFunc(applied, func(entry string) bool { return entry == plan.AppliedAccess }))
+	return b.writeTags(ctx, tags)
+}
+
+func setApplied(tags map[string]string, applied []string) {
+	if tags[appliedTag] = strings.Join(applied, " "); len(applied) == 0 {
+		delete(tags, appliedTag)
+	}
 }
 
 // mayChange refuses a change to a bucket that is not this Bucket's. A worker that runs for no Bucket may change any.
