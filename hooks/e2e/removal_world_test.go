@@ -57,7 +57,10 @@ func newRemovalWorld(t *testing.T) *removalWorld {
 	for _, suffix := range []string{"-operator", "-release"} {
 		name := e.argocd + suffix
 		t.Cleanup(func() {
-			kubetest.Kubectl(t, "delete", "--ignore-not-found", "operatorinstalls.davit.dev/"+name, "namespace/"+name, "--timeout=240s")
+			// The namespace goes last, since the operator in it must first let go of its Widget.
+			for _, ref := range []string{"operatorinstalls.davit.dev/", "namespace/"} {
+				kubetest.Kubectl(t, "delete", "--ignore-not-found", ref+name, "--timeout=240s")
+			}
 		})
 	}
 	w.operators = []operatorCase{{t, e.argocd + "-operator", e.argocd + ".example.com"}, {t, e.argocd + "-release", e.argocd + "-release.example.com"}}
