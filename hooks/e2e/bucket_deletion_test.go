@@ -148,6 +148,18 @@ func TestBucketDeletion(t *testing.T) {
 		assert.False(t, moved.exists())
 		c.requireData()
 	})
+	run("keys are not left behind by credentials that cannot see them", func(t *testing.T, c bucketCase) {
+		c.ready(readWrite)
+		application := c.startClient("app", "app")
+		c.mc("admin", "user", "add", "s3", c.namespace, "a-password")
+		c.mc("admin", "policy", "attach", "s3", "readwrite", "--user="+c.namespace)
+		c.setCredentials(c.namespace, "a-password")
+		c.delete("--cascade=foreground")
+		assert.Contains(t, c.await(v1alpha1.ReasonKeysOutOfReach), v1alpha1.AllowDeletionAnnotation)
+		c.setCredentials(kubetest.MinIOAccessKey, kubetest.MinIOSecretKey)
+		c.awaitGone()
+		require.NoError(t, application.isDead())
+	})
 	run("keys are not left on an earlier server, or on one that is down", func(t *testing.T, c bucketCase) {
 		c.minio = kubetest.StartMinIO(t, kubetest.Namespace(t))
 		c.ready(readWrite)

@@ -27,13 +27,13 @@ const bucketRef = "buckets.davit.dev/app"
 
 func newBucketCase(t testing.TB, minio kubetest.MinIO) bucketCase {
 	c := bucketCase{t, minio, kubetest.Namespace(t)}
-	c.setPassword(kubetest.MinIOSecretKey + "\n")
+	c.setCredentials(kubetest.MinIOAccessKey, kubetest.MinIOSecretKey+"\n")
 	return c
 }
 
-func (c bucketCase) setPassword(password string) {
+func (c bucketCase) setCredentials(user, password string) {
 	kubetest.Apply(c, c.namespace, fmt.Sprintf(`{apiVersion: v1, kind: Secret, metadata: {name: minio}, stringData: {accesskey: %s, secretkey: %q}}`,
-		kubetest.MinIOAccessKey, password))
+		user, password))
 }
 
 // apply applies the Bucket with more lines in its spec.
@@ -133,12 +133,12 @@ func TestBucket(t *testing.T) {
 		c.await(v1alpha1.ReasonBucketRecreated)
 	})
 	run("wrong credentials are shown and can be mended", func(t *testing.T, c bucketCase) {
-		c.setPassword("wrong")
+		c.setCredentials(kubetest.MinIOAccessKey, "wrong")
 		c.apply()
 		c.await(v1alpha1.ReasonInvalidCredentials)
 		assert.Regexp(t, `app +False +InvalidCredentials`, c.kubectl("get", "buckets.davit.dev"))
 		assert.NotContains(t, c.kubectl("get", "configmaps"), "app-bucket-connection")
-		c.setPassword(kubetest.MinIOSecretKey)
+		c.setCredentials(kubetest.MinIOAccessKey, kubetest.MinIOSecretKey)
 		c.await(v1alpha1.ReasonReady)
 	})
 	run("a proxy in pod.env is not the way to the API server", func(_ *testing.T, c bucketCase) {
@@ -255,10 +255,10 @@ func testBucketVerification(t *testing.T, c bucketCase) {
 	c.await(v1alpha1.ReasonReady)
 	c.requireNoFailedJob()
 
-	c.setPassword("wrong")
+	c.setCredentials(kubetest.MinIOAccessKey, "wrong")
 	assert.Contains(t, c.await(v1alpha1.ReasonInvalidCredentials), "app-bucket-verify-")
 	c.kubectl("get", "configmap/app-bucket-connection")
-	c.setPassword(kubetest.MinIOSecretKey)
+	c.setCredentials(kubetest.MinIOAccessKey, kubetest.MinIOSecretKey)
 	c.await(v1alpha1.ReasonReady)
 
 	c.delete()

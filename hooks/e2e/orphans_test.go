@@ -57,7 +57,7 @@ func TestBucketWorkersWithoutTheirBucket(t *testing.T) {
 		})
 		c.delete("--cascade=orphan")
 		c.awaitGone()
-		c.setPassword(kubetest.MinIOSecretKey)
+		c.setCredentials(kubetest.MinIOAccessKey, kubetest.MinIOSecretKey)
 		kubetest.Eventually(t, func() error {
 			if status := kubetest.List[batchv1.Job](t, c.namespace, "jobs", task.Label+"=delete")[0].Status; status.Succeeded+status.Failed == 0 {
 				return errors.New("the Job has not ended")

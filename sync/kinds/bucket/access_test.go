@@ -244,9 +244,16 @@ func TestKeysThatOnlyTheRecordKnowsHoldTheDeletion(t *testing.T) {
 }
 
 func TestARevocationMustFindTheKeysThatARunCouldNotReach(t *testing.T) {
-	assert.NotContains(t, inputText(beginRevocation(keyedWorld(t))), "keysInDoubt")
+	assert.Contains(t, inputText(beginRevocation(keyedWorld(t))), `"keysInDoubt":true`, "no record says where they are")
 
-	w := keyedWorld(t)
+	seen := func() *synctest.World {
+		w := keyedWorld(t)
+		w.Parent.Object["status"].(map[string]any)["record"] = map[string]any{"endpoint": endpoint(synctest.As[*v1alpha1.Bucket](t, w.Parent.Object))}
+		return w
+	}
+	assert.NotContains(t, inputText(beginRevocation(seen())), "keysInDoubt")
+
+	w := seen()
 	w.SetSpec("of-another-account", "credentials", "secretRef", "name")
 	w.Finish(running(w), KeysOutOfReach.Code)
 	require.Equal(t, v1alpha1.ReasonKeysOutOfReach, w.Settle().Reason())

@@ -30,7 +30,7 @@ var obstacles = map[v1alpha1.Reason]string{
 // keysInDoubt tells whether the spec's server and account have yet to show that they know the keys.
 func keysInDoubt(b *v1alpha1.Bucket) bool {
 	refused := b.Status.Run != nil && b.Status.Run.Reason == v1alpha1.ReasonKeysOutOfReach
-	return refused || everIssued(b) && recordOf(b).Endpoint != "" && recordOf(b).Endpoint != endpoint(b)
+	return refused || everIssued(b) && recordOf(b).Endpoint != endpoint(b)
 }
 
 func mayLeaveKeys(b *v1alpha1.Bucket) bool {

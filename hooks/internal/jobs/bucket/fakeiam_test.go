@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"regexp"
 	"slices"
+	"strings"
 )
 
 // fakeIAM adds the IAM API to a fake. As AWS does, it lists users in pages, refuses
@@ -33,7 +34,7 @@ var signingKey = regexp.MustCompile(`Credential=([^/]+)/`)
 func addIAM(f *fake) *fakeIAM {
 	iam := &fakeIAM{users: map[string]*fakeUser{}, policies: map[string]string{}}
 	f.quirk = func(_ string, w http.ResponseWriter, r *http.Request) bool {
-		if key := signingKey.FindStringSubmatch(r.Header.Get("Authorization"))[1]; key != "access" && !iam.accepts(key) {
+		if key := signingKey.FindStringSubmatch(r.Header.Get("Authorization"))[1]; !strings.HasPrefix(key, "access") && !iam.accepts(key) {
 			w.WriteHeader(http.StatusForbidden)
 			fmt.Fprint(w, "<Error><Code>InvalidAccessKeyId</Code></Error>")
 			return true

@@ -3,6 +3,8 @@ package bucket
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"slices"
@@ -42,8 +44,8 @@ func revokeKeys(ctx context.Context, run jobs.Run[task.NoReport], input plan.Inp
 		if err != nil {
 			return err
 		}
-		if len(ids) == 0 && input.KeysInDoubt {
-			return plan.KeysOutOfReach.Errorf("%s lists none of the keys, which were last seen at %s", b.endpoint(), input.Record.Endpoint)
+		if len(ids) == 0 && (input.KeysInDoubt || b.hasNewCredentials()) {
+			return plan.KeysOutOfReach.Errorf("%s lists none of the keys for these credentials", b.endpoint())
 		}
 		var failed []error
 		for _, id := range ids {
@@ -62,6 +64,16 @@ func revokeKeys(ctx context.Context, run jobs.Run[task.NoReport], input plan.Inp
 		}
 		return nil
 	})
+}
+
+func (b *bucket) credentialsDigest() string {
+	sum := sha256.Sum256([]byte(b.config.Credentials.AccessKey))
+	return hex.EncodeToString(sum[:8])
+}
+
+// hasNewCredentials also notices an edit of their Secret, which sync never sees. They may be of an account that cannot see the keys.
+func (b *bucket) hasNewCredentials() bool {
+	return b.record.Issuer != "" && b.record.Issuer != b.credentialsDigest()
 }
 
 func (b *bucket) adminClient() (admin.Client, error) {
@@ -141,8 +153,17 @@ func (b *bucket) syncKeys(ctx context.Context, mayIssue bool) error {
 			return b.check(ctx, issuer, key, grant)
 		},
 	}
+	if b.hasNewCredentials() {
+		if err := keys.CheckReach(ctx); err != nil {
+			return err
+		}
+	}
 	if err = keys.Sync(ctx, mayIssue); err == nil {
 		b.noteResult(plan.AppliedAccess, nil)
+		b.record.Issuer = ""
+	}
+	if len(keys.Live) > 0 {
+		b.record.Issuer = b.credentialsDigest()
 	}
 	b.repaired = b.repaired || keys.Changed
 	return err

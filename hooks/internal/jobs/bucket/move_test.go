@@ -1,6 +1,7 @@
 package bucket
 
 import (
+	"maps"
 	"os"
 	"strings"
 	"testing"
@@ -43,6 +44,29 @@ func TestAMoveLeavesNoKeysBehind(t *testing.T) {
 	c.Remove("team/secrets/writer")
 	require.NoError(t, c.run())
 	assert.Len(t, third.keys(), 1)
+}
+
+func TestAnEditedSecretOfCredentialsLeavesNoKeysBehind(t *testing.T) {
+	iam, c := addIAM(startFake(t)), startTeam(t, writer())
+	require.NoError(t, c.run())
+	users := maps.Clone(iam.users)
+	for _, user := range users {
+		iam.users = map[string]*fakeUser{"of-another-account": user}
+	}
+	t.Setenv(plan.AccessKeyVariable, "access-of-another-account")
+	requireFailure(t, plan.KeysOutOfReach, c.revokeAll())
+	c.input.Cluster.Access = []plan.Application{reader(), writer()}
+	requireFailure(t, plan.KeysOutOfReach, c.run())
+	assert.Empty(t, c.Object("team/secrets/reader"), "all keys stay in one account")
+	requireFailure(t, plan.KeysOutOfReach, c.revokeAll())
+
+	t.Log("new credentials of the first account")
+	iam.users = users
+	t.Setenv(plan.AccessKeyVariable, "access-rotated")
+	require.NoError(t, c.run())
+	require.NoError(t, c.revokeAll())
+	assert.Empty(t, iam.keys())
+	require.NoError(t, c.revokeAll(), "a run that was killed at its end is repeated")
 }
 
 func TestAnotherAddressOfTheServerKeepsTheKeys(t *testing.T) {

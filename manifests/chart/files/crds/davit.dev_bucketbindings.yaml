@@ -2517,6 +2517,10 @@ spec:
                       name in another cluster, which has a name. Keys that name no
                       cluster are then that one's.
                     type: boolean
+                  issuer:
+                    description: A digest of the access key under which the server
+                      last listed this resource's keys.
+                    type: string
                   manages:
                     description: Set if this resource may change the bucket without
                       spec.adopt.

@@ -103,6 +103,21 @@ func (k *Keys) FollowMove(ctx context.Context) (moved bool, _ error) {
 	return moved, nil
 }
 
+// CheckReach fails if a Secret has keys that work and that the Issuer does not list.
+// With keys of two accounts, no credentials could revoke them all.
+func (k *Keys) CheckReach(ctx context.Context) error {
+	for _, name := range k.Input.Secrets() {
+		s, err := k.read(ctx, plan.Application{Secret: name})
+		if err == nil && !slices.Contains(k.Live, s.record.ID) {
+			err = k.checkEnded(ctx, s)
+		}
+		if err != nil {
+			return fmt.Errorf("trying the keys in Secret %s: %w", name, err)
+		}
+	}
+	return nil
+}
+
 func (k *Keys) issue(ctx context.Context) (failed []error) {
 	var served []*secret
 	for _, secret := range k.secrets {
