@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -155,7 +156,10 @@ func (w *removalWorld) awaitReady() {
 		}
 		return nil
 	})
-	w.argocd.await(v1alpha1.ReasonReady)
+	// A watch that the removal has stopped counts as failed until the next one, five minutes later.
+	kubetest.Within(w, kubetest.Patience+5*time.Minute, func() error {
+		return kubetest.Get[kubetest.Parent](w, "", w.argocd.ref).Shows(v1alpha1.ReasonReady)
+	})
 	w.bucket.await(v1alpha1.ReasonReady)
 	w.team.await(v1alpha1.ReasonReady)
 }
