@@ -13,8 +13,8 @@ const (
 	// The bucket cannot be deleted, because it holds locked objects.
 	// Fix: Wait until the locks end, or set `deletionPolicy: Retain`.
 	ReasonBucketLocked Reason = "BucketLocked"
-	// The Bucket's keys were issued on another server, or by another account, so davit can no longer revoke them.
-	// Fix: Set the endpoint and the credentials back. To move, [remove `access` first](bucket-access.md#when-keys-end).
+	// The Bucket's keys were issued on another server, or by another account, or its credentials may no longer list them. So davit cannot revoke them.
+	// Fix: Set the endpoint, the credentials and their rights back. To move, [remove `access` first](bucket-access.md#when-keys-end).
 	ReasonKeysOutOfReach Reason = "KeysOutOfReach"
 	// The Bucket is being deleted, but the bucket stays, because no tag shows that this Bucket created it.
 	// Fix: None. Delete the bucket yourself if you do not need it.

@@ -260,6 +260,13 @@ func TestARevocationMustFindTheKeysThatARunCouldNotReach(t *testing.T) {
 	assert.Contains(t, inputText(beginRevocation(w)), `"keysInDoubt":true`)
 }
 
+func TestKeysOfAnEarlierReleaseHaveNoKnownIssuer(t *testing.T) {
+	w := keyedWorld(t)
+	delete(w.Parent.Object["status"].(map[string]any), "record")
+	w.Settle()
+	assert.Contains(t, inputText(beginRevocation(w)), `"issuer":"unknown"`)
+}
+
 func inputText(job *synctest.Object) string {
 	text, _, _ := unstructured.NestedString(job.Object, "spec", "template", "metadata", "annotations", task.InputAnnotation)
 	return text

@@ -32,7 +32,7 @@ func reachAdvice(b *v1alpha1.Bucket) task.Failure {
 	const cause = "The keys are of another server or account, where davit cannot revoke them."
 	switch {
 	case b.DeletionTimestamp != nil:
-		return KeysOutOfReach.WithFix("%s Set the endpoint and the credentials back in %s.", cause, parentRef(b))
+		return KeysOutOfReach.WithFix("%s Set the endpoint and the credentials back in %s, with the rights that they had.", cause, parentRef(b))
 	case ofClass(b):
 		return KeysOutOfReach.WithFix("%s Ask your administrator, who has changed BucketClass %s.", cause, b.Spec.ClassName)
 	}

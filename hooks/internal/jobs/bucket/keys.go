@@ -39,14 +39,20 @@ func revokeKeys(ctx context.Context, run jobs.Run[task.NoReport], input plan.Inp
 	if err := b.readNamespace(ctx); err != nil {
 		return err
 	}
+	// A later try may find that an earlier one has revoked them all.
+	found := false
 	return b.persist(ctx, func(ctx context.Context) error {
 		issuer, ids, err := b.issuer(ctx)
 		if err != nil {
 			return err
 		}
-		if len(ids) == 0 && (input.KeysInDoubt || b.hasNewCredentials()) {
+		if err := b.checkUsers(issuer); err != nil {
+			return err
+		}
+		if len(ids) == 0 && !found && (input.KeysInDoubt || b.record.Issuer != "" && b.hasNewCredentials()) {
 			return plan.KeysOutOfReach.Errorf("%s lists none of the keys for these credentials", b.endpoint())
 		}
+		found = true
 		var failed []error
 		for _, id := range ids {
 			if err := issuer.Revoke(ctx, id); errors.Is(err, admin.ErrRemains) && !passing(err) {
@@ -66,14 +72,25 @@ func revokeKeys(ctx context.Context, run jobs.Run[task.NoReport], input plan.Inp
 	})
 }
 
+// credentialsDigest is new at each run for a workload identity, whose keys do not tell their account.
 func (b *bucket) credentialsDigest() string {
-	sum := sha256.Sum256([]byte(b.config.Credentials.AccessKey))
+	// The client has them already, since it has listed the keys.
+	signer, _ := b.client.GetCreds()
+	sum := sha256.Sum256([]byte(signer.AccessKeyID))
 	return hex.EncodeToString(sum[:8])
 }
 
 // hasNewCredentials also notices an edit of their Secret, which sync never sees. They may be of an account that cannot see the keys.
 func (b *bucket) hasNewCredentials() bool {
-	return b.record.Issuer != "" && b.record.Issuer != b.credentialsDigest()
+	return b.record.Issuer != b.credentialsDigest()
+}
+
+// checkUsers notices that the same credentials have lost a right, and so the sight of some keys.
+func (b *bucket) checkUsers(issuer admin.Issuer) error {
+	if b.record.Users && admin.HidesUsers(issuer) {
+		return plan.KeysOutOfReach.Errorf("some keys are users, which these credentials may not list (admin:ListUserPolicies)")
+	}
+	return nil
 }
 
 func (b *bucket) adminClient() (admin.Client, error) {
@@ -153,17 +170,17 @@ func (b *bucket) syncKeys(ctx context.Context, mayIssue bool) error {
 			return b.check(ctx, issuer, key, grant)
 		},
 	}
-	if b.hasNewCredentials() {
+	if b.hasNewCredentials() || b.checkUsers(issuer) != nil {
 		if err := keys.CheckReach(ctx); err != nil {
 			return err
 		}
 	}
 	if err = keys.Sync(ctx, mayIssue); err == nil {
 		b.noteResult(plan.AppliedAccess, nil)
-		b.record.Issuer = ""
+		b.record.Issuer, b.record.Users = "", false
 	}
 	if len(keys.Live) > 0 {
-		b.record.Issuer = b.credentialsDigest()
+		b.record.Issuer, b.record.Users = b.credentialsDigest(), slices.ContainsFunc(keys.Live, admin.IsUser)
 	}
 	b.repaired = b.repaired || keys.Changed
 	return err

@@ -98,7 +98,7 @@ func (c *team) receipt(name string) (receipt plan.Receipt) {
 
 func (c *team) revokeAll() error {
 	input := plan.Input{Owner: c.input.Owner, ClusterName: c.input.ClusterName, Adopt: c.input.Adopt, Spare: c.input.Spare, Record: *c.report().Record}
-	input.KeysInDoubt = c.input.KeysInDoubt
+	input.KeysInDoubt, input.WorkloadIdentity = c.input.KeysInDoubt, c.input.WorkloadIdentity
 	return RevokeWorker.Run(c.t.Context(), c.invocation(input), slog.New(slog.DiscardHandler))
 }
 

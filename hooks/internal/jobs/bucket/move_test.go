@@ -1,7 +1,9 @@
 package bucket
 
 import (
-	"maps"
+	"encoding/json"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"strings"
 	"testing"
@@ -46,27 +48,60 @@ func TestAMoveLeavesNoKeysBehind(t *testing.T) {
 	assert.Len(t, third.keys(), 1)
 }
 
-func TestAnEditedSecretOfCredentialsLeavesNoKeysBehind(t *testing.T) {
-	iam, c := addIAM(startFake(t)), startTeam(t, writer())
-	require.NoError(t, c.run())
-	users := maps.Clone(iam.users)
+// hideUsers leaves the keys working, as they are for the credentials of another account. It returns the users.
+func hideUsers(iam *fakeIAM) map[string]*fakeUser {
+	users := iam.users
 	for _, user := range users {
 		iam.users = map[string]*fakeUser{"of-another-account": user}
 	}
-	t.Setenv(plan.AccessKeyVariable, "access-of-another-account")
-	requireFailure(t, plan.KeysOutOfReach, c.revokeAll())
+	return users
+}
+
+func TestCredentialsOfAnotherAccountLeaveNoKeysBehind(t *testing.T) {
+	for name, identity := range map[string]bool{"an edited Secret": false, "a workload identity with another role": true} {
+		t.Run(name, func(t *testing.T) {
+			iam, c := addIAM(startFake(t)), startTeam(t, writer())
+			lender := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+				assert.NoError(t, json.NewEncoder(w).Encode(map[string]string{"AccessKeyId": r.Header.Get("Authorization"), "SecretAccessKey": "secret"}))
+			}))
+			defer lender.Close()
+			t.Setenv("AWS_WEB_IDENTITY_TOKEN_FILE", "")
+			t.Setenv("AWS_CONTAINER_CREDENTIALS_FULL_URI", lender.URL)
+			c.input.WorkloadIdentity = identity
+			variable := plan.AccessKeyVariable
+			if identity {
+				variable = "AWS_CONTAINER_AUTHORIZATION_TOKEN"
+			}
+			t.Setenv(variable, "access")
+			require.NoError(t, c.run())
+
+			users := hideUsers(iam)
+			t.Setenv(variable, "access-of-another-account")
+			requireFailure(t, plan.KeysOutOfReach, c.revokeAll())
+			c.input.Cluster.Access = []plan.Application{reader(), writer()}
+			requireFailure(t, plan.KeysOutOfReach, c.run())
+			assert.Empty(t, c.Object("team/secrets/reader"), "all keys stay in one account")
+			requireFailure(t, plan.KeysOutOfReach, c.revokeAll())
+
+			t.Log("new credentials of the first account")
+			iam.users = users
+			t.Setenv(variable, "access-rotated")
+			require.NoError(t, c.run())
+			require.NoError(t, c.revokeAll())
+			assert.Empty(t, iam.keys())
+			require.NoError(t, c.revokeAll(), "a run that was killed at its end is repeated")
+		})
+	}
+}
+
+func TestABucketWithoutItsRecordKeepsAllKeysInOneAccount(t *testing.T) {
+	iam, c := addIAM(startFake(t)), startTeam(t, writer())
+	require.NoError(t, c.run())
+	c.Remove("argocd/configmaps/report")
+	hideUsers(iam)
 	c.input.Cluster.Access = []plan.Application{reader(), writer()}
 	requireFailure(t, plan.KeysOutOfReach, c.run())
-	assert.Empty(t, c.Object("team/secrets/reader"), "all keys stay in one account")
-	requireFailure(t, plan.KeysOutOfReach, c.revokeAll())
-
-	t.Log("new credentials of the first account")
-	iam.users = users
-	t.Setenv(plan.AccessKeyVariable, "access-rotated")
-	require.NoError(t, c.run())
-	require.NoError(t, c.revokeAll())
-	assert.Empty(t, iam.keys())
-	require.NoError(t, c.revokeAll(), "a run that was killed at its end is repeated")
+	assert.Empty(t, c.Object("team/secrets/reader"))
 }
 
 func TestAnotherAddressOfTheServerKeepsTheKeys(t *testing.T) {
@@ -90,9 +125,7 @@ func TestARemovedEntryKeepsKeysThatCannotBeRevoked(t *testing.T) {
 	requireFailure(t, task.AccessDenied, c.run())
 	assert.NotEmpty(t, c.Object("team/secrets/writer"))
 
-	for _, user := range iam.users {
-		iam.users = map[string]*fakeUser{"of-another-account": user}
-	}
+	hideUsers(iam)
 	requireFailure(t, plan.KeysOutOfReach, c.run())
 	assert.NotEmpty(t, c.Object("team/secrets/writer"))
 

@@ -255,6 +255,28 @@ func (s *server) testKeysOfOneAccount(t *testing.T) {
 	require.NoError(t, c.application("reader").list("apart", "reports/"))
 }
 
+// testKeysOfAnAccountThatLosesRights has an access key and a user, of which the same credentials then see only the first.
+func (s *server) testKeysOfAnAccountThatLosesRights(t *testing.T) {
+	s.addUser(t, "demoted", "a-password", "demoted", "s3:*")
+	point(t, s.endpoint, "demoted", "demoted", "a-password")
+	c := startTeam(t, writer())
+	require.NoError(t, c.run())
+	s.mc(t, "admin", "policy", "attach", "s", "consoleAdmin", "--user=demoted")
+	c.input.Cluster.Access, c.input.Cluster.AllowUnconfinedKeys = []plan.Application{writer(), reader()}, true
+	require.NoError(t, c.run())
+
+	s.mc(t, "admin", "policy", "detach", "s", "consoleAdmin", "--user=demoted")
+	requireFailure(t, plan.KeysOutOfReach, c.revokeAll())
+	requireFailure(t, plan.KeysOutOfReach, c.run())
+	requireFailure(t, plan.KeysOutOfReach, c.revokeAll())
+
+	s.mc(t, "admin", "policy", "attach", "s", "consoleAdmin", "--user=demoted")
+	require.NoError(t, c.revokeAll())
+	for _, name := range []string{"writer", "reader"} {
+		assert.Equal(t, "InvalidAccessKeyId", s3.Code(c.application(name).list("demoted", "reports/")), name)
+	}
+}
+
 // testKeysOfTheLastRelease has keys that would be refused today, for both reasons.
 func (s *server) testKeysOfTheLastRelease(t *testing.T) {
 	s.use(t, "earlier")

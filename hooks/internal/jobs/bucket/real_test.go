@@ -29,6 +29,7 @@ func TestMinIO(t *testing.T) {
 	t.Run("keys of a class", s.testKeysOfAClass)
 	t.Run("keys and versions", s.testKeysAndVersions)
 	t.Run("keys of one account", s.testKeysOfOneAccount)
+	t.Run("keys of an account that loses rights", s.testKeysOfAnAccountThatLosesRights)
 	t.Run("keys of the last release", s.testKeysOfTheLastRelease)
 	t.Run("policy with addresses", s.testPolicyAddresses)
 }

@@ -2460,7 +2460,8 @@ spec:
                     type: boolean
                   issuer:
                     description: A digest of the access key under which the server
-                      last listed this resource's keys.
+                      last listed this resource's keys. It is unknown for those of
+                      an earlier release.
                     type: string
                   manages:
                     description: Set if this resource may change the bucket without
@@ -2478,6 +2479,10 @@ spec:
                     description: For a Bucket of a class, the UIDs of the cluster
                       and the namespace that the bucket was given to.
                     type: string
+                  users:
+                    description: Set if any of those keys is a user on the server.
+                      MinIO shows users only to credentials that may manage them.
+                    type: boolean
                 type: object
               run:
                 description: The latest Job that created or configured the bucket.
