@@ -2517,11 +2517,12 @@ spec:
                       name in another cluster, which has a name. Keys that name no
                       cluster are then that one's.
                     type: boolean
-                  issuer:
-                    description: A digest of the access key under which the server
-                      last listed this resource's keys. It is unknown for those of
-                      an earlier release.
-                    type: string
+                  keys:
+                    additionalProperties:
+                      type: string
+                    description: The access key ID of each pair of keys that is not
+                      known to be revoked, by its name on the server.
+                    type: object
                   manages:
                     description: Set if this resource may change the bucket without
                       spec.adopt.
@@ -2538,10 +2539,6 @@ spec:
                     description: For a Bucket of a class, the UIDs of the cluster
                       and the namespace that the bucket was given to.
                     type: string
-                  users:
-                    description: Set if any of those keys is a user on the server.
-                      MinIO shows users only to credentials that may manage them.
-                    type: boolean
                 type: object
               run:
                 description: The latest Job that created or configured the bucket.

@@ -204,11 +204,8 @@ type BucketRecord struct {
 	// The UID that the namespace had before the cluster was rebuilt. The keys of that time are this resource's too.
 	EarlierNamespace string `json:"earlierNamespace,omitempty"`
 
-	// A digest of the access key under which the server last listed this resource's keys. It is unknown for those of an earlier release.
-	Issuer string `json:"issuer,omitempty"`
-
-	// Set if any of those keys is a user on the server. MinIO shows users only to credentials that may manage them.
-	Users bool `json:"users,omitempty"`
+	// The access key ID of each pair of keys that is not known to be revoked, by its name on the server.
+	Keys map[string]string `json:"keys,omitempty"`
 
 	// Set if this resource has issued keys under a release that did not mark them with their cluster.
 	EarlierKeys bool `json:"earlierKeys,omitempty"`

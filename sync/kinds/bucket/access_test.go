@@ -248,7 +248,9 @@ func TestARevocationMustFindTheKeysThatARunCouldNotReach(t *testing.T) {
 
 	seen := func() *synctest.World {
 		w := keyedWorld(t)
-		w.Parent.Object["status"].(map[string]any)["record"] = map[string]any{"endpoint": endpoint(synctest.As[*v1alpha1.Bucket](t, w.Parent.Object))}
+		w.Parent.Object["status"].(map[string]any)["record"] = map[string]any{
+			"endpoint": endpoint(synctest.As[*v1alpha1.Bucket](t, w.Parent.Object)), "keys": map[string]any{"user": "key"},
+		}
 		return w
 	}
 	assert.NotContains(t, inputText(beginRevocation(seen())), "keysInDoubt")
@@ -260,11 +262,11 @@ func TestARevocationMustFindTheKeysThatARunCouldNotReach(t *testing.T) {
 	assert.Contains(t, inputText(beginRevocation(w)), `"keysInDoubt":true`)
 }
 
-func TestKeysOfAnEarlierReleaseHaveNoKnownIssuer(t *testing.T) {
+func TestARevocationMustFindTheKeysOfAnEarlierRelease(t *testing.T) {
 	w := keyedWorld(t)
 	delete(w.Parent.Object["status"].(map[string]any), "record")
 	w.Settle()
-	assert.Contains(t, inputText(beginRevocation(w)), `"issuer":"unknown"`)
+	assert.Contains(t, inputText(beginRevocation(w)), `"keysInDoubt":true`)
 }
 
 func inputText(job *synctest.Object) string {

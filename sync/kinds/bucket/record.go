@@ -59,29 +59,25 @@ func recordOf(b *v1alpha1.Bucket) v1alpha1.BucketRecord {
 	return *b.Status.Record
 }
 
-// unknownIssuer is the digest of no credentials, so any have to show that they see the keys.
-const unknownIssuer = "unknown"
-
 // firstRecord is for a Bucket whose status has none. If such a Bucket has run, an earlier release ran it.
 // Those kept no record, and changed every bucket that no other Bucket had created. The Bucket carries on with that.
 func firstRecord(r *composite.Request, b *v1alpha1.Bucket) *v1alpha1.BucketRecord {
 	status := b.Status
 	ran := status.Run != nil && (wasReady(r, b) || !status.Run.SucceededAt().IsZero() || everIssued(b))
-	passive := status.Origin == v1alpha1.BucketOfAnother && !b.Spec.Adopt
-	if !ran || passive && !everIssued(b) {
+	switch passive := status.Origin == v1alpha1.BucketOfAnother && !b.Spec.Adopt; {
+	case !ran, passive && !everIssued(b):
 		return &v1alpha1.BucketRecord{}
-	}
-	record := &v1alpha1.BucketRecord{Endpoint: endpoint(b)}
-	if everIssued(b) {
-		record.EarlierKeys, record.Issuer = true, unknownIssuer
-	}
-	if passive {
-		return record
+	case passive:
+		return &v1alpha1.BucketRecord{Endpoint: endpoint(b), EarlierKeys: true}
 	}
 	settings := lastSettings(r, b)
 	changed := len(status.Access) > 0 || composite.Hash(settings) != composite.Hash(v1alpha1.BucketSettings{})
-	record.Manages, record.Applied = changed || status.Origin == v1alpha1.BucketWithoutTags, Applies(settings, everIssued(b))
-	return record
+	return &v1alpha1.BucketRecord{
+		Endpoint:    endpoint(b),
+		Manages:     changed || status.Origin == v1alpha1.BucketWithoutTags,
+		EarlierKeys: everIssued(b),
+		Applied:     Applies(settings, everIssued(b)),
+	}
 }
 
 // lastSettings reads the latest Job, if that is still there. The first sync after an upgrade can be one for a new spec.

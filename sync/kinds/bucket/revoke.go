@@ -30,7 +30,8 @@ var obstacles = map[v1alpha1.Reason]string{
 // keysInDoubt tells whether the spec's server and account have yet to show that they know the keys.
 func keysInDoubt(b *v1alpha1.Bucket) bool {
 	refused := b.Status.Run != nil && b.Status.Run.Reason == v1alpha1.ReasonKeysOutOfReach
-	return refused || everIssued(b) && recordOf(b).Endpoint != endpoint(b)
+	// The worker can ask for each key of the record. An earlier release recorded none.
+	return refused || everIssued(b) && (recordOf(b).Endpoint != endpoint(b) || len(recordOf(b).Keys) == 0)
 }
 
 func mayLeaveKeys(b *v1alpha1.Bucket) bool {

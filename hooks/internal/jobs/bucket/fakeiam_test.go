@@ -34,9 +34,16 @@ var signingKey = regexp.MustCompile(`Credential=([^/]+)/`)
 func addIAM(f *fake) *fakeIAM {
 	iam := &fakeIAM{users: map[string]*fakeUser{}, policies: map[string]string{}}
 	f.quirk = func(_ string, w http.ResponseWriter, r *http.Request) bool {
+		refusal := ""
 		if key := signingKey.FindStringSubmatch(r.Header.Get("Authorization"))[1]; !strings.HasPrefix(key, "access") && !iam.accepts(key) {
+			refusal = "InvalidAccessKeyId"
+		} else if r.URL.Path == "/" && r.Method == http.MethodGet {
+			// Buckets are listed only without the secret key.
+			refusal = "SignatureDoesNotMatch"
+		}
+		if refusal != "" {
 			w.WriteHeader(http.StatusForbidden)
-			fmt.Fprint(w, "<Error><Code>InvalidAccessKeyId</Code></Error>")
+			fmt.Fprintf(w, "<Error><Code>%s</Code></Error>", refusal)
 			return true
 		}
 		if r.URL.Path != "/" {

@@ -3,8 +3,6 @@ package bucket
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"slices"
@@ -39,20 +37,16 @@ func revokeKeys(ctx context.Context, run jobs.Run[task.NoReport], input plan.Inp
 	if err := b.readNamespace(ctx); err != nil {
 		return err
 	}
-	// A later try may find that an earlier one has revoked them all.
-	found := false
 	return b.persist(ctx, func(ctx context.Context) error {
 		issuer, ids, err := b.issuer(ctx)
 		if err != nil {
 			return err
 		}
-		if err := b.checkUsers(issuer); err != nil {
-			return err
-		}
-		if len(ids) == 0 && !found && (input.KeysInDoubt || b.record.Issuer != "" && b.hasNewCredentials()) {
+		if len(ids) == 0 && input.KeysInDoubt {
 			return plan.KeysOutOfReach.Errorf("%s lists none of the keys for these credentials", b.endpoint())
 		}
-		found = true
+		// A later try may find that this one has revoked them all.
+		input.KeysInDoubt = false
 		var failed []error
 		for _, id := range ids {
 			if err := issuer.Revoke(ctx, id); errors.Is(err, admin.ErrRemains) && !passing(err) {
@@ -62,35 +56,14 @@ func revokeKeys(ctx context.Context, run jobs.Run[task.NoReport], input plan.Inp
 			}
 		}
 		b.log.Info("revoked keys", "count", len(ids)-len(failed))
-		if len(failed) > 0 {
-			return errors.Join(failed...)
+		if err := errors.Join(append(failed, b.checkReach(ctx, ids))...); err != nil {
+			return err
 		}
 		if err := b.unmarkKeys(ctx); err != nil {
 			b.log.Info("the bucket's tags are left as they are", "error", err)
 		}
 		return nil
 	})
-}
-
-// credentialsDigest is new at each run for a workload identity, whose keys do not tell their account.
-func (b *bucket) credentialsDigest() string {
-	// The client has them already, since it has listed the keys.
-	signer, _ := b.client.GetCreds()
-	sum := sha256.Sum256([]byte(signer.AccessKeyID))
-	return hex.EncodeToString(sum[:8])
-}
-
-// hasNewCredentials also notices an edit of their Secret, which sync never sees. They may be of an account that cannot see the keys.
-func (b *bucket) hasNewCredentials() bool {
-	return b.record.Issuer != b.credentialsDigest()
-}
-
-// checkUsers notices that the same credentials have lost a right, and so the sight of some keys.
-func (b *bucket) checkUsers(issuer admin.Issuer) error {
-	if b.record.Users && admin.HidesUsers(issuer) {
-		return plan.KeysOutOfReach.Errorf("some keys are users, which these credentials may not list (admin:ListUserPolicies)")
-	}
-	return nil
 }
 
 func (b *bucket) adminClient() (admin.Client, error) {
@@ -163,24 +136,19 @@ func (b *bucket) syncKeys(ctx context.Context, mayIssue bool) error {
 	if err != nil {
 		return err
 	}
+	reach := b.checkReach(ctx, ids)
+	if b.record.Keys == nil {
+		b.record.Keys = map[string]string{}
+	}
 	keys := access.Keys{
 		Cluster: b.cluster, Input: input, Owner: types.UID(b.input.Owner), ConfirmOwner: b.confirmOwner, Connection: b.connection(ctx, input),
-		Issuer: issuer, Live: ids, Try: b.try, Works: b.works, Await: b.await, Now: time.Now, Log: b.log,
+		Issuer: issuer, Live: ids, Known: b.record.Keys, Try: b.try, Works: b.works, Await: b.await, Now: time.Now, Log: b.log,
 		Check: func(ctx context.Context, key admin.Key, grant admin.Grant) error {
 			return b.check(ctx, issuer, key, grant)
 		},
 	}
-	if b.hasNewCredentials() || b.checkUsers(issuer) != nil {
-		if err := keys.CheckReach(ctx); err != nil {
-			return err
-		}
-	}
-	if err = keys.Sync(ctx, mayIssue); err == nil {
+	if err = errors.Join(reach, keys.Sync(ctx, mayIssue && reach == nil)); err == nil {
 		b.noteResult(plan.AppliedAccess, nil)
-		b.record.Issuer, b.record.Users = "", false
-	}
-	if len(keys.Live) > 0 {
-		b.record.Issuer, b.record.Users = b.credentialsDigest(), slices.ContainsFunc(keys.Live, admin.IsUser)
 	}
 	b.repaired = b.repaired || keys.Changed
 	return err

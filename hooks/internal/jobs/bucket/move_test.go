@@ -83,12 +83,15 @@ func TestCredentialsOfAnotherAccountLeaveNoKeysBehind(t *testing.T) {
 			assert.Empty(t, c.Object("team/secrets/reader"), "all keys stay in one account")
 			requireFailure(t, plan.KeysOutOfReach, c.revokeAll())
 
+			c.Remove("team/secrets/writer")
+			requireFailure(t, plan.KeysOutOfReach, c.run())
+
 			t.Log("new credentials of the first account")
 			iam.users = users
 			t.Setenv(variable, "access-rotated")
-			require.NoError(t, c.run())
 			require.NoError(t, c.revokeAll())
 			assert.Empty(t, iam.keys())
+			t.Setenv(variable, "access-rotated-again")
 			require.NoError(t, c.revokeAll(), "a run that was killed at its end is repeated")
 		})
 	}

@@ -277,6 +277,21 @@ func (s *server) testKeysOfAnAccountThatLosesRights(t *testing.T) {
 	}
 }
 
+// testKeysThatAreNotListed has the server's own answers for a key that it has, and for one that it has not.
+func (s *server) testKeysThatAreNotListed(t *testing.T) {
+	s.use(t, "unlisted")
+	c := startTeam(t, writer())
+	c.input.Cluster.AllowUnconfinedKeys = true
+	require.NoError(t, c.run())
+	own := c.UID
+	c.UID = "a-namespace-that-sees-none"
+	requireFailure(t, plan.KeysOutOfReach, c.revokeAll())
+	c.UID = own
+	require.NoError(t, c.revokeAll())
+	require.Len(t, c.report().Record.Keys, 1)
+	require.NoError(t, c.revokeAll(), "keys that are gone hold nothing up")
+}
+
 // testKeysOfTheLastRelease has keys that would be refused today, for both reasons.
 func (s *server) testKeysOfTheLastRelease(t *testing.T) {
 	s.use(t, "earlier")

@@ -64,7 +64,9 @@ func TestSeaweedFSWithoutAKey(t *testing.T) {
 }
 
 func TestMinIOInARegion(t *testing.T) {
-	startMinIO(t, "MINIO_SITE_REGION=eu-north-1").use(t, "regional")
+	s := startMinIO(t, "MINIO_SITE_REGION=eu-north-1")
+	t.Run("keys that are not listed", s.testKeysThatAreNotListed)
+	s.use(t, "regional")
 	err := ensure(t, plan.Input{Region: "us-west-2"})
 	requireFailure(t, task.WrongRegion, err)
 	require.ErrorContains(t, err, "eu-north-1")
@@ -81,6 +83,7 @@ func (s *server) testAnyServer(t *testing.T) {
 	t.Run("quota, encryption and cors", s.testNewerSettings)
 	t.Run("two Buckets", s.testTwoBuckets)
 	t.Run("keys", s.testKeys)
+	t.Run("keys that are not listed", s.testKeysThatAreNotListed)
 	t.Run("keys of a backup program", s.testKeysOfABackupProgram)
 	t.Run("a revert", s.testRevert)
 	t.Run("a policy that denies", s.testDeny)

@@ -6,6 +6,7 @@
 package access
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -38,6 +39,8 @@ type Keys struct {
 	Issuer admin.Issuer
 	// Live is what the Issuer listed. It is kept up to date.
 	Live []string
+	// Known holds the access key for each ID that a Secret has held, until that is revoked.
+	Known map[string]string
 	// Try lists the bucket with a key. Await repeats that until a new key has reached all of the server.
 	Try, Await func(ctx context.Context, key admin.Key, prefix string) error
 	// Works is like Try, and tells the server's refusal from an error.
@@ -64,6 +67,9 @@ func (k *Keys) Sync(ctx context.Context, mayIssue bool) error {
 			return err
 		}
 		k.secrets = append(k.secrets, secret)
+		if id := secret.record.ID; slices.Contains(k.Live, id) && secret.key().AccessKey != "" {
+			k.Known[id] = cmp.Or(k.Known[id], secret.key().AccessKey)
+		}
 	}
 	listed := slices.Clone(k.Live)
 	failed := k.revokeUnheld(ctx)
@@ -74,10 +80,13 @@ func (k *Keys) Sync(ctx context.Context, mayIssue bool) error {
 			failed = append(failed, k.deleteSecret(ctx, name, listed))
 		}
 	}
-	if mayIssue && !pilingUp {
-		failed = append(k.issue(ctx), failed...)
+	if !mayIssue || pilingUp {
+		return errors.Join(failed...)
 	}
-	return errors.Join(failed...)
+	if err := k.checkUnlisted(ctx, listed); err != nil {
+		return errors.Join(err, errors.Join(failed...))
+	}
+	return errors.Join(append(k.issue(ctx), failed...)...)
 }
 
 // FollowMove is for the Secrets that name another endpoint than the Connection, and tells whether there are any. It fails
@@ -103,12 +112,12 @@ func (k *Keys) FollowMove(ctx context.Context) (moved bool, _ error) {
 	return moved, nil
 }
 
-// CheckReach fails if a Secret has keys that work and that the Issuer does not list.
+// checkUnlisted fails if a Secret has keys that work and that the Issuer does not list.
 // With keys of two accounts, no credentials could revoke them all.
-func (k *Keys) CheckReach(ctx context.Context) error {
+func (k *Keys) checkUnlisted(ctx context.Context, listed []string) error {
 	for _, name := range k.Input.Secrets() {
 		s, err := k.read(ctx, plan.Application{Secret: name})
-		if err == nil && !slices.Contains(k.Live, s.record.ID) {
+		if err == nil && !slices.Contains(listed, s.record.ID) {
 			err = k.checkEnded(ctx, s)
 		}
 		if err != nil {
@@ -147,6 +156,7 @@ func (k *Keys) revokeUnheld(ctx context.Context) (failed []error) {
 			failed = append(failed, err)
 			continue
 		}
+		delete(k.Known, id)
 		k.Log.Info("revoked keys", "id", id)
 	}
 	return failed
@@ -179,17 +189,14 @@ func (k *Keys) serve(ctx context.Context, s *secret) error {
 	if err := k.write(ctx, s, key, s.rotated(key.ID, k.Now())); err != nil {
 		return err
 	}
-	k.Live = append(k.Live, key.ID)
+	k.Live, k.Known[key.ID] = append(k.Live, key.ID), key.AccessKey
 	k.Log.Info("issued keys", "id", key.ID, "secret", s.Secret)
 	return nil
 }
 
 // usable tells whether the Secret has keys that are as the spec asks, and that the server accepts.
 func (k *Keys) usable(ctx context.Context, s *secret) (bool, error) {
-	if !slices.Contains(k.Live, s.record.ID) {
-		return false, k.checkEnded(ctx, s)
-	}
-	if s.record.Terms != termsOf(s.Application) {
+	if !slices.Contains(k.Live, s.record.ID) || s.record.Terms != termsOf(s.Application) {
 		return false, nil
 	}
 	err := k.Try(ctx, s.key(), s.Prefix)

@@ -45,18 +45,10 @@ func (m *minioIssuer) Revoke(ctx context.Context, id string) error {
 	return m.issuerOf(id).Revoke(ctx, id)
 }
 
+// issuerOf relies on access keys being in upper case.
 func (m *minioIssuer) issuerOf(id string) Issuer {
-	if IsUser(id) {
+	if strings.HasPrefix(id, markPrefix) {
 		return m.users
 	}
 	return m.keys
-}
-
-// IsUser relies on the access keys of an account being in upper case.
-func IsUser(id string) bool { return strings.HasPrefix(id, markPrefix) }
-
-// HidesUsers tells whether the issuer's List had to leave out the keys that are users.
-func HidesUsers(issuer Issuer) bool {
-	m, ok := issuer.(*minioIssuer)
-	return ok && !m.seesUsers
 }
