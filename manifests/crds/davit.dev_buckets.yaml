@@ -2464,6 +2464,10 @@ spec:
                     description: The access key ID of each pair of keys that is not
                       known to be revoked, by its name on the server.
                     type: object
+                  keysOf:
+                    description: The UID of the resource whose keys those are. It
+                      is empty until the server has listed or issued one.
+                    type: string
                   manages:
                     description: Set if this resource may change the bucket without
                       spec.adopt.

@@ -207,6 +207,9 @@ type BucketRecord struct {
 	// The access key ID of each pair of keys that is not known to be revoked, by its name on the server.
 	Keys map[string]string `json:"keys,omitempty"`
 
+	// The UID of the resource whose keys those are. It is empty until the server has listed or issued one.
+	KeysOf string `json:"keysOf,omitempty"`
+
 	// Set if this resource has issued keys under a release that did not mark them with their cluster.
 	EarlierKeys bool `json:"earlierKeys,omitempty"`
 

@@ -243,23 +243,28 @@ func TestKeysThatOnlyTheRecordKnowsHoldTheDeletion(t *testing.T) {
 	}
 }
 
-func TestARevocationMustFindTheKeysThatARunCouldNotReach(t *testing.T) {
-	assert.Contains(t, inputText(beginRevocation(keyedWorld(t))), `"keysInDoubt":true`, "no record says where they are")
-
-	seen := func() *synctest.World {
+func TestARevocationMustFindTheKeysThatTheRecordLacks(t *testing.T) {
+	const here = `endpoint: "http://minio.storage.svc:9000"`
+	for name, c := range map[string]struct {
+		record         string
+		refused, doubt bool
+	}{
+		"no record says where they are":         {"", false, true},
+		"they are on another server":            {`endpoint: "http://earlier", keysOf: uid`, false, true},
+		"a run could not reach them":            {here, true, true},
+		"the worker can ask for them":           {here + ", keysOf: uid, keys: {user: key}", true, false},
+		"those of an earlier release are ended": {here + ", keysOf: uid, earlierKeys: true", false, false},
+		"a copy of the Bucket never had any":    {here, false, false},
+	} {
 		w := keyedWorld(t)
-		w.Parent.Object["status"].(map[string]any)["record"] = map[string]any{
-			"endpoint": endpoint(synctest.As[*v1alpha1.Bucket](t, w.Parent.Object)), "keys": map[string]any{"user": "key"},
+		report(w, "record: {"+c.record+"}")
+		if c.refused {
+			w.SetSpec("of-another-account", "credentials", "secretRef", "name")
+			w.Finish(running(w), KeysOutOfReach.Code)
+			require.Equal(t, v1alpha1.ReasonKeysOutOfReach, w.Settle().Reason())
 		}
-		return w
+		assert.Equal(t, c.doubt, typedInputOf(w, beginRevocation(w)).KeysInDoubt, name)
 	}
-	assert.NotContains(t, inputText(beginRevocation(seen())), "keysInDoubt")
-
-	w := seen()
-	w.SetSpec("of-another-account", "credentials", "secretRef", "name")
-	w.Finish(running(w), KeysOutOfReach.Code)
-	require.Equal(t, v1alpha1.ReasonKeysOutOfReach, w.Settle().Reason())
-	assert.Contains(t, inputText(beginRevocation(w)), `"keysInDoubt":true`)
 }
 
 func TestARevocationMustFindTheKeysOfAnEarlierRelease(t *testing.T) {

@@ -30,8 +30,12 @@ var obstacles = map[v1alpha1.Reason]string{
 // keysInDoubt tells whether the spec's server and account have yet to show that they know the keys.
 func keysInDoubt(b *v1alpha1.Bucket) bool {
 	refused := b.Status.Run != nil && b.Status.Run.Reason == v1alpha1.ReasonKeysOutOfReach
-	// The worker can ask for each key of the record. An earlier release recorded none.
-	return refused || everIssued(b) && (recordOf(b).Endpoint != endpoint(b) || len(recordOf(b).Keys) == 0)
+	record := recordOf(b)
+	if record.Endpoint != endpoint(b) {
+		return refused || everIssued(b)
+	}
+	// Once the record has the keys, the worker asks for each.
+	return record.KeysOf == "" && (refused || everIssued(b) && record.EarlierKeys)
 }
 
 func mayLeaveKeys(b *v1alpha1.Bucket) bool {

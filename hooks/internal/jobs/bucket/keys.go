@@ -150,6 +150,9 @@ func (b *bucket) syncKeys(ctx context.Context, mayIssue bool) error {
 	if err = errors.Join(reach, keys.Sync(ctx, mayIssue && reach == nil)); err == nil {
 		b.noteResult(plan.AppliedAccess, nil)
 	}
+	if len(ids)+len(b.record.Keys) > 0 {
+		b.record.KeysOf = b.input.Owner
+	}
 	b.repaired = b.repaired || keys.Changed
 	return err
 }

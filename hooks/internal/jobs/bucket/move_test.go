@@ -107,6 +107,35 @@ func TestABucketWithoutItsRecordKeepsAllKeysInOneAccount(t *testing.T) {
 	assert.Empty(t, c.Object("team/secrets/reader"))
 }
 
+func TestACopyInAnotherClusterLetsGoOfTheOriginalsKeys(t *testing.T) {
+	iam, production := addIAM(startFake(t)), startCluster(t, "prod", "1")
+	require.NoError(t, production.run())
+	staging := startCluster(t, "staging", "2")
+	staging.input.Adopt = true
+	staging.Put(production.Object("argocd/configmaps/report"))
+	staging.Put(production.Object("team/secrets/writer"))
+	requireFailure(t, plan.KeysOutOfReach, staging.run())
+
+	staging.Remove("team/secrets/writer")
+	require.NoError(t, staging.run())
+	require.NoError(t, staging.revokeAll())
+	assert.Equal(t, []string{"key1"}, iam.keys())
+}
+
+func TestTheRecordSaysWhenItKnowsAllKeys(t *testing.T) {
+	addIAM(startFake(t))
+	c := startTeam(t, writer())
+	require.NoError(t, c.run())
+	c.Remove("argocd/configmaps/report")
+	c.input.Cluster.Access, c.input.Cluster.Removed = nil, []string{"writer"}
+	require.NoError(t, c.run())
+	assert.Equal(t, owner, c.report().Record.KeysOf, "this run has revoked the last one")
+
+	c.Remove("argocd/configmaps/report")
+	require.NoError(t, c.run())
+	assert.Empty(t, c.report().Record.KeysOf, "an empty list shows nothing")
+}
+
 func TestAnotherAddressOfTheServerKeepsTheKeys(t *testing.T) {
 	iam, c := addIAM(startFake(t)), startTeam(t, writer())
 	require.NoError(t, c.run())

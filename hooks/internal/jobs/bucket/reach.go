@@ -15,6 +15,10 @@ import (
 // checkReach fails if the server still has a key of the record, but does not list it. The credentials are then of another
 // account, or have lost a right, neither of which sync can see. It takes the keys that are gone out of the record.
 func (b *bucket) checkReach(ctx context.Context, listed []string) error {
+	if b.record.KeysOf != b.input.Owner {
+		// A record that was restored with its namespace can be of a cluster that still uses its keys.
+		b.record.Keys, b.record.KeysOf = nil, ""
+	}
 	for _, id := range slices.Sorted(maps.Keys(b.record.Keys)) {
 		if slices.Contains(listed, id) {
 			continue
