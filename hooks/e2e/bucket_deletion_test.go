@@ -28,6 +28,19 @@ func (c bucketCase) awaitGone() {
 	kubetest.AwaitGone(c, c.namespace, bucketRef)
 }
 
+// deleteWithOtherCredentials sees the deletion wait until credentials can see the keys, and then end them.
+func (c bucketCase) deleteWithOtherCredentials() {
+	application := c.startClient("app", "app")
+	c.mc("admin", "user", "add", "s3", c.namespace, "a-password")
+	c.mc("admin", "policy", "attach", "s3", "readwrite", "--user="+c.namespace)
+	c.setCredentials(c.namespace, "a-password")
+	c.delete("--cascade=foreground")
+	assert.Contains(c, c.await(v1alpha1.ReasonKeysOutOfReach), v1alpha1.AllowDeletionAnnotation)
+	c.setCredentials(kubetest.MinIOAccessKey, kubetest.MinIOSecretKey)
+	c.awaitGone()
+	require.NoError(c, application.isDead())
+}
+
 func (c bucketCase) put() { c.mc("pipe", "--part-size=5MiB", c.path()+"/file") }
 
 func (c bucketCase) requireData() {
@@ -150,15 +163,7 @@ func TestBucketDeletion(t *testing.T) {
 	})
 	run("keys are not left behind by credentials that cannot see them", func(t *testing.T, c bucketCase) {
 		c.ready(readWrite)
-		application := c.startClient("app", "app")
-		c.mc("admin", "user", "add", "s3", c.namespace, "a-password")
-		c.mc("admin", "policy", "attach", "s3", "readwrite", "--user="+c.namespace)
-		c.setCredentials(c.namespace, "a-password")
-		c.delete("--cascade=foreground")
-		assert.Contains(t, c.await(v1alpha1.ReasonKeysOutOfReach), v1alpha1.AllowDeletionAnnotation)
-		c.setCredentials(kubetest.MinIOAccessKey, kubetest.MinIOSecretKey)
-		c.awaitGone()
-		require.NoError(t, application.isDead())
+		c.deleteWithOtherCredentials()
 	})
 	run("keys are not left on an earlier server, or on one that is down", func(t *testing.T, c bucketCase) {
 		c.minio = kubetest.StartMinIO(t, kubetest.Namespace(t))

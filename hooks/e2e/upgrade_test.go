@@ -30,6 +30,7 @@ func TestUpgrade(t *testing.T) {
 		t.Skip("run it with `make e2e-upgrade FROM=<commit>`")
 	}
 	t.Run("stand-in CRDs", func(t *testing.T) { upgradeStandIns(t, older) })
+	t.Run("keys and other credentials", func(t *testing.T) { upgradeKeys(t, older) })
 	// The two kinds that run Argo Rollouts cannot be Ready side by side.
 	for _, name := range []string{"ClusterRolloutManager", "the other kinds"} {
 		t.Run(name, func(t *testing.T) {
@@ -115,6 +116,20 @@ func upgradeStandIns(t *testing.T, older string) {
 	requireTyposRefused(t)
 	assert.False(t, applicationAccepted("targetRevison"))
 	assert.Equal(t, before, objects())
+}
+
+// upgradeKeys deletes a Bucket that has not run since the upgrade, with credentials that cannot see its keys.
+func upgradeKeys(t *testing.T, older string) {
+	if fromFirstRelease() {
+		t.Skip("the first release issued no keys")
+	}
+	deploy(t, older, "UPGRADE_FROM_IMAGE", crdMirror)
+	c := newBucketCase(t, kubetest.StartMinIO(t, kubetest.Namespace(t)))
+	c.ready(readWrite)
+	deploy(t, "../..", "UPGRADE_TO_IMAGE", crdMirror)
+	c.kubectl("annotate", bucketRef, "example.com/poke=upgraded")
+	c.kubectl("wait", bucketRef, "--for=jsonpath={.status.record.earlierKeys}=true", "--timeout="+kubetest.Patience.String())
+	c.deleteWithOtherCredentials()
 }
 
 // requireBucketsCarryOn runs each Bucket's worker, which tries the keys of the older release, and would replace any that fail.
