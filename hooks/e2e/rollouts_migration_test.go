@@ -19,6 +19,7 @@ import (
 
 	"github.com/davit-dev/davit/hooks/internal/testing/kubetest"
 	"github.com/davit-dev/davit/sync/api/v1alpha1"
+	"github.com/davit-dev/davit/sync/upstream"
 )
 
 const rolloutsUpstreamCRD = `
@@ -49,6 +50,8 @@ func rolloutsRunUpstream(t *testing.T, namespace string, namespaced bool) func()
 	cmd := exec.CommandContext(t.Context(), "rollouts-manager", "--metrics-bind-address=0", "--health-probe-bind-address=0")
 	cmd.Env = append(os.Environ(),
 		fmt.Sprint("NAMESPACE_SCOPED_ARGO_ROLLOUTS=", namespaced), "CLUSTER_SCOPED_ARGO_ROLLOUTS_NAMESPACES="+namespace,
+		// Upstream's default is a version that no other test needs the cluster to have.
+		"ARGO_ROLLOUTS_IMAGE="+upstream.Rollouts.Image,
 		// Any file will do for the plugin that upstream would download.
 		"OPENSHIFT_ROUTE_PLUGIN_LOCATION=file:///bin/rollouts-controller", "HTTP_PROXY=", "HTTPS_PROXY=", "NO_PROXY=", "no_proxy=")
 	require.NoError(t, cmd.Start())
