@@ -74,7 +74,8 @@ func TestChaos(t *testing.T) {
 	c.endFaults(100)
 
 	calm := time.Now()
-	kubetest.Within(t, recovery, c.settled)
+	// Kubernetes can wait ten minutes before it replaces the killed pod of a Job, and a schedule waits for that Job.
+	kubetest.Within(t, 10*time.Minute+recovery, c.settled)
 	t.Logf("all parents converged %s after the last fault", time.Since(calm).Round(time.Second))
 	c.witness.check()
 	c.requireKeysWork()
