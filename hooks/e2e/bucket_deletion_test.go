@@ -41,6 +41,20 @@ func (c bucketCase) deleteWithOtherCredentials() {
 	require.NoError(c, application.isDead())
 }
 
+// route puts a server behind the Service minio of the Bucket's own namespace.
+func (c bucketCase) route(to kubetest.MinIO) {
+	address := kubetest.Kubectl(c, "-n", to.Namespace, "get", "pods", "-l", "app=minio", "-o", "jsonpath={.items[0].status.podIP}")
+	kubetest.Apply(c, c.namespace, `
+{apiVersion: v1, kind: Service, metadata: {name: minio}, spec: {ports: [{port: 9000}]}}
+---
+apiVersion: discovery.k8s.io/v1
+kind: EndpointSlice
+metadata: {name: minio, labels: {kubernetes.io/service-name: minio}}
+addressType: IPv4
+ports: [{name: "", port: 9000}]
+endpoints: [{addresses: [`+address+`]}]`)
+}
+
 func (c bucketCase) put() { c.mc("pipe", "--part-size=5MiB", c.path()+"/file") }
 
 func (c bucketCase) requireData() {
@@ -187,6 +201,30 @@ func TestBucketDeletion(t *testing.T) {
 		c.delete()
 		assert.Contains(t, c.await(v1alpha1.ReasonUnreachable), v1alpha1.AllowDeletionAnnotation)
 		route("minio")
+		c.awaitGone()
+		require.NoError(t, application.isDead())
+	})
+	run("keys are not left on a server whose address another one takes", func(t *testing.T, c bucketCase) {
+		first, second := c.minio, kubetest.StartMinIO(t, kubetest.Namespace(t))
+		c.minio = kubetest.MinIO{Namespace: c.namespace}
+		c.route(first)
+		c.ready(readWrite)
+		c.route(second)
+		c.patch(`{"tags":{"a":"b"}}`)
+		assert.Contains(t, c.await(v1alpha1.ReasonKeysOutOfReach), "delete the keys' Secrets")
+		assert.False(t, bucketCase{t, second, c.namespace}.exists())
+
+		t.Log("the user takes the first server for gone")
+		c.kubectl("delete", "secret/app-app-keys")
+		c.await(v1alpha1.ReasonBucketRecreated)
+		application := c.startClient("app", "app")
+		require.NoError(t, application.roundTrip())
+
+		t.Log("a deletion that meets the third")
+		c.route(kubetest.StartMinIO(t, kubetest.Namespace(t)))
+		c.delete()
+		assert.Contains(t, c.await(v1alpha1.ReasonKeysOutOfReach), v1alpha1.AllowDeletionAnnotation)
+		c.route(second)
 		c.awaitGone()
 		require.NoError(t, application.isDead())
 	})

@@ -14,7 +14,7 @@ const (
 	// Fix: Wait until the locks end, or set `deletionPolicy: Retain`.
 	ReasonBucketLocked Reason = "BucketLocked"
 	// The Bucket's keys were issued on another server, or by another account, or its credentials may no longer list them. So davit cannot revoke them.
-	// Fix: Set the endpoint, the credentials and their rights back. To move, [remove `access` first](bucket-access.md#when-keys-end).
+	// Fix: Set the endpoint, the credentials and their rights back. To move, [remove `access` first](bucket-access.md#when-keys-end). If the server was wiped, delete the keys' Secrets.
 	ReasonKeysOutOfReach Reason = "KeysOutOfReach"
 	// The Bucket is being deleted, but the bucket stays, because no tag shows that this Bucket created it.
 	// Fix: None. Delete the bucket yourself if you do not need it.

@@ -2,6 +2,7 @@ package bucket
 
 import (
 	"encoding/json"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -46,6 +47,71 @@ func TestAMoveLeavesNoKeysBehind(t *testing.T) {
 	c.Remove("team/secrets/writer")
 	require.NoError(t, c.run())
 	assert.Len(t, third.keys(), 1)
+}
+
+// takeOver puts an empty server behind the fake's address. It returns what puts the first one back.
+func takeOver(f *fake, iam *fakeIAM) func() {
+	users, settings := iam.users, f.settings
+	f.exists, f.settings, f.writes, iam.users = false, map[string]string{}, nil, map[string]*fakeUser{}
+	return func() { f.exists, f.settings, iam.users = true, settings, users }
+}
+
+func TestAnotherServerBehindTheAddressLeavesNoKeysBehind(t *testing.T) {
+	for name, fill := range map[string]func(*fake){
+		"an empty one":               func(*fake) {},
+		"with a copy of the objects": func(f *fake) { f.exists, f.objects = true, []string{"copied"} },
+		"with another's bucket":      func(f *fake) { f.exists, f.settings["tagging"] = true, tagged("another-uid") },
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := startFake(t)
+			iam, c := addIAM(f), startTeam(t, writer())
+			require.NoError(t, c.run())
+			putBack := takeOver(f, iam)
+			fill(f)
+
+			requireFailure(t, plan.KeysOutOfReach, c.revokeAll())
+			requireFailure(t, plan.KeysOutOfReach, c.run())
+			c.input.Cluster.Access, c.input.Cluster.Removed = nil, []string{"writer"}
+			requireFailure(t, plan.KeysOutOfReach, c.run())
+			requireFailure(t, plan.KeysOutOfReach, c.revokeAll())
+			assert.Empty(t, f.writes)
+			assert.Empty(t, iam.users)
+			assert.Equal(t, "key1", c.accessKey("writer"))
+
+			putBack()
+			require.NoError(t, c.run())
+			assert.Empty(t, iam.keys())
+			assert.Nil(t, c.report().LastLoss)
+		})
+	}
+}
+
+func TestAWipedServerIsRepairedOnceTheSecretsAreDeleted(t *testing.T) {
+	f := startFake(t)
+	iam, c := addIAM(f), startTeam(t, writer())
+	require.NoError(t, c.run())
+	takeOver(f, iam)
+	requireFailure(t, plan.KeysOutOfReach, c.run())
+	c.Remove("team/secrets/writer")
+	require.NoError(t, c.run())
+	assert.NotNil(t, c.report().LastLoss)
+	assert.Equal(t, []string{c.accessKey("writer")}, iam.keys())
+	require.NoError(t, c.revokeAll())
+}
+
+func TestAKeyShowsThatTheServerIsTheSame(t *testing.T) {
+	f := startFake(t)
+	iam, c := addIAM(f), startTeam(t, writer(), reader())
+	require.NoError(t, c.run())
+	f.exists, f.settings = false, map[string]string{}
+	maps.DeleteFunc(iam.users, func(_ string, user *fakeUser) bool { return user.key == c.accessKey("writer") })
+	require.NoError(t, c.run())
+	assert.NotNil(t, c.report().LastLoss)
+	assert.Len(t, iam.keys(), 2)
+
+	f.exists = false
+	require.NoError(t, c.revokeAll())
+	assert.Empty(t, iam.keys())
 }
 
 // hideUsers leaves the keys working, as they are for the credentials of another account. It returns the users.

@@ -112,6 +112,20 @@ func (k *Keys) FollowMove(ctx context.Context) (moved bool, _ error) {
 	return moved, nil
 }
 
+// Held returns the present keys of the Secrets, also of those that are to be removed.
+func (k *Keys) Held(ctx context.Context) (held []admin.Key, _ error) {
+	for _, name := range k.Input.Secrets() {
+		s, err := k.read(ctx, plan.Application{Secret: name})
+		if err != nil {
+			return nil, err
+		}
+		if s.record.ID != "" {
+			held = append(held, s.key())
+		}
+	}
+	return held, nil
+}
+
 // checkUnlisted fails if a Secret has keys that work and that the Issuer does not list.
 // With keys of two accounts, no credentials could revoke them all.
 func (k *Keys) checkUnlisted(ctx context.Context, listed []string) error {
