@@ -216,7 +216,7 @@ func TestBucketDeletion(t *testing.T) {
 
 		t.Log("the user takes the first server for gone")
 		c.kubectl("delete", "secret/app-app-keys")
-		c.await(v1alpha1.ReasonBucketRecreated)
+		assert.Contains(t, c.await(v1alpha1.ReasonBucketRecreated), "revoke the old keys")
 		application := c.startClient("app", "app")
 		require.NoError(t, application.roundTrip())
 

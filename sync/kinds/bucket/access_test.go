@@ -3,6 +3,7 @@ package bucket
 import (
 	"encoding/json"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -254,10 +255,11 @@ func TestARevocationMustFindTheKeysThatTheRecordLacks(t *testing.T) {
 		"a run could not reach them":            {here, true, true},
 		"the worker can ask for them":           {here + ", keysOf: uid, keys: {user: key}", true, false},
 		"those of an earlier release are ended": {here + ", keysOf: uid, earlierKeys: true", false, false},
+		"the record was restored":               {here + ", keysOf: earlier, keys: {user: key}", true, true},
 		"a copy of the Bucket never had any":    {here, false, false},
 	} {
 		w := keyedWorld(t)
-		report(w, "record: {"+c.record+"}")
+		report(w, "record: {"+strings.Replace(c.record, "uid", string(w.Parent.GetUID()), 1)+"}")
 		if c.refused {
 			w.SetSpec("of-another-account", "credentials", "secretRef", "name")
 			w.Finish(running(w), KeysOutOfReach.Code)

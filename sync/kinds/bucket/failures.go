@@ -22,15 +22,12 @@ var (
 		Fix: "The bucket and its keys are retained: the Bucket went together with its CRD."}
 )
 
-const (
-	outOfReach = "The keys are of another server or account, or the credentials may no longer list them. So davit cannot revoke them."
-	serverGone = "If the earlier server is gone or was wiped, delete the keys' Secrets."
-)
+const outOfReach = "The keys are of another server or account, or the credentials may no longer list them. So davit cannot revoke them."
 
 // KeysOutOfReach keeps a Bucket from forgetting keys that it could not revoke.
 var KeysOutOfReach = task.Failure{Code: 34, Reason: v1alpha1.ReasonKeysOutOfReach, Remedy: task.ByUser,
 	Fix: outOfReach + " Set the endpoint, the credentials and their rights back. " +
-		"To move, first remove spec.access and wait for Ready. " + serverGone}
+		"To move, first remove spec.access and wait for Ready. If the earlier server is gone or was wiped, delete the keys' Secrets."}
 
 // reachAdvice is for the steps and the Buckets that cannot follow the fix of KeysOutOfReach.
 func reachAdvice(b *v1alpha1.Bucket) task.Failure {
@@ -38,7 +35,8 @@ func reachAdvice(b *v1alpha1.Bucket) task.Failure {
 	case b.DeletionTimestamp != nil:
 		return KeysOutOfReach.WithFix("%s Set the endpoint and the credentials back in %s, with the rights that they had.", outOfReach, parentRef(b))
 	case ofClass(b):
-		return KeysOutOfReach.WithFix("%s Ask the administrator of BucketClass %s. %s", outOfReach, b.Spec.ClassName, serverGone)
+		return KeysOutOfReach.WithFix("%s Ask the administrator of BucketClass %s whether the earlier server is gone or was wiped. "+
+			"Only then delete the keys' Secrets.", outOfReach, b.Spec.ClassName)
 	}
 	return KeysOutOfReach
 }

@@ -98,10 +98,14 @@ func unseenLoss(r *composite.Request, b *v1alpha1.Bucket) composite.Outcome {
 		r.RemoveCondition(v1alpha1.BucketConditionRecreated)
 		return composite.Outcome{}
 	}
+	var keys string
+	if everIssued(b) {
+		keys = " If the server was replaced, revoke the old keys on the earlier one yourself."
+	}
 	outcome := composite.Stalled(v1alpha1.ReasonBucketRecreated,
-		"Bucket %s had vanished from the server: at %s, it was missing, or was there without davit's tag. "+
+		"Bucket %s had vanished from the server: at %s, it was missing, or was there without davit's tag.%s "+
 			"Restore its data if you need it. Then run: %s annotate --overwrite %s %s=%[2]s",
-		bucketName(b), when, composite.Kubectl(b.Namespace), "buckets.davit.dev/"+b.Name, v1alpha1.LossSeenAnnotation)
+		bucketName(b), when, keys, composite.Kubectl(b.Namespace), "buckets.davit.dev/"+b.Name, v1alpha1.LossSeenAnnotation)
 	r.SetCondition(v1alpha1.BucketConditionRecreated, metav1.ConditionTrue, outcome.Reason, outcome.Message)
 	return outcome
 }

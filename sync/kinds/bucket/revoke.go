@@ -35,7 +35,7 @@ func keysInDoubt(b *v1alpha1.Bucket) bool {
 		return refused || everIssued(b)
 	}
 	// Once the record has the keys, the worker asks for each.
-	return record.KeysOf == "" && (refused || everIssued(b) && record.EarlierKeys)
+	return record.KeysOf != string(b.UID) && (refused || everIssued(b) && record.EarlierKeys)
 }
 
 func mayLeaveKeys(b *v1alpha1.Bucket) bool {

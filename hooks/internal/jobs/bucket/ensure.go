@@ -41,7 +41,7 @@ func ensureBucket(ctx context.Context, run jobs.Run[plan.Report], input plan.Inp
 	if err := b.persist(ctx, func(ctx context.Context) error { return b.followMove(ctx, record) }); err != nil {
 		return err
 	}
-	if err := b.persist(ctx, b.checkServer); err != nil {
+	if err := b.persist(ctx, b.checkSecretsServer); err != nil {
 		return err
 	}
 	err = b.ensure(ctx)

@@ -2,6 +2,7 @@ package bucket
 
 import (
 	"encoding/json"
+	"encoding/xml"
 	"maps"
 	"net/http"
 	"net/http/httptest"
@@ -97,6 +98,65 @@ func TestAWipedServerIsRepairedOnceTheSecretsAreDeleted(t *testing.T) {
 	assert.NotNil(t, c.report().LastLoss)
 	assert.Equal(t, []string{c.accessKey("writer")}, iam.keys())
 	require.NoError(t, c.revokeAll())
+}
+
+func TestRestoredSecretsNeedTheirServer(t *testing.T) {
+	f := startFake(t)
+	iam, c := addIAM(f), startTeam(t, writer())
+	require.NoError(t, c.run())
+	takeOver(f, iam)
+	c.Remove("argocd/configmaps/report")
+	requireFailure(t, plan.KeysOutOfReach, c.run())
+}
+
+func TestAStaleKeyDoesNotVouchForTheServer(t *testing.T) {
+	f := startFake(t)
+	iam, c := addIAM(f), startTeam(t, writer())
+	require.NoError(t, c.run())
+	stale := map[string]*fakeUser{}
+	for name, user := range iam.users {
+		stale[name] = new(*user)
+	}
+	c.Remove("team/secrets/writer")
+	require.NoError(t, c.run())
+	takeOver(f, iam)
+	iam.users = stale
+	requireFailure(t, plan.KeysOutOfReach, c.revokeAll())
+}
+
+func TestAServerThatAcceptsAnyKeyIsNotTheSame(t *testing.T) {
+	f := startFake(t)
+	iam, c := addIAM(f), startTeam(t, writer())
+	require.NoError(t, c.run())
+	takeOver(f, iam)
+	f.quirk = func(_ string, w http.ResponseWriter, r *http.Request) bool {
+		return r.URL.Path == "/" && xml.NewEncoder(w).Encode(struct {
+			XMLName xml.Name `xml:"ListAllMyBucketsResult"`
+		}{}) == nil
+	}
+	requireFailure(t, plan.KeysOutOfReach, c.run())
+	assert.Empty(t, f.writes)
+}
+
+func TestCredentialsThatEndWithTheirKeysAreNamed(t *testing.T) {
+	iam, c := addIAM(startFake(t)), startTeam(t, writer())
+	require.NoError(t, c.run())
+	clear(iam.users)
+	t.Setenv(plan.AccessKeyVariable, "deleted")
+	requireFailure(t, task.InvalidCredentials, c.run())
+}
+
+func TestKeysOnTheBucketOfAnotherCanBeRevokedByHand(t *testing.T) {
+	f := startFake(t)
+	f.exists, f.settings["tagging"] = true, tagged("another-uid")
+	iam, c := addIAM(f), startTeam(t, writer())
+	c.input.Adopt = true
+	require.NoError(t, c.run())
+	clear(iam.users)
+	require.NoError(t, c.run())
+	assert.Equal(t, []string{"key2"}, iam.keys())
+	require.NoError(t, c.revokeAll())
+	require.NoError(t, c.revokeAll(), "a run that was killed at its end is repeated")
 }
 
 func TestAKeyShowsThatTheServerIsTheSame(t *testing.T) {

@@ -11,6 +11,7 @@ import (
 	"github.com/davit-dev/davit/hooks/internal/jobs/bucket/admin"
 	"github.com/davit-dev/davit/hooks/internal/s3"
 	plan "github.com/davit-dev/davit/sync/kinds/bucket"
+	"github.com/davit-dev/davit/sync/task"
 )
 
 // checkReach fails if the server still has a key of the record, but does not list it. The credentials are then of another
@@ -24,71 +25,67 @@ func (b *bucket) checkReach(ctx context.Context, listed []string) error {
 		if slices.Contains(listed, id) {
 			continue
 		}
-		// Only a Secret has the other half, and that may be gone. Without it, the refusal still tells whether the key exists.
-		err := b.present(ctx, admin.Key{AccessKey: b.record.Keys[id], SecretKey: "unknown"})
-		switch code := s3.Code(err); {
-		case code == minio.InvalidAccessKeyID:
-			delete(b.record.Keys, id)
-		case code == minio.SignatureDoesNotMatch, err == nil:
+		switch has, err := b.hasKey(ctx, id, b.record.Keys[id]); {
+		case err != nil:
+			return err
+		case has:
 			return plan.KeysOutOfReach.Errorf("the server still has %s, but does not list it for these credentials", id)
-		default:
-			return s3.Error(err, "asking whether the server still has "+id)
 		}
+		delete(b.record.Keys, id)
 	}
 	return nil
 }
 
-// checkServer fails if neither the bucket's tag nor a key shows that the server is the one that issued the Secrets' keys.
-// A wiped server looks like another one that has taken over the address, and then the keys still work on the first.
-// It goes before any change, since a new tag would pass for the old one.
-func (b *bucket) checkServer(ctx context.Context) error {
-	if b.cluster == nil || b.input.Cluster == nil || !b.existedBefore() {
+// checkSecretsServer goes before any change, since a new tag would pass for the old one.
+func (b *bucket) checkSecretsServer(ctx context.Context) error {
+	if b.cluster == nil || b.input.Cluster == nil {
 		return nil
 	}
 	held, err := (&access.Keys{Cluster: b.cluster, Input: *b.input.Cluster}).Held(ctx)
-	if len(held) == 0 {
+	if err != nil {
 		return err
 	}
-	if tagged, err := b.stillTagged(ctx); tagged || err != nil {
-		return err
-	}
-	for _, key := range held {
-		switch err := s3.Error(b.present(ctx, key), "trying the keys"); {
-		case passing(err):
-			return err
-		case s3.Code(err) != minio.InvalidAccessKeyID:
-			return ctx.Err()
-		}
-	}
-	return plan.KeysOutOfReach.Errorf("nothing is changed, since %s has neither the keys nor the bucket's tags: it was wiped, or is another server", b.endpoint())
+	return b.checkServer(ctx, held)
 }
 
-// checkNoneLeft is for a deletion that finds no key to revoke. It fails unless the server can be believed.
-func (b *bucket) checkNoneLeft(ctx context.Context) error {
-	if b.input.KeysInDoubt {
-		return plan.KeysOutOfReach.Errorf("%s lists none of the keys for these credentials", b.endpoint())
-	}
-	if len(b.record.Keys) == 0 || b.record.KeysOf != b.input.Owner {
+// checkServer fails if neither the bucket's tag nor one of the access keys, by their IDs, shows that this server issued them.
+// A wiped server looks like another one that has taken over the address, and then the keys still work on the first.
+func (b *bucket) checkServer(ctx context.Context, accessKeys map[string]string) error {
+	if len(accessKeys) == 0 {
 		return nil
 	}
 	if tagged, err := b.stillTagged(ctx); tagged || err != nil {
 		return err
 	}
-	return plan.KeysOutOfReach.Errorf("%s shows neither the keys nor the bucket's tags", b.endpoint())
+	for id, accessKey := range accessKeys {
+		if has, err := b.hasKey(ctx, id, accessKey); has || err != nil {
+			return err
+		}
+	}
+	return plan.KeysOutOfReach.Errorf("nothing is changed, since %s shows neither the keys nor the bucket's tags, as a wiped or another server would", b.endpoint())
 }
 
-// stillTagged tells whether the bucket has the tag that it had.
+// stillTagged tells whether the bucket has the tag that it had. The record has none for the bucket of another Bucket.
 func (b *bucket) stillTagged(ctx context.Context) (bool, error) {
+	if found, err := b.exists(ctx); !found && task.FailureOf(err) != task.AccessDenied {
+		return false, err
+	}
 	tags, err := b.readTags(ctx)
 	found := claimantOf(tags)
-	return found.id() != "" && (found.id() == b.record.Tag || found.uid == b.input.Owner), b.passingTagError(ctx, err)
+	return found.id() != "" && (b.record.Tag == "" || b.record.Tag == found.id() || found.uid == b.input.Owner), b.passingTagError(ctx, err)
 }
 
-// present makes a request that needs no bucket, whose answer tells whether the server has the key.
-func (b *bucket) present(ctx context.Context, key admin.Key) error {
-	client, err := b.clientOf(key)
+// hasKey does without the key's other half, which only a Secret has. The refusal still tells whether the key exists.
+func (b *bucket) hasKey(ctx context.Context, id, accessKey string) (bool, error) {
+	client, err := b.clientOf(admin.Key{AccessKey: accessKey, SecretKey: "unknown"})
 	if err == nil {
 		_, err = client.ListBuckets(ctx)
 	}
-	return err
+	switch code := s3.Code(err); {
+	case code == minio.InvalidAccessKeyID, code == minio.SignatureDoesNotMatch:
+		return code == minio.SignatureDoesNotMatch, nil
+	case err == nil:
+		return false, plan.KeysOutOfReach.Errorf("%s accepts any key", b.endpoint())
+	}
+	return false, s3.Error(err, "asking whether the server still has "+id)
 }

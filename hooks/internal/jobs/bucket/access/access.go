@@ -112,15 +112,16 @@ func (k *Keys) FollowMove(ctx context.Context) (moved bool, _ error) {
 	return moved, nil
 }
 
-// Held returns the present keys of the Secrets, also of those that are to be removed.
-func (k *Keys) Held(ctx context.Context) (held []admin.Key, _ error) {
+// Held returns the present access keys of the Secrets by their IDs, also of those that are to be removed.
+func (k *Keys) Held(ctx context.Context) (map[string]string, error) {
+	held := map[string]string{}
 	for _, name := range k.Input.Secrets() {
 		s, err := k.read(ctx, plan.Application{Secret: name})
 		if err != nil {
 			return nil, err
 		}
-		if s.record.ID != "" {
-			held = append(held, s.key())
+		if s.record.ID != "" && s.key().AccessKey != "" {
+			held[s.record.ID] = s.key().AccessKey
 		}
 	}
 	return held, nil
