@@ -37,21 +37,19 @@ func revokeKeys(ctx context.Context, run jobs.Run[task.NoReport], input plan.Inp
 	if err := b.readNamespace(ctx); err != nil {
 		return err
 	}
-	if b.record.KeysOf == b.input.Owner {
-		if err := b.persist(ctx, func(ctx context.Context) error { return b.checkServer(ctx, b.record.Keys) }); err != nil {
-			return err
-		}
-	}
+	// A later try may find that an earlier one has revoked them all.
+	var believed bool
 	return b.persist(ctx, func(ctx context.Context) error {
 		issuer, ids, err := b.issuer(ctx)
 		if err != nil {
 			return err
 		}
-		if len(ids) == 0 && input.KeysInDoubt {
-			return plan.KeysOutOfReach.Errorf("%s lists none of the keys for these credentials", b.endpoint())
+		if !believed {
+			if err := b.checkList(ctx, ids); err != nil {
+				return err
+			}
+			believed = true
 		}
-		// A later try may find that this one has revoked them all.
-		input.KeysInDoubt = false
 		var failed []error
 		for _, id := range ids {
 			if err := issuer.Revoke(ctx, id); errors.Is(err, admin.ErrRemains) && !passing(err) {

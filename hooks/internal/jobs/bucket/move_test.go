@@ -159,6 +159,15 @@ func TestKeysOnTheBucketOfAnotherCanBeRevokedByHand(t *testing.T) {
 	require.NoError(t, c.revokeAll(), "a run that was killed at its end is repeated")
 }
 
+func TestListedKeysAreRevokedThoughTheBucketCannotBeAsked(t *testing.T) {
+	f := startFake(t)
+	iam, c := addIAM(f), startTeam(t, writer())
+	require.NoError(t, c.run())
+	f.refuse = refusing(http.StatusBadRequest, "AuthorizationHeaderMalformed", "*")
+	require.NoError(t, c.revokeAll())
+	assert.Empty(t, iam.keys())
+}
+
 func TestAKeyShowsThatTheServerIsTheSame(t *testing.T) {
 	f := startFake(t)
 	iam, c := addIAM(f), startTeam(t, writer(), reader())

@@ -36,6 +36,17 @@ func (b *bucket) checkReach(ctx context.Context, listed []string) error {
 	return nil
 }
 
+// checkList fails if a deletion cannot believe that the server lists all keys that there are to revoke.
+func (b *bucket) checkList(ctx context.Context, listed []string) error {
+	switch {
+	case len(listed) == 0 && b.input.KeysInDoubt:
+		return plan.KeysOutOfReach.Errorf("%s lists none of the keys for these credentials", b.endpoint())
+	case b.record.KeysOf != b.input.Owner, slices.ContainsFunc(listed, func(id string) bool { return b.record.Keys[id] != "" }):
+		return nil
+	}
+	return b.checkServer(ctx, b.record.Keys)
+}
+
 // checkSecretsServer goes before any change, since a new tag would pass for the old one.
 func (b *bucket) checkSecretsServer(ctx context.Context) error {
 	if b.cluster == nil || b.input.Cluster == nil {
